@@ -1,7 +1,8 @@
 """The streaming parser for exposition pages: chunks in, cut anywhere; one `Page` out."""
 
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import NamedTuple
@@ -15,6 +16,7 @@ MAX_LINE_BYTES = 1024 * 1024
 SKIPPED_LINES_KEPT = 100
 _SHOWN_BYTES = 400
 _MAX_LINES_IN_VALUE = 32
+_UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 _FIRST_LETTER = ord("A")  # no comment starts with a byte from here up
 _PROSE = re.compile(r"\s*(<|[A-Z][a-z]+[,:]? [a-zA-Z][a-z]+)")
 
@@ -42,6 +44,7 @@ class Page:
     helps: dict[str, str] = field(default_factory=dict)
     skipped: list[SkippedLine] = field(default_factory=list)  # the first few
     skipped_count: int = 0
+    label_count: int = 0  # in all of the sets
 
 
 class Parser:
@@ -56,6 +59,7 @@ class Parser:
         self._partial = bytearray()
         self._open: list[bytes] = []  # lines held because a label value is still open
         self._had_open = False
+        self._transcode: Callable[[bytes], str] | None = None
         # Text that has already parsed on this page, so that it need not parse again.
         self._names: dict[bytes, str] = {}
         self._sets: dict[bytes, int] = {}
@@ -69,7 +73,14 @@ class Parser:
     def so_far(self) -> Page:
         return self._page
 
+    @property
+    def other_lines(self) -> int:
+        """How many so far hold no sample."""
+        return self._number - len(self._page.names)
+
     def feed(self, chunk: bytes) -> None:
+        if self._transcode or not self._number:
+            chunk = self._as_utf8(chunk)
         end = chunk.rfind(b"\n") + 1
         if end:
             self._lines(b"".join((self._partial, chunk[:end])))
@@ -79,9 +90,9 @@ class Parser:
             raise _too_long(self._number + 1)
 
     def close(self) -> tuple[Page, Shape | None]:
-        """There is no shape if a quote was left open: a value could then change how other lines parse."""
+        """There is no shape for UTF-16, or if a quote was left open: a value could then change how lines parse."""
         if self._partial:
-            self.feed(b"\n")
+            self._lines(bytes(self._partial) + b"\n")
         self._abandon_open(self._number + 1)
         page, grammar = self._page, self._grammar
         if not page.names and re.search(rb"\r[^\r\n]", self._gap):
@@ -97,7 +108,19 @@ class Parser:
             raise PageError("the OpenMetrics page is cut short: it has no '# EOF' line")
         self._seal()
         shape = Shape(grammar, tuple(self._blocks), len(self._gap), xxh3_128_intdigest(self._gap))
-        return page, None if self._had_open else shape
+        return page, None if self._had_open or self._transcode else shape
+
+    def _as_utf8(self, chunk: bytes) -> bytes:
+        """PowerShell writes UTF-16, and a web server passes such a file on as it is."""
+        if not self._transcode and self._partial[:2] + chunk[: max(0, 2 - len(self._partial))] in _UTF16_MARKS:
+            if self._grammar.strict:
+                raise PageError("the page is UTF-16. Save it as UTF-8, or set strict: false")
+            self._transcode = getincrementaldecoder("utf-16")().decode
+            chunk, self._partial = bytes(self._partial) + chunk, bytearray()
+        try:
+            return self._transcode(chunk).encode() if self._transcode else chunk
+        except UnicodeError:
+            raise PageError("the page starts as UTF-16 and does not go on so. Save it as UTF-8") from None
 
     def _lines(self, text: bytes) -> None:
         page, names, sets, heads, is_bare = self._page, self._names, self._sets, self._heads, BARE_TAIL.fullmatch
@@ -208,6 +231,7 @@ class Parser:
         self._add(name, index, line, cut)
         if index == len(label_sets):
             label_sets.append(labels)
+            self._page.label_count += len(labels)
             if text is not None:
                 self._sets[text] = index
 

@@ -1,6 +1,6 @@
 """Turn a target's pages into snapshots, reusing the last page's layout when only values changed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from federator.config.jobs import Job
@@ -13,7 +13,7 @@ from federator.profiles.units import Unit, bind_units
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, count_added
 from federator.series.layout import Layout, Snapshot
-from federator.series.limits import check_page_size
+from federator.series.limits import check_names, check_page_size
 from federator.steps import Steps
 
 _PIECE_BYTES = 64 * 1024  # parsed between pauses
@@ -39,14 +39,18 @@ class PageResult:
     parsed: Page | None  # None when the cache served
 
 
-def choose_profile(job: Job, page: Page) -> Profile | None:
-    names, named = set(page.names), job.config.profile != "auto"
-    return next((profile for profile in job.profiles if named or profile.recognises(names)), None)
+def _choose_profile(job: Job, names: Collection[str]) -> Steps[Profile | None]:
+    for profile in job.profiles:
+        if job.config.profile != "auto" or profile.recognises(names):
+            return profile
+        yield
+    return None
 
 
 def learn(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[KnownPage]:
     """Raises PageError."""
-    profile = choose_profile(job, page)
+    check_names(names := set(page.names), job.config.sample_limit)
+    profile = yield from _choose_profile(job, names)
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
     binding = yield from bind(page, attach, job.series, report)
     units: tuple[Unit, ...] = ()
@@ -99,6 +103,6 @@ class PageReader:
         for chunk in held:
             for start in range(0, len(chunk), _PIECE_BYTES):
                 parser.feed(chunk[start : start + _PIECE_BYTES])
-                check_page_size(parser.so_far, self._job.config.sample_limit)
+                check_page_size(parser.so_far, parser.other_lines, self._job.config.sample_limit)
                 yield
         return parser

@@ -18,11 +18,11 @@ from federator.profiles.rows import first
 from federator.relabel.rules import relabel
 from federator.relabel.targets import Target
 from federator.series.binding import count_added
-from federator.series.limits import MAX_PUSHED_FIELDS
 from federator.series.pushed import PushedSeries, series_name
 from federator.series.report import Report
 from federator.steps import Steps
 
+MAX_PUSHED_FIELDS = 200_000  # for one host, before relabelling. A higher sample_limit raises it.
 _PARTS_SECONDS = 5.0  # the parts of one flush follow each other within Telegraf's timeout
 
 

@@ -1,17 +1,22 @@
-"""Prometheus's limits on the samples of one scrape. Zero means no limit."""
+"""Limits on one target's series: Prometheus's, where zero means none, and those that bound memory."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
+from string import digits
 
 from federator.formats.exposition import Page, PageError
 from federator.formats.labels import Labels
 
-# Before relabelling, so they bound memory. A higher sample_limit raises them.
+# These hold before relabelling, so they bound memory. A sample_limit above the first raises them all in step.
 MAX_PAGE_SAMPLES = 2_000_000
-MAX_PUSHED_FIELDS = 200_000
+MAX_LABEL_SETS = 500_000
+MAX_PAGE_LABELS = 4_000_000
+MAX_OTHER_LINES = 1_000_000
+MAX_NAMES = 20_000  # each is a family, and a family costs every pull Python-level work
 _EXAMINED = 20_000  # samples, evenly spread, from which a culprit is named
 
 
@@ -53,19 +58,47 @@ def name_culprits(page: Page, positions: Sequence[int]) -> str:
     """Of these samples of the page: the largest family, its most varied label, and a rule that drops it."""
     examined = positions[:: 1 + len(positions) // _EXAMINED]
     name = Counter(page.names[at] for at in examined).most_common(1)[0][0]
-    pairs = {pair for at in examined if page.names[at] == name for pair in page.label_sets[page.sets[at]].items()}
+    sets = (page.label_sets[page.sets[at]].items() for at in examined if page.names[at] == name)
+    pairs = set(islice(chain.from_iterable(sets), 10 * _EXAMINED))
     varied = f", where the label {most_varied(pairs)[:100]} varies most" if pairs else ""
     rule = f"{{source_labels: [__name__], regex: {json.dumps(re.escape(name), ensure_ascii=False)}, action: drop}}"
     return f"the largest family is {name}{varied}. In metric_relabel_configs, {rule} drops it"
 
 
-def check_page_size(page: Page, sample_limit: int) -> None:
+def check_page_size(page: Page, other_lines: int, sample_limit: int) -> None:
+    """For a page that is still arriving. Raises PageError."""
+    sizes = {
+        "samples": (len(page.names), MAX_PAGE_SAMPLES),
+        "label sets": (len(page.label_sets), MAX_LABEL_SETS),
+        "labels": (page.label_count, MAX_PAGE_LABELS),
+    }
+    for what, (count, default) in sizes.items():
+        if count > (limit := _raised(default, sample_limit)):
+            culprits = name_culprits(page, range(len(page.names)))
+            raise PageError(f"{_past_own(limit, what)}; {culprits} once it is read")
+    if other_lines > (limit := _raised(MAX_OTHER_LINES, sample_limit)):
+        raise PageError(f"{_past_own(limit, 'lines that are no samples')}; check the port and the metrics path")
+
+
+def check_names(names: Collection[str], sample_limit: int) -> None:
     """Raises PageError."""
-    if len(page.names) > (limit := max(MAX_PAGE_SAMPLES, sample_limit)):
+    if len(names) > (limit := _raised(MAX_NAMES, sample_limit)):
+        starts = Counter(name.rpartition("_")[0] or name.rstrip(digits) for name in islice(names, _EXAMINED))
         raise PageError(
-            f"the page is past the limit of {limit} samples before relabelling, which a higher sample_limit raises; "
-            f"{name_culprits(page, range(len(page.names)))} once it is read"
+            f"{_past_own(limit, 'metric names')}; many start with {starts.most_common(1)[0][0][:100]!r}. "
+            "Have the source put what varies in a label"
         )
+
+
+def _raised(default: int, sample_limit: int) -> int:
+    return max(default, default * sample_limit // MAX_PAGE_SAMPLES)
+
+
+def _past_own(limit: int, what: str) -> str:
+    return (
+        f"the page is past the limit of {limit} {what} before relabelling, "
+        f"which rises with a sample_limit above {MAX_PAGE_SAMPLES}"
+    )
 
 
 def _past(what: str, key: str, limit: int) -> PageError:

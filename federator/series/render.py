@@ -6,7 +6,8 @@ Python-level work is per family and per batch of snapshots. Whatever is per samp
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, compress
+from io import BytesIO
+from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from federator.series.layout import Rows, suffix_of
 from federator.series.selection import Group
 
 _SNAPSHOTS_AT_ONCE = 128
-_LINES_AT_ONCE = 512
+_VALUE_BYTES_AT_ONCE = 2048  # so at most half as many lines
 
 
 class _Table(NamedTuple):
@@ -83,17 +84,19 @@ def _lines(name: bytes, column: _Column) -> Iterator[bytes]:
     table, pick = column.table, itemgetter(column.position)
     for start in range(0, len(table.rows), _SNAPSHOTS_AT_ONCE):
         batch = slice(start, start + _SNAPSHOTS_AT_ONCE)
-        rows: list[bytes] = list(chain.from_iterable(map(pick, table.rows[batch])))
+        rows: Iterator[bytes] = chain.from_iterable(map(pick, table.rows[batch]))
         texts: Iterable[bytes] = map(pick, table.values[batch])
         if table.endings is not None:
             texts = [text.replace(b"\n", end) for text, end in zip(texts, table.endings[batch], strict=True)]
-        values = b"".join(texts).splitlines(keepends=True)
+        # Split as they are needed, or each reader that stalls would hold an object for every value of the family.
+        values = BytesIO(b"".join(texts))
         if column.only is not None:
-            mask = [suffix_of(row) == column.only for row in rows]
-            rows, values = ([row[len(column.only) :] for row in compress(rows, mask)], list(compress(values, mask)))
-        for at in range(0, len(rows), _LINES_AT_ONCE):
-            some = rows[at : at + _LINES_AT_ONCE]
+            every = list(rows)
+            mask = [suffix_of(row) == column.only for row in every]
+            rows = iter([row[len(column.only) :] for row in compress(every, mask)])
+            values = BytesIO(b"".join(compress(values, mask)))
+        while some := values.readlines(_VALUE_BYTES_AT_ONCE):
             parts = [name] * (3 * len(some))
-            parts[1::3] = some
-            parts[2::3] = values[at : at + _LINES_AT_ONCE]
+            parts[1::3] = islice(rows, len(some))
+            parts[2::3] = some
             yield b"".join(parts)

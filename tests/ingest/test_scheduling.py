@@ -151,8 +151,8 @@ async def test_target_limit_fails_every_target_of_the_job(exporter, federator):
 
 
 async def test_a_bug_on_one_page_costs_that_target_only(exporter, federator, monkeypatch):
-    real = pages.choose_profile
-    monkeypatch.setattr(pages, "choose_profile", lambda job, page: 1 / 0 if "bad" in page.names else real(job, page))
+    real = pages.bind
+    monkeypatch.setattr(pages, "bind", lambda page, *rest: 1 / 0 if "bad" in page.names else real(page, *rest))
     nodes = [await exporter("bad 1\n"), await exporter("good 1\n")]
     running = await federator(one_job(*(node.address for node in nodes)))
     assert sorted(each["health"] for each in await running.targets()) == ["down", "up"]
