@@ -22,9 +22,9 @@ from federator.config.jobs import Config, Job
 from federator.formats.exposition import Page
 from federator.formats.target_lists import Discovered, discovered
 from federator.formats.text import decode_file, printable, wide_encoding
+from federator.ingest.batch import Batch
 from federator.ingest.fetch import Fetcher
 from federator.ingest.pages import KnownPage, PageReader, learn
-from federator.ingest.receiver import read_batch
 from federator.ingest.sender import merge_point, pushed_target
 from federator.relabel.targets import Dropped, Refused, Target, make_target
 from federator.series.layout import Layout, Snapshot
@@ -65,10 +65,11 @@ def read_page(job: Job, source: str, data: bytes | None, *, explain: bool) -> Re
 def read_lines(job: Job, data: bytes) -> Iterator[Read]:
     # gaudi_mon.py puts no host on its interface lines, and leaves that to Telegraf.
     named = re.search(rb"(?m)^[^ \n]*,host=([\w.-]+)[, ]", data)
-    batch = finish(read_batch(data, "ns", named[1].decode() if named else _STAND_IN, _ALL))
+    batch = Batch(data, "ns", named[1].decode() if named else _STAND_IN, _ALL)
+    hosts = finish(batch.next_part(_ALL))
     for bad in batch.bad:
         say("skipped line {}: {}: {}".format(*bad))
-    for host, points in batch.hosts.items():
+    for host, points in hosts.items():
         merged, target = PushedSeries(), pushed_target(job, host)
         for point in points:
             merge_point(merged, job, point, point.timestamp or 0, 0)

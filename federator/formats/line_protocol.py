@@ -11,13 +11,17 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from federator.formats.exposition import MAX_LINE_BYTES
+
 NANOSECONDS = {"n": 1, "ns": 1, "u": 10**3, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
 _INT64 = 2**63
+_TOO_LONG = f"it is longer than the line limit of {MAX_LINE_BYTES} bytes"
 
-# A backslash guards the next character. It is itself kept unless that character needed guarding.
-_KEY = rb"(?:[^,= \\\n]++|\\[^\n])++"
-_SERIES = re.compile(rb"(?:[^ \\\n]++|\\[^\n])++")
-_MEASUREMENT = re.compile(rb"(?:[^, \\]++|\\.)++")
+# Any run of backslashes guards the next character, since Telegraf does not escape a backslash in a name or tag.
+# The last of them is dropped if that character needed guarding.
+_KEY = rb"(?:[^,= \\\n]++|\\++[^\n])++"
+_SERIES = re.compile(rb"(?:[^ \\\n]++|\\++[^\n])++")
+_MEASUREMENT = re.compile(rb"(?:[^, \\]++|\\++.)++")
 _TAG = re.compile(rb",(%b)=(%b)" % (_KEY, _KEY))
 _FIELD = re.compile(rb'(%b)=(?:"((?:[^"\\]++|\\(?s:.))*+)"|([^", \r\n]++))' % _KEY)
 _ENDING = re.compile(rb"(?: ++(-?[0-9]{1,19}+))?+[ \r]*+(?:\n|\Z)")
@@ -77,6 +81,9 @@ def _skip(pattern: re.Pattern[bytes], body: bytes, at: int) -> int:
 
 
 def _point(body: bytes, at: int, nanoseconds: int, shortcut: bool) -> tuple[Point, int]:
+    last = at + MAX_LINE_BYTES
+    if last < len(body) and body.find(b"\n", at, last) < 0:
+        raise ValueError(_TOO_LONG)
     end = _skip(_SERIES, body, at)
     measurement, tags = (_known_series if end - at < 512 else _series)(body[at:end])
     at = _skip(_SPACES, body, end)
@@ -87,7 +94,7 @@ def _point(body: bytes, at: int, nanoseconds: int, shortcut: bool) -> tuple[Poin
         parts = plain[0].replace(b"=", b",").split(b",")
         fields, at = dict(zip(map(bytes.decode, parts[0::2]), parts[1::2], strict=True)), plain.end()
     else:
-        fields, at = _fields(body, at)
+        fields, at = _fields(body, at, last)
     ending = _ENDING.match(body, at)
     if ending is None:
         raise ValueError("bad timestamp" if body.startswith(b" ", at) else "invalid field format")
@@ -121,9 +128,11 @@ def _series(text: bytes) -> tuple[str, Tags]:
 _known_series = lru_cache(maxsize=16384)(_series)
 
 
-def _fields(body: bytes, at: int) -> tuple[dict[str, bytes | str], int]:
+def _fields(body: bytes, at: int, last: int) -> tuple[dict[str, bytes | str], int]:
     fields: dict[str, bytes | str] = {}
     while field := _FIELD.match(body, at):
+        if field.end() > last:  # a string may have carried the line past its first newline
+            raise ValueError(_TOO_LONG)
         key, text, bare = field.groups()
         fields[_unescape(key, b',= "')] = _number(bare) if bare else _unescape(text, b'"\\')
         if not body.startswith(b",", field.end()):

@@ -11,7 +11,7 @@ Groups = tuple[str, ...]
 class Regex:
     """Raises ValueError for a pattern that RE2 refuses."""
 
-    __slots__ = ("match", "names", "pattern")
+    __slots__ = ("match", "names", "pattern", "size")
 
     def __init__(self, pattern: str) -> None:
         options = re2.Options()
@@ -32,6 +32,7 @@ class Regex:
             return (subject, *[group.decode(errors="replace") for group in found.groups(b"")])
 
         self.pattern = pattern
+        self.size: int = compiled.programsize
         self.names: Mapping[str, int] = {
             name.decode() if isinstance(name, bytes) else name: number for name, number in compiled.groupindex.items()
         }

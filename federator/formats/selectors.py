@@ -11,7 +11,11 @@ from dataclasses import dataclass
 from federator.formats.labels import Labels, classic_label_name, classic_metric_name
 from federator.formats.regex import Regex
 
-MAX_MATCHERS = 50  # each may compile a regular expression, on the event loop
+MAX_SELECTORS = 500
+MAX_MATCHERS = 50
+# Regular expressions are compiled on the event loop. In RE2's instructions, for all selectors of a request.
+MAX_REGEX_SIZE = 200_000
+_LEAST_REGEX_SIZE = 100  # what the smallest costs to set up
 
 _BLANK = re.compile(r"(?:\s++|#[^\n]*+)*+")
 _METRIC = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
@@ -66,7 +70,21 @@ def selects_target(selectors: Sequence[Selector], labels: Labels) -> bool:
 
 def parse_selector(text: str) -> Selector:
     """Raises SelectorError."""
-    reader = _Reader(text)
+    return parse_selectors([text])[0]
+
+
+def parse_selectors(texts: Sequence[str]) -> list[Selector]:
+    """Those of one request, which share the limits. Raises SelectorError."""
+    if len(texts) > MAX_SELECTORS:
+        raise SelectorError(f"{len(texts)} selectors are past the limit of {MAX_SELECTORS}; join them with =~")
+    selectors, room = [], MAX_REGEX_SIZE
+    for text in texts:
+        selectors.append(_selector(reader := _Reader(text, room)))
+        room = reader.regex_room
+    return selectors
+
+
+def _selector(reader: "_Reader") -> Selector:
     matchers: list[Matcher] = []
     if name := reader.take(_METRIC):
         matchers.append(Matcher("__name__", name))
@@ -86,26 +104,27 @@ def parse_selector(text: str) -> Selector:
     return Selector(
         tuple(matcher for matcher in matchers if matcher.label == "__name__"),
         tuple(matcher for matcher in matchers if matcher.label != "__name__"),
-        text,
+        reader.text,
     )
 
 
 class _Reader:
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, regex_room: int) -> None:
+        self.regex_room = regex_room
+        self.text = text
         self._at = 0
 
     def error(self, cause: str, at: int | None = None) -> SelectorError:
         position = (self._at if at is None else at) + 1
-        return SelectorError(f"bad selector {self._text!r} at character {position}: {cause}")
+        return SelectorError(f"bad selector {self.text[:500]!r} at character {position}: {cause}")
 
     def sees(self, token: str) -> bool:
-        if blank := _BLANK.match(self._text, self._at):
+        if blank := _BLANK.match(self.text, self._at):
             self._at = blank.end()
-        return self._text.startswith(token, self._at)
+        return self.text.startswith(token, self._at)
 
     def at_end(self) -> bool:
-        return self.sees("") and self._at == len(self._text)
+        return self.sees("") and self._at == len(self.text)
 
     def skip(self, token: str) -> bool:
         if found := self.sees(token):
@@ -113,7 +132,7 @@ class _Reader:
         return found
 
     def take(self, pattern: re.Pattern[str]) -> str:
-        match = None if self.at_end() else pattern.match(self._text, self._at)
+        match = None if self.at_end() else pattern.match(self.text, self._at)
         if match is None:
             return ""
         self._at = match.end()
@@ -135,6 +154,10 @@ class _Reader:
             regex = Regex(value) if operator.endswith("~") else None
         except ValueError as error:
             raise self.error(str(error), start) from None
+        self.regex_room -= max(regex.size, _LEAST_REGEX_SIZE) if regex else 0
+        if self.regex_room < 0:
+            cause = f"the regular expressions are past the limit of {MAX_REGEX_SIZE} RE2 instructions"
+            raise self.error(f"{cause}; use fewer or shorter ones", start)
         return Matcher(classic_label_name(label), value, operator.startswith("!"), regex)
 
     def _string(self, otherwise: str) -> str:

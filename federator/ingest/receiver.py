@@ -1,56 +1,18 @@
 """Takes line protocol, and keeps a target for each host that sends it."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from federator.config.jobs import Job
 from federator.fleet.host import Host
 from federator.fleet.records import Record
-from federator.formats.line_protocol import BadLine, Point, parse_lines
+from federator.ingest.batch import Batch
 from federator.ingest.sender import Sender
 from federator.ingest.tracked import Sinks
-from federator.series.limits import most_varied
 from federator.steps import Steps, finish
 from federator.system.turns import paced
 
 EXPIRY_CHECK_SECONDS = 0.25
-_BAD_LINES_KEPT = 20
-_REFUSED_EXAMINED = 10_000
-
-
-@dataclass(slots=True)
-class Batch:
-    hosts: dict[str, list[Point]] = field(default_factory=dict)
-    bad: list[BadLine] = field(default_factory=list)  # the first few
-    bad_count: int = 0
-    refusals: list[str] = field(default_factory=list)  # for each host that met a limit
-    refused_points: int = 0
-
-
-def read_batch(body: bytes, precision: str, default_host: str, bad_kept: int = _BAD_LINES_KEPT) -> Steps[Batch]:
-    batch = Batch()
-    for item in parse_lines(body, precision):
-        if isinstance(item, Point):
-            host = next((value for name, value in item.tags if name == "host"), default_host)
-            batch.hosts.setdefault(host, []).append(item)
-        else:
-            batch.bad_count += 1
-            batch.bad += [item] if len(batch.bad) < bad_kept else []
-        yield
-    return batch
-
-
-def _too_many_fields(host: str, refused: list[Point], limit: int) -> str:
-    examined = refused[:_REFUSED_EXAMINED]
-    name = Counter(point.measurement for point in examined).most_common(1)[0][0]
-    tags = {tag for point in examined if point.measurement == name for tag in point.tags}
-    varied = f", where the tag {most_varied(tags)[:100]!r} varies most" if tags else ""
-    return (
-        f"host {host[:100]!r} is past the limit of {limit} fields, mostly with {name[:100]!r}{varied}; "
-        "drop that in Telegraf with namedrop or tagexclude, or set influx.sample_limit higher"
-    )
 
 
 class Receiver:
@@ -82,28 +44,28 @@ class Receiver:
                 self.senders[host].set_job(job)
 
     async def write(self, batch: Batch) -> None:
+        """Other writers get a turn between its parts."""
+        while not batch.ended:
+            async with self._turn:
+                await paced(self.store_part(batch))
         self.batches += 1
-        self.points += sum(map(len, batch.hosts.values()))
+        self.points += batch.points
         self.bad_lines += batch.bad_count
-        async with self._turn:
-            await paced(self.store(batch))
 
-    def store(self, batch: Batch) -> Steps[None]:
+    def store_part(self, batch: Batch) -> Steps[None]:
         clock = self._sinks.inventory.clock
+        hosts = yield from batch.next_part()
         now = clock.now()
-        for host, points in batch.hosts.items():
+        for host, points in hosts.items():
             if self.job is None:
                 return
             if host not in self.senders and len(self.senders) >= (limit := self.job.config.target_limit):
-                remedy = "raise it, or forget the hosts that are gone"
-                batch.refusals.append(f"the new host {host[:100]!r} is past influx.target_limit of {limit}; {remedy}")
-                batch.refused_points += len(points)
+                batch.refuse_host(host, points, limit)
                 yield
                 continue
             sender = self.senders.get(host) or self._sender(self.job, host)
             if refused := (yield from sender.take(points, now, clock.wall(now))):
-                batch.refusals.append(_too_many_fields(host, refused, sender.field_limit))
-                batch.refused_points += len(refused)
+                batch.refuse_fields(host, refused, sender.field_limit)
 
     def expire(self) -> Steps[None]:
         now = self._sinks.inventory.clock.now()

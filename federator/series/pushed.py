@@ -2,19 +2,25 @@
 
 import math
 from array import array
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count
 
 from federator.formats.exposition import Page
 from federator.formats.line_protocol import Point, Tags
 
 _COMMON = {b"%d" % number: b"%d\n" % number for number in range(1000)}
+_SHARED_FIELDS = 256  # past this, copying the table for each new field would take quadratic time
 
 
 @lru_cache(maxsize=1024)
-def _positions(names: tuple[str, ...]) -> Mapping[str, int]:
-    """Shared, since thousands of links have the same fields."""
-    return {name: position for position, name in enumerate(names)}
+def _shared_positions(names: tuple[str, ...]) -> dict[str, int]:
+    return dict(zip(names, count()))
+
+
+def _positions(names: tuple[str, ...]) -> dict[str, int]:
+    """Thousands of links have the same fields, so a small table is shared, and must not be changed."""
+    return _shared_positions(names) if len(names) <= _SHARED_FIELDS else dict(zip(names, count()))
 
 
 class _Entry:
@@ -38,7 +44,11 @@ class _Entry:
             self.tags, self.tags_stamp = point.tags, stamp
         if not point.fields.keys() <= self.positions.keys():
             new = [name for name in point.fields if name not in self.positions]
-            self.positions, reshaped = _positions((*self.positions, *new)), True
+            if len(self.positions) > _SHARED_FIELDS:
+                self.positions.update(zip(new, count(len(self.positions))))
+            else:
+                self.positions = _positions((*self.positions, *new))
+            reshaped = True
             self.values += [""] * len(new)
             self.stamps.extend([stamp] * len(new))
             self.received.extend([now] * len(new))
@@ -74,7 +84,7 @@ class PushedSeries:
     def growth(self, point: Point, identity: Sequence[str] | None) -> int:
         """How many fields the point would add."""
         entry = self._entries.get(_key(point, identity))
-        return len(point.fields.keys() - entry.positions.keys()) if entry else len(point.fields)
+        return sum(name not in entry.positions for name in point.fields) if entry else len(point.fields)
 
     def merge(self, point: Point, identity: Sequence[str] | None, stamp: int, now: float) -> bool:
         """`identity` names the tags that say what the point is about; with None, all do.

@@ -28,7 +28,7 @@ async def forget(request: web.Request) -> web.Response:
     if request.content_type != "application/json":
         raise web.HTTPUnsupportedMediaType(text="post JSON, as application/json\n")
     try:
-        asked = _Request.model_validate_json(await request.read())
+        asked = _Request.model_validate_json(await queries.body(request))
     except ValidationError:
         asked = _Request()
     if bool(asked.host) == bool(asked.match) or (asked.device and not asked.host):

@@ -87,6 +87,7 @@ class Guard:
         if self.config.wants_credentials and request.path not in OPEN_ROUTES and not await self._admits(request):
             scheme = "Basic" if self.config.settings.basic_auth_users else "Bearer"
             headers = {"WWW-Authenticate": f'{scheme} realm="federator"'}
+            # Not JSON, so that Telegraf keeps its batch until the password is mended.
             raise web.HTTPUnauthorized(text="Credentials are missing or wrong.\n", headers=headers)
         return await handler(request)
 

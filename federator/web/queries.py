@@ -1,17 +1,32 @@
 """What a request asks for."""
 
-from aiohttp import web
+import asyncio
 
-from federator.formats.selectors import Selector, SelectorError, parse_selector
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+
+from federator.formats.selectors import Selector, SelectorError, parse_selectors
 from federator.formats.text import printable
+from federator.formats.units import format_duration
 
 Parameters = dict[str, list[str]]
 
-MAX_SELECTORS = 500
+# aiohttp sets no deadline on a request's body.
+BODY_SECONDS = 30.0
+BODY_ERRORS = (TimeoutError, OSError, HttpProcessingError, web.RequestPayloadError)
 
 
 def bad_request(message: str) -> web.HTTPBadRequest:
     return web.HTTPBadRequest(text=printable(message) + "\n")
+
+
+async def body(request: web.Request) -> bytes:
+    try:
+        async with asyncio.timeout(BODY_SECONDS):
+            return await request.read()
+    except BODY_ERRORS:
+        text = f"The body did not arrive whole within the limit of {format_duration(BODY_SECONDS)}. Try again.\n"
+        raise web.HTTPRequestTimeout(text=text) from None
 
 
 async def parameters(request: web.Request) -> Parameters:
@@ -20,6 +35,7 @@ async def parameters(request: web.Request) -> Parameters:
     if request.method == "POST":
         if request.body_exists and request.content_type != "application/x-www-form-urlencoded":
             raise web.HTTPUnsupportedMediaType(text="post a form, as application/x-www-form-urlencoded\n")
+        await body(request)
         try:
             pairs += [(name, str(value)) for name, value in (await request.post()).items()]
         except (ValueError, LookupError):
@@ -33,11 +49,8 @@ async def parameters(request: web.Request) -> Parameters:
 def selectors(given: Parameters) -> list[Selector]:
     if "match" in given:  # with no selector everything is served, so a slip must not pass unseen
         raise bad_request("unknown parameter 'match'; write match[]")
-    texts = given.get("match[]", [])
-    if len(texts) > MAX_SELECTORS:
-        raise bad_request(f"{len(texts)} selectors are past the limit of {MAX_SELECTORS}; join them with =~")
     try:
-        return [parse_selector(text) for text in texts]
+        return parse_selectors(given.get("match[]", []))
     except SelectorError as error:
         raise bad_request(str(error)) from None
 

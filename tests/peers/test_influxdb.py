@@ -19,6 +19,8 @@ BATCHES = {
     "plain": "{m},t=a f=1.5,g=-2i,h=1e3,k=.5",
     "booleans": "{m} a=t,b=T,c=true,d=True,e=TRUE,f=f,g=F,h=false,i=False,j=FALSE",
     "escapes": r'{m},a\ b=c\,d\=e\ f,p=C:\dir x\ y=1,s="say \"hi\" \\ \n, = "',
+    "unescaped backslashes": r"{m},a=x\\,y,p=C:\\ dir,q=\\\=z f=1",
+    "a tag that ends in a backslash": r"{m},a=x\\ f=1",
     "lines in a string": '{m} s="one\ntwo",f=1\n{m}_b f=2',
     "comments and blanks": "# note\n\n  {m} f=1  5 \n\n",
     "unicode": "{m},site=Zürich f=1",

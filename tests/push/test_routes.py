@@ -106,3 +106,24 @@ async def test_simulated_telegrafs_push_all_five_collectors(federator, stack, tm
 
     await becomes(counts, [16, 16, 384, 384])
     assert await running.metric("federator_push_bad_lines_total") == 0
+
+
+async def test_a_quoted_line_cannot_make_telegraf_send_the_batch_again(running):
+    status, error = await post(running, "database not found")
+    assert (status, "unable to parse" in error, "database not found" in error) == (400, True, False)
+
+
+async def test_a_batch_of_several_parts_is_kept_whole(federator):
+    running = await federator("influx:")
+    lines = "".join(f"m,id={n % 3} a={n},b=1,c=1,d=1,e=1 {n}\n" for n in range(40_000))
+    status, error = await post(running, f"bad\n{lines}worse")
+    assert (status, "(line 1)" in error, "(line 40002)" in error) == (400, True, True)
+    assert await running.series("m_a") == {"m_a{id=0}": "39999", "m_a{id=1}": "39997", "m_a{id=2}": "39998"}
+    assert await running.metric("federator_push_points_total") == 40_000
+
+
+async def test_many_fields_that_arrive_one_by_one_stay_with_their_own_tags(federator):
+    running = await federator("influx:")
+    await post(running, "".join(f"m,id={id_} f{n}={n + id_}\n" for id_ in (1, 2) for n in range(300 * id_)))
+    expected = {f"m_f{n}{{id={id_}}}": str(n + id_) for id_ in (1, 2) for n in range(300 * id_)}
+    assert await running.series('{__name__=~"m_.+"}') == expected

@@ -11,8 +11,9 @@ from federator.fleet.series import host_snapshots
 from federator.fleet.store import Changes, Store
 from federator.formats.selectors import parse_selector
 from federator.formats.target_lists import discovered
+from federator.ingest.batch import Batch
 from federator.ingest.pages import PageReader
-from federator.ingest.receiver import Receiver, read_batch
+from federator.ingest.receiver import Receiver
 from federator.ingest.tracked import Sinks, Tracked
 from federator.relabel.targets import make_target
 from federator.series.report import Report
@@ -122,8 +123,9 @@ class Site:
     def push(self, lines, host="sender"):
         """Timestamps are seconds in text, and nanoseconds in bytes."""
         body, precision = (lines, "ns") if isinstance(lines, bytes) else (dedent(lines).encode(), "s")
-        batch = finish(read_batch(body, precision, host))
-        finish(self.receiver.store(batch))
+        batch = Batch(body, precision, host)
+        while not batch.ended:
+            finish(self.receiver.store_part(batch))
         return self
 
     def wait(self, seconds):
