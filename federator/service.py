@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from ipaddress import ip_address
 from pathlib import Path
+from typing import cast
 
 from aiohttp import web
 
@@ -28,6 +29,7 @@ from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
 from federator.system.watching import follow_files
 from federator.web.app import make_runner
+from federator.web.connections import Connections
 from federator.web.guard import Guard
 from federator.web.state import State
 
@@ -83,7 +85,7 @@ class Service:
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
-                await web.SockSite(runner, listener, ssl_context=guard.tls()).start()
+                tasks.create_task(Connections(cast("web.Server", runner.server), guard.tls()).accept(listener))
                 await self._become_ready()
         finally:
             await runner.cleanup()

@@ -14,6 +14,7 @@ from federator.web import page, queries
 from federator.web.fleet import events, fleet
 from federator.web.forget import forget
 from federator.web.guard import Guard
+from federator.web.heatmap import heatmap
 from federator.web.influx import InfluxRoutes
 from federator.web.metrics import TEXT, metrics
 from federator.web.readers import Readers
@@ -24,7 +25,9 @@ from federator.web.targets import targets
 log = logging.getLogger(__name__)
 
 _SHUTDOWN_SECONDS = 1.0  # for replies under way
-_MAX_URL_BYTES = 1024 * 1024  # Prometheus asks by GET, however long its selectors are
+_MAX_URL_BYTES = 256 * 1024  # Prometheus asks by GET, however long its selectors are
+_MAX_HEADERS = 64
+_IDLE_SECONDS = 360.0  # longer than Prometheus keeps an idle connection, so that it closes first
 
 
 def make_runner(state: State, guard: Guard) -> web.AppRunner:
@@ -35,13 +38,16 @@ def make_runner(state: State, guard: Guard) -> web.AppRunner:
         logger=log,
         shutdown_timeout=_SHUTDOWN_SECONDS,
         max_line_size=_MAX_URL_BYTES,
+        max_headers=_MAX_HEADERS,
+        keepalive_timeout=_IDLE_SECONDS,
         auto_decompress=False,  # the write route inflates, and checks a body's size and that it is whole
     )
 
 
 def _without_tracebacks_for_bad_requests(record: logging.LogRecord) -> bool:
     if record.exc_info and isinstance(error := record.exc_info[1], HttpProcessingError):
-        record.msg, record.args, record.exc_info = "refused a malformed request: %.200s", (error.message,), None
+        # Its message quotes the request, which may hold credentials.
+        record.msg, record.exc_info = f"{record.msg}: it is malformed ({type(error).__name__})", None
     return True
 
 
@@ -63,7 +69,8 @@ def _make_app(state: State, guard: Guard) -> web.Application:
             web.post("/-/reload", reload),
             web.put("/-/reload", reload),
             web.get("/api/v1/fleet", limited(fleet), allow_head=False),
-            web.get("/api/v1/events", events, allow_head=False),
+            web.get("/api/v1/heatmap", limited(heatmap), allow_head=False),
+            web.get("/api/v1/events", limited(events), allow_head=False),
             web.post("/api/v1/forget", forget),
             *InfluxRoutes().routes(),
         ]

@@ -7,8 +7,6 @@ from pathlib import PurePath
 import xxhash
 from aiohttp import web
 
-from federator.web.heatmap import heatmap
-
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 # With Trusted Types required and no policy allowed, the browser refuses to turn any string into markup.
 _POLICY = (
@@ -29,7 +27,7 @@ def routes() -> list[web.RouteDef]:
     # Named up front, the modules load at once rather than one level of imports after another.
     preloads = "".join(f'<link rel="modulepreload" href="static/{name}">' for name in names if name.endswith(".js"))
     index = (static / "index.html").read_bytes().replace(b"<!-- modules -->", preloads.encode())
-    return [web.get("/", _serving(index, "text/html")), web.get("/api/v1/heatmap", heatmap, allow_head=False), *assets]
+    return [web.get("/", _serving(index, "text/html")), *assets]
 
 
 def _serving(body: bytes, content_type: str) -> Callable[[web.Request], Awaitable[web.Response]]:

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from federator.config.jobs import Job
 from federator.discovery.catalog import Catalog
-from federator.formats.target_lists import Discovered
+from federator.formats.target_lists import Discovered, without_secrets
 from federator.formats.units import format_duration
 from federator.ingest.tracked import Tracked
 from federator.relabel.targets import Dropped, Refused, Target, initial_labels
@@ -60,7 +60,7 @@ def _active(scraper: Tracked, found: Discovered | None, to_others: Losses | None
     losses = scraper.losses(to_others)
     started = datetime.fromtimestamp(scraper.started, UTC).isoformat() if scraper.started else "0001-01-01T00:00:00Z"
     return {
-        "discoveredLabels": initial_labels(found, job.targets) if found else {},
+        "discoveredLabels": without_secrets(initial_labels(found, job.targets)) if found else {},
         "labels": target.labels,
         "scrapePool": job.name,
         "scrapeUrl": target.url if found else "",
@@ -85,8 +85,7 @@ def _dropped(entries: list[tuple[Job, Discovered, Dropped | Refused]]) -> Iterat
     for job, found, outcome in entries:
         shown[job.name] += 1
         if not 0 < job.config.keep_dropped_targets < shown[job.name]:
-            labels = initial_labels(found, job.targets)
-            labels["__address__"] = labels.get("__address__", "").rpartition("@")[2]  # never a password
+            labels = without_secrets(initial_labels(found, job.targets))
             reason = outcome.reason if isinstance(outcome, Refused) else f"dropped by relabel_configs[{outcome.rule}]"
             yield {"discoveredLabels": labels, "scrapePool": job.name, "reason": reason}
 

@@ -1,0 +1,84 @@
+"""Accept connections, up to a limit. aiohttp has none, and clients could take the files that scrapes need."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from time import monotonic
+
+from federator.system.files import describe
+from federator.system.listening import open_file_limit
+
+log = logging.getLogger(__name__)
+
+MAX_CONNECTIONS = 16_384  # or half of the open-file limit, if that is less
+MAX_CONNECTIONS_AT_ONE_ADDRESS = 512
+_QUIET_SECONDS = 60.0  # between warnings
+_RETRY_SECONDS = 0.1
+_BUSY = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 5\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%b"
+
+
+class Connections:
+    """Counts sockets and not requests, so that one that stalls in its TLS handshake counts too."""
+
+    def __init__(self, protocol: Callable[[], asyncio.Protocol], tls: ssl.SSLContext | None) -> None:
+        self._protocol = protocol
+        self._tls = tls
+        self._open: dict[str, list[socket.socket]] = {}  # by address, with those closed since the last sweep
+        self._count = self._swept = 0
+        self._quiet_until = 0.0
+
+    async def accept(self, listener: socket.socket) -> None:
+        """Until cancelled."""
+        loop, limit = asyncio.get_running_loop(), min(MAX_CONNECTIONS, open_file_limit() // 2)
+        listener.setblocking(False)
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                try:
+                    client, (address, *_) = await loop.sock_accept(listener)
+                except OSError as error:
+                    self._warn(f"cannot accept a connection: {describe(error)}; raise LimitNOFILE or ulimit -Hn")
+                    await asyncio.sleep(_RETRY_SECONDS)
+                    continue
+                if full := self._limit_met(address, limit):
+                    self._refuse(client, f"{full} are open, which is the limit")
+                    await asyncio.sleep(0)
+                else:
+                    self._open.setdefault(address, []).append(client)
+                    self._count += 1
+                    tasks.create_task(self._serve(client))
+
+    def _limit_met(self, address: str, limit: int) -> str:
+        if self._count >= min(limit, 2 * self._swept + 64):
+            self._open = {each: kept for each, clients in self._open.items() if (kept := _still_open(clients))}
+            self._count = self._swept = sum(map(len, self._open.values()))
+        own = self._open.get(address, [])
+        if len(own) >= (share := min(MAX_CONNECTIONS_AT_ONE_ADDRESS, limit // 2)) and len(_still_open(own)) >= share:
+            return f"{share} connections from {address}"
+        return f"{limit} connections" if self._count >= limit else ""
+
+    def _refuse(self, client: socket.socket, reason: str) -> None:
+        self._warn(f"refusing connections: {reason}")
+        with client, suppress(OSError):
+            if not self._tls:
+                text = f"{reason}. Try again.\n".encode()
+                client.send(_BUSY % (len(text), text))
+                client.recv(65536)  # closing with a request unread would reset the connection
+
+    async def _serve(self, client: socket.socket) -> None:
+        try:
+            await asyncio.get_running_loop().connect_accepted_socket(self._protocol, client, ssl=self._tls)
+        except OSError as error:  # a failed handshake is the client's to report
+            error.__traceback__ = None  # it is held in a cycle
+            client.close()
+
+    def _warn(self, message: str) -> None:
+        if monotonic() >= self._quiet_until:
+            self._quiet_until = monotonic() + _QUIET_SECONDS
+            log.warning("%s", message)
+
+
+def _still_open(clients: list[socket.socket]) -> list[socket.socket]:
+    return [client for client in clients if client.fileno() >= 0]
