@@ -6,7 +6,7 @@ from federator.config.jobs import Job
 from federator.config.profile import Profile
 from federator.formats.exposition import Page
 from federator.formats.labels import Labels, format_labels
-from federator.formats.target_lists import Discovered
+from federator.formats.target_lists import Discovered, without_secrets
 from federator.profiles.labelling import labeller
 from federator.relabel.rules import Rule, trace
 from federator.relabel.targets import Refused, Target, initial_labels, make_target
@@ -14,7 +14,7 @@ from federator.relabel.targets import Refused, Target, initial_labels, make_targ
 
 def explain_target(found: Discovered, job: Job) -> Iterator[str]:
     labels = initial_labels(found, job.targets)
-    yield f"target {format_labels(labels)}"
+    yield f"target {format_labels(without_secrets(labels))}"
     yield from _steps("relabel_configs", labels, job.targets.rules)
     outcome = make_target(found, job.targets)
     if isinstance(outcome, Target):
@@ -33,7 +33,8 @@ def explain_samples(page: Page, target: Target, job: Job, profile: Profile | Non
 
 
 def _series(labels: Labels) -> str:
-    return labels.get("__name__", "") + format_labels({k: v for k, v in labels.items() if k != "__name__"})
+    shown = without_secrets(labels)
+    return shown.pop("__name__", "") + format_labels(shown)
 
 
 def _steps(key: str, labels: Labels, rules: Sequence[Rule]) -> Iterator[str]:

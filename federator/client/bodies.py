@@ -12,12 +12,20 @@ JSON_HEADERS = (("Accept", "application/json"), ("Accept-Encoding", "identity"))
 MAX_BYTES = 64 * 1024 * 1024
 
 
+async def read_some(response: aiohttp.ClientResponse) -> bytes:
+    """More of any reply's body; nothing at its end."""
+    try:
+        return await response.content.readany()
+    except RuntimeError:  # aiohttp closed the connection at a broken chunk, and did not tell the stream
+        raise aiohttp.ClientPayloadError from None
+
+
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
     """Raises RequestError."""
     if response.headers.get("Content-Encoding", "identity").lower() != "identity":
         raise RequestError("the reply is compressed, which was not asked for; make the server heed Accept-Encoding")
     body = bytearray()
-    async for chunk in response.content.iter_any():
+    while chunk := await read_some(response):
         body += chunk
         _check(body)
     return bytes(body)
@@ -27,7 +35,7 @@ async def read_lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     """Whole lines as they arrive, until the stream ends or breaks. Raises RequestError."""
     line = bytearray()
     try:
-        async for chunk in response.content.iter_any():
+        while chunk := await read_some(response):
             *ends, rest = chunk.split(b"\n")
             for end in ends:
                 yield bytes(line + end)

@@ -17,7 +17,7 @@ from federator.system.watching import Digests
 DEFAULT_INTERVAL = 60.0
 DEFAULT_TIMEOUT = 10.0
 # Prometheus has no defaults, but then one gzip bomb or runaway exporter would end the process.
-DEFAULT_LIMITS = {"body_size_limit": 256 * 1024 * 1024, "label_limit": 1000, "target_limit": 100_000}
+DEFAULT_LIMITS = {"body_size_limit": 256 * 1024 * 1024, "label_limit": 1000, "target_limit": 50_000}
 DEFAULT_PUSH_SIZE_LIMIT = 25 * 1024 * 1024  # about InfluxDB's
 DEFAULT_PUSHED_HOSTS = 10_000
 

@@ -120,6 +120,8 @@ def _explain(model: type[Section], details: ErrorDetails) -> tuple[Key, str]:
         return ((*key, *cause.key) if isinstance(cause, KeyProblemError) else key), str(cause)
     if kind == "extra_forbidden":
         section, name = _section_at(model, key[:-1]), str(key[-1])
+        if ":" in name:  # what follows may be a password
+            return (*key[:-1], name.partition(":")[0]), "put a space after its colon"
         if name in section.REFUSED:
             return key, f"federator does not support it; {section.REFUSED[name]}"
         return key, f"unknown key; {suggestion(name, section.known_keys(), also=section.IGNORED)}"

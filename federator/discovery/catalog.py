@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from federator.config.jobs import Job
 from federator.discovery.source import Update
-from federator.formats.target_lists import Discovered, Listing
+from federator.formats.target_lists import Discovered, Listing, without_secrets
 from federator.relabel.targets import Dropped, Refused, Target, make_target
 from federator.steps import Steps
 
@@ -19,7 +19,7 @@ class _List:
 
     def faults(self) -> list[str]:
         refused = (
-            f"target {dict(found)['__address__'].rpartition('@')[2]!r}: {outcome.reason}"
+            f"target {without_secrets(dict(found))['__address__']!r}: {outcome.reason}"
             for found, outcome in self.outcomes.items()
             if isinstance(outcome, Refused)
         )

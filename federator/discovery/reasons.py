@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from federator.discovery.catalog import Catalog, Outcome
 from federator.formats.labels import format_labels
-from federator.formats.target_lists import Discovered
+from federator.formats.target_lists import Discovered, without_secrets
 from federator.relabel.rules import relabel
 from federator.relabel.targets import Dropped, Refused, Target, TargetSettings, initial_labels
 
@@ -27,8 +27,8 @@ def _entry(found: Discovered, outcome: Outcome, settings: TargetSettings) -> Ite
     if isinstance(outcome, Target):
         yield f"  kept {outcome.scheme}://{outcome.address}{outcome.path} as {format_labels(outcome.labels)}"
         return
-    labels = {name: value for name, value in found if value}
-    address = labels.pop("__address__", "").rpartition("@")[2]  # never a password
+    labels = without_secrets({name: value for name, value in found if value})
+    address = labels.pop("__address__", "")
     if isinstance(outcome, Refused):
         yield f"  refused {address}: {outcome.reason}"
     else:
@@ -41,7 +41,7 @@ def _verdict(found: Discovered, dropped: Dropped, settings: TargetSettings) -> s
     """What the rule saw, after the rules before it."""
     labels, rule = initial_labels(found, settings), settings.rules[dropped.rule]
     relabel(labels, settings.rules[: dropped.rule])
-    labels["__address__"] = labels.get("__address__", "").rpartition("@")[2]
+    labels = without_secrets(labels)
     subject = rule.separator.join(labels.get(name, "") for name in rule.source_labels)
     test = {
         "keep": f"does not match {rule.regex.pattern!r}",

@@ -93,7 +93,7 @@ class _Builder:
         if family == readings.FINDING.name and labels.get("severity") in SEVERITIES:
             host["findings"].append(_finding(host, labels, since, f"reported by {self._via}, which has the evidence"))
         elif family == readings.HOST_DEVICES_EXPECTED.name:
-            host["expected"] = int(value)
+            host["expected"] = int(value) if 0 <= value < 2**32 else 0
         elif family == readings.DEVICE_STATE.name and labels.get("state") in get_args(State):
             self._device(host, labels)["state"] = labels["state"]
         elif family == readings.DEVICE_INFO.name:

@@ -4,10 +4,12 @@ Scalars stay text, so that the label value `1.10` is not turned into `1.1`; the 
 document convert what they need. Only null becomes None.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
@@ -15,9 +17,11 @@ from federator.formats.text import decode_file
 
 Key = tuple[str | int, ...]
 
-# Aliases can make a small file expand without bound.
-_MAX_NODES = 2_000_000
-_MAX_DEPTH = 64
+# Parsing takes some 30 µs and 600 bytes a value, and aliases can make a small file expand without bound.
+MAX_VALUES = 500_000
+MAX_DEPTH = 64
+_TOO_MANY = f"it is past the limit of {MAX_VALUES} YAML values, with aliases expanded; split the file"
+TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels; check its aliases and brackets"
 
 
 class DocumentError(ValueError):
@@ -51,23 +55,61 @@ def load_yaml(data: bytes) -> Document:
         text = decode_file(data)
     except ValueError as error:
         raise DocumentError(1, str(error)) from None
+    check_yaml_size(text)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = _Composer
     try:
-        roots = [root for root in YAML(typ="safe", pure=True).compose_all(text) if not _is_null(root)]
+        roots = [root for root in yaml.compose_all(text) if not _is_null(root)]
+    except DocumentError:
+        raise
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        cause = ", ".join(filter(None, (error.context, error.problem)))
-        remedy = "indent with spaces" if "'\\t'" in cause else "check the indentation, quotes and brackets"
-        raise DocumentError(mark.line + 1 if mark else 1, f"not valid YAML ({cause}); {remedy}") from None
+        raise DocumentError(mark.line + 1 if mark else 1, _explain(error)) from None
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
         cause = str(error).partition("\n")[0]
         raise DocumentError(line, f"not valid YAML ({cause}); save the file as plain UTF-8 text") from None
-    except RecursionError:
-        raise DocumentError(1, f"nested deeper than the limit of {_MAX_DEPTH} levels") from None
     if len(roots) > 1:
         raise DocumentError(_line(roots[1]), "a second YAML document starts here; keep one document to a file")
     builder = _Builder()
     return Document(builder.build(roots[0], ()) if roots else None, builder.lines, builder.repeated)
+
+
+def check_yaml_size(text: str) -> None:
+    """A quick refusal for most files that are past the limit, which takes long to reach. Raises DocumentError."""
+    if text.count("\n") + text.count(",") > MAX_VALUES:
+        raise DocumentError(1, _TOO_MANY)
+
+
+def _explain(error: MarkedYAMLError) -> str:
+    cause = ", ".join(filter(None, (error.context, error.problem)))
+    # A password that starts with * or ! would be quoted here as a name.
+    if unknown := re.search(r"undefined (alias|tag handle)", cause):
+        return f"not valid YAML ({unknown[0]}); define it first, or quote a value that starts with * or !"
+    remedy = "indent with spaces" if "'\\t'" in cause else "check the indentation, quotes and brackets"
+    return f"not valid YAML ({cause}); {remedy}"
+
+
+def _check_size(values: int, depth: int, line: int) -> None:
+    if values > MAX_VALUES or depth > MAX_DEPTH:
+        raise DocumentError(line, TOO_DEEP if depth > MAX_DEPTH else _TOO_MANY)
+
+
+class _Composer(Composer):
+    """Stops at the limits, before the whole tree is in memory."""
+
+    def __init__(self, loader: Any = None) -> None:
+        super().__init__(loader)
+        self.warn_double_anchors = False  # YAML allows them, and the warning prints the lines, secrets and all
+        self._values = self._level = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._values += 1
+        _check_size(self._values, self._level, self.parser.peek_event().start_mark.line + 1)
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        return node
 
 
 def _line(node: Node) -> int:
@@ -93,13 +135,13 @@ class _Builder:
             pairs = self._pairs(node, key, len(key))
             self.lines.update({(*key, name): line for name, (line, _) in pairs.items()})
             return {name: self.build(value, (*key, name)) for name, (_, value) in pairs.items()}
+        if not node.value and str(node.tag).startswith("!"):
+            raise DocumentError(_line(node), "YAML reads a value that starts with ! as an empty one; put it in quotes")
         return None if _is_null(node) else _text(node)
 
     def _count(self, node: Node, depth: int) -> None:
         self._nodes += 1
-        if self._nodes > _MAX_NODES or depth > _MAX_DEPTH:
-            limits = f"{_MAX_NODES} values or {_MAX_DEPTH} levels"
-            raise DocumentError(_line(node), f"the document expands past the limit of {limits}; check its aliases")
+        _check_size(self._nodes, depth, _line(node))
 
     def _pairs(self, node: MappingNode, key: Key, depth: int) -> dict[str, tuple[int, Node]]:
         """A mapping's entries, with `<<` merges applied."""

@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from federator.formats.document import format_key, load_yaml
+from federator.formats.document import MAX_DEPTH, TOO_DEEP, check_yaml_size, format_key, load_yaml
 from federator.formats.labels import Labels
 from federator.formats.text import decode_file, suggestion
 
 # One discovered target: its labels, `__address__` among them, sorted by name.
 Discovered = tuple[tuple[str, str], ...]
+
+# For one list, before relabelling.
+MAX_TARGETS = 200_000  # a bad entry counts as one
+MAX_JSON_VALUES = 4_000_000
+MAX_LABELS = 4_000_000  # a group's count once for each of its targets
 
 _ENTRY_START = re.compile(r"^(?=-[ \r\n])", re.MULTILINE)
 _PREAMBLE = re.compile(r"(?: *(?:#[^\r\n]*)?\r?\n)*(?:--- *\r?\n(?: *(?:#[^\r\n]*)?\r?\n)*)?")
@@ -28,6 +33,16 @@ def discovered(address: str, labels: Labels) -> Discovered:
     return tuple(sorted({**labels, "__address__": address.strip()}.items()))
 
 
+def without_secrets(labels: Labels) -> dict[str, str]:
+    """Discovered labels as they may be shown. An address can hold a password, and a URL's query a token."""
+    shown = dict(labels)
+    if "@" in shown.get("__address__", ""):
+        shown["__address__"] = shown["__address__"].rpartition("@")[2]
+    if "__meta_url" in shown:
+        shown["__meta_url"] = shown["__meta_url"].partition("?")[0]
+    return shown
+
+
 def parse_target_list(data: bytes, *, yaml: bool, extra: Labels, memo: dict[str, Any] | None = None) -> Listing:
     """Every readable entry, with the `extra` labels. Raises ValueError if the list as a whole is bad.
 
@@ -41,6 +56,7 @@ def parse_target_list(data: bytes, *, yaml: bool, extra: Labels, memo: dict[str,
         return Listing()
     if not isinstance(entries, list):
         raise ValueError('it is not a list; write [{"targets": ["host:port"], "labels": {}}]')
+    _check_size(entries)
     targets: list[Discovered] = []
     skipped: list[str] = []
     for number, entry in enumerate(entries, 1):
@@ -52,8 +68,21 @@ def parse_target_list(data: bytes, *, yaml: bool, extra: Labels, memo: dict[str,
     return Listing(tuple(targets), tuple(skipped))
 
 
+def _check_size(entries: list[Any]) -> None:
+    targets = labels = 0
+    for entry in entries:
+        group = entry if isinstance(entry, dict) else {}
+        addresses, given = group.get("targets"), group.get("labels")
+        count = len(addresses) if isinstance(addresses, list) else 1
+        targets, labels = targets + count, labels + count * (len(given) if isinstance(given, dict) else 0)
+        if targets > MAX_TARGETS or labels > MAX_LABELS:
+            limit = f"{MAX_TARGETS} targets" if targets > MAX_TARGETS else f"{MAX_LABELS} labels"
+            raise ValueError(f"it is past the limit of {limit} in one list; split it")
+
+
 def _by_entry(text: str, memo: dict[str, Any] | None) -> list[Any] | None:
     """The entries of a block list, each parsed alone. None where that might not equal parsing the whole."""
+    check_yaml_size(text)
     head, *pieces = _ENTRY_START.split(text)
     if memo is None or not _PREAMBLE.fullmatch(head) or _BEYOND_ONE_ENTRY.search(text, len(head)):
         return None
@@ -74,14 +103,23 @@ def _from_yaml(data: bytes) -> Any:
 
 
 def _from_json(text: str) -> Any:
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise ValueError(f"it is past the limit of {MAX_JSON_VALUES} JSON values; split it")
     try:
         # Not orjson: it cannot keep a number's spelling, and the label value 1.10 must stay 1.10.
-        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+        data = json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise ValueError(f"{where}: not valid JSON ({error.msg}); mend it, or wait if it is being written") from None
     except RecursionError:
-        raise ValueError("it is nested too deeply to be a target list") from None
+        raise ValueError(TOO_DEEP) from None
+    level = [data]
+    for _ in range(MAX_DEPTH + 1):
+        containers = (each for each in level if isinstance(each, list | dict))
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    if level:
+        raise ValueError(TOO_DEEP)
+    return data
 
 
 def _read_entry(entry: Any, extra: Labels) -> Iterator[Discovered | str]:

@@ -14,6 +14,8 @@ from federator.ingest.fetch import Fetcher
 from federator.ingest.scraper import Pool, Scraper, Totals
 from federator.ingest.tracked import Sinks
 from federator.relabel.targets import Target
+from federator.steps import Steps
+from federator.system.turns import paced
 
 log = logging.getLogger(__name__)
 
@@ -91,34 +93,47 @@ class Scheduler:
 
     async def _admit(self) -> None:
         while self._wanted is not None or self._newcomers:
-            if self._wanted is not None:
-                self._follow(self._wanted)
-                self._wanted = None
+            if (wanted := self._wanted) is not None:
+                await paced(self._follow(wanted))
+                self._wanted = None if self._wanted is wanted else self._wanted
                 await self._close_retired()
-            for _ in range(min(_NEWCOMERS_AT_ONCE, len(self._newcomers))):
-                scraper = self._newcomers.popleft()
-                if self.scrapers.get(scraper.target.key) is scraper:
-                    self._place(scraper)
+            await paced(self._place_some())
             await asyncio.sleep(_NEWCOMER_PAUSE)
 
-    def _follow(self, targets: Mapping[int, tuple[Job, Target]]) -> None:
-        for key in self.scrapers.keys() - targets.keys():
-            self._remove(self.scrapers.pop(key))
+    def _place_some(self) -> Steps[None]:
+        """A refused target reads no page, so it holds back no other."""
+        room = _NEWCOMERS_AT_ONCE
+        while room and self._newcomers:
+            scraper = self._newcomers.popleft()
+            if self.scrapers.get(scraper.target.key) is scraper:
+                self._place(scraper)
+                room -= not scraper.pool.refusal
+            yield
+
+    def _follow(self, targets: Mapping[int, tuple[Job, Target]]) -> Steps[None]:
+        """Those that leave go last, so that no pause finds a host between its old target and its new."""
         for key, (job, target) in targets.items():
             pool, scraper = self.pools.get(job.name), self.scrapers.get(key)
             if pool and scraper is None:
                 self.scrapers[key] = Scraper(pool, target, self._sinks)
                 self._newcomers.append(self.scrapers[key])
+                yield
             elif pool and scraper and scraper.pool is not pool:
                 self._moving[scraper] = pool
                 if scraper not in self._running:
                     scraper.set_pool(self._moving.pop(scraper))
+                yield
+        for key in self.scrapers.keys() - targets.keys():
+            self._remove(self.scrapers.pop(key))
+            yield
         self._warn_of_twins()
         counts = Counter(scraper.pool for scraper in self.scrapers.values())
         for pool, count in counts.items():
             limit = pool.job.config.target_limit
             refusal = f"the job has {count} targets, past target_limit of {limit}; raise it, or drop targets"
-            pool.refusal = refusal if 0 < limit < count else ""
+            if limit < count and not pool.refusal:
+                log.warning("every target of job %s is down: %s", pool.job.name, refusal)
+            pool.refusal = refusal if limit < count else ""
 
     def _warn_of_twins(self) -> None:
         first: dict[tuple[tuple[str, str], ...], Scraper] = {}

@@ -84,7 +84,12 @@ class Scraper(Tracked):
             return
         totals.scrapes += 1
         totals.failures += 1
-        self.fail(error, Report(False, time.monotonic() - clock, scraped, kept, 0, *limits, size), started)
+        self.fail(
+            error,
+            Report(False, time.monotonic() - clock, scraped, kept, 0, *limits, size),
+            started,
+            logged=error == self.pool.refusal,
+        )
 
     def _open_reader(self, openmetrics: bool) -> PageReader:
         return PageReader(self.job, self.known, openmetrics=openmetrics)

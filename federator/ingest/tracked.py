@@ -100,8 +100,8 @@ class Tracked:
         sighting = Sighting(page.units, snapshot.values, snapshot.time, "", lag, *flags)
         self._sinks.inventory.observe(self.target.key, sighting)
 
-    def fail(self, error: str, report: Report, time: float) -> None:
-        if self.up is not False:
+    def fail(self, error: str, report: Report, time: float, *, logged: bool = False) -> None:
+        if self.up is not False and not logged:
             log.warning("%s is down: %s", self, error)
         self.up, self.error, self.values = False, error, ()
         self._publish(report, time)
