@@ -66,15 +66,15 @@ class Store:
                 return Stored()
             return self._read(self._open())
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            if not _code(error):  # its message would quote the stored text
+                raise self._damaged("it holds text that is not UTF-8") from None
+            if _code(error) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 raise self._refuse("is locked by another program", "Close that program") from None
             raise self._refuse(f"cannot be read ({error})", "Check it and its permissions, or move it aside") from None
         except OSError as error:
             raise self._refuse(f"cannot be read ({describe(error)})", "Check --data-dir") from None
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:
-            raise self._refuse(
-                f"is damaged ({error})", "Restore it, or move it aside to learn the fleet anew"
-            ) from None
+            raise self._damaged(error) from None
 
     def save(self, changes: Changes) -> None:
         """Raises StoreError, and then none of the changes is stored."""
@@ -144,12 +144,20 @@ class Store:
             [name for (name,) in connection.execute("SELECT name FROM senders")],
         )
 
+    def _damaged(self, cause: object) -> RefusedError:
+        return self._refuse(f"is damaged ({cause})", "Restore it, or move it aside to learn the fleet anew")
+
     def _refuse(self, what: str, remedy: str) -> RefusedError:
         self.close()
         return RefusedError(
             f"{self.path} {what}. It is left untouched, and the fleet is remembered in memory only. "
             f"{remedy}, then restart federator"
         )
+
+
+def _code(error: Exception) -> int:
+    """SQLite's extended result code, or 0 for an error that Python itself raised."""
+    return getattr(error, "sqlite_errorcode", 0)
 
 
 def _try_lock(descriptor: int) -> bool:

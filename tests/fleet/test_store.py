@@ -38,12 +38,13 @@ def test_a_version_1_file_opens_whole(site, tmp_path):
         (lambda path: path.write_bytes(b"not a database" * 100), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
         (lambda path: execute(path, "UPDATE hosts SET record = '{}'").close(), "is damaged"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"devices", b"device\xff")), "is damaged"),
         (lambda path: execute(path, "PRAGMA user_version = 2").close(), "has schema version 2"),
         (lambda path: execute(path, "PRAGMA user_version = 0").close(), "another program's database"),
         (lambda path: execute(path, "BEGIN EXCLUSIVE"), "is locked by another program"),
         (lambda path: (other := Store(path.parent), other.load()), "in use by another federator"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_file_that_cannot_be_used_is_never_overwritten(exporter, tmp_path, monkeypatch, caplog, spoil, message):
     monkeypatch.setattr(store, "LOCK_SECONDS", 0.1)
