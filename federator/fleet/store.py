@@ -36,6 +36,12 @@ CREATE TABLE senders (name TEXT PRIMARY KEY);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_WRITE_FAILURES = {
+    sqlite3.SQLITE_BUSY: "it is locked; close the program that is reading or writing it",
+    # SQLite falls back to reading when it opens the file, and does not look at the permissions again.
+    sqlite3.SQLITE_READONLY: "it is read-only; make it writable, then restart federator",
+    sqlite3.SQLITE_READONLY_DBMOVED: "it was deleted, moved or replaced while in use; restart federator",
+}
 
 
 class StoreError(Exception):
@@ -98,8 +104,11 @@ class Store:
             if self._connection:
                 with suppress(sqlite3.Error):
                     self._connection.rollback()
+            if _code(error) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._damaged(error) from None
             cause = describe(error) if isinstance(error, OSError) else error
-            raise StoreError(f"cannot write {self.path}: {cause}; free space, or check --data-dir") from None
+            advice = _WRITE_FAILURES.get(_code(error), f"{cause}; free space, or check --data-dir")
+            raise StoreError(f"cannot write {self.path}: {advice}") from None
 
     def close(self) -> None:
         if self._connection:

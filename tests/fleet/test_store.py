@@ -89,6 +89,28 @@ async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, 
     assert (len(stored.hosts[0].devices), len(stored.events)) == (201, 201)
 
 
+@pytest.mark.parametrize(
+    ("spoil", "remedy", "refused"),
+    [
+        (lambda writer: execute(writer.path, "BEGIN; SELECT * FROM hosts"), "close the program that", False),
+        (lambda writer: writer.path.unlink(), "was deleted, moved or replaced", False),
+        # The same result code as for a file opened without write permission, which root always has.
+        (lambda writer: writer._connection.execute("PRAGMA query_only = 1"), "make it writable, then restart", False),
+        (lambda writer: writer.path.write_bytes(b"not a database" * 100), "is damaged", True),
+    ],
+    ids=range(4),
+)
+def test_a_failed_write_gives_the_remedy_for_its_cause(tmp_path, monkeypatch, spoil, remedy, refused):
+    monkeypatch.setattr(store, "LOCK_SECONDS", 0.1)
+    writer = Store(tmp_path)
+    writer.save(Changes([], (), (), ["a"]))
+    held = spoil(writer)
+    with pytest.raises(store.StoreError, match=remedy) as caught:
+        writer.save(Changes([], (), (), ["b"]))
+    writer.close()
+    assert isinstance(caught.value, store.RefusedError) == refused, held
+
+
 WRITER = """
 import sys, itertools, orjson, pathlib
 from federator.fleet.records import HostRecord
