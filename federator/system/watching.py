@@ -49,7 +49,7 @@ class _Watch:
                 self._watch()
             except FileNotFoundError:
                 pass  # it may be made later
-            except (OSError, RuntimeError) as error:
+            except (OSError, RuntimeError, UnicodeError) as error:  # watchfiles takes only UTF-8 paths
                 warn("no file events for %s (%s); changes are found by polling", self._directory, error)
                 warn = log.debug
             self._stop.wait(_RETRY_SECONDS)
