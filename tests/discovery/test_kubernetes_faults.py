@@ -65,10 +65,19 @@ async def test_a_broken_watch_resumes_from_its_last_whole_event_or_bookmark(scri
     assert (discovery.addresses(), discovery.failures()) == (["127.0.0.2:9400", "127.0.0.3:9400"], "")
 
 
-@pytest.mark.parametrize("end", [410, event("ERROR", {"code": 410}), 504, "<html>\n", event("ADDED", {})], ids=range(5))
+@pytest.mark.parametrize(
+    "end",
+    [410, event("ERROR", {"code": 410}), 504, 503, event("ERROR", {"code": 500}), "<html>\n", event("ADDED", {})],
+    ids=range(7),
+)
 async def test_a_watch_that_cannot_resume_is_followed_by_a_new_list(scripted, end):
     _, discovery = await scripted(page(2), end, page(3))
     await becomes(lambda: (discovery.addresses(), discovery.failures()), (["127.0.0.3:9400"], ""))
+
+
+async def test_a_watch_that_is_denied_costs_no_new_list(scripted):
+    server, _ = await scripted(page(2), 403)
+    await becomes(lambda: [each.query.get("resourceVersion") for each in server.requests], [None, "1", "1"])
 
 
 async def test_a_list_that_expires_between_pages_starts_again(scripted):
@@ -81,7 +90,7 @@ async def test_a_list_that_expires_between_pages_starts_again(scripted):
 async def test_a_watch_on_a_dead_connection_is_given_up(scripted, monkeypatch):
     monkeypatch.setattr(api, "WATCH_SECONDS", 0)
     monkeypatch.setattr(api, "TIMEOUT_SECONDS", 0.5)
-    _, discovery = await scripted(page(2), None, event("ADDED", numbered(3)))
+    _, discovery = await scripted(page(2), None, page(3))
     await eventually(lambda: "127.0.0.3:9400" in discovery.addresses())
 
 

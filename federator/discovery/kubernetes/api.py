@@ -31,6 +31,10 @@ class StaleError(RequestError):
     """The watch cannot go on from its version, and only a new list will do."""
 
 
+class DeniedError(RequestError):
+    """The server is up, and turned this request down."""
+
+
 class Collection:
     """Methods raise RequestError, and ValueError for a reply that is not JSON."""
 
@@ -115,5 +119,6 @@ class Collection:
             404: "check the server's URL, and that Kubernetes is 1.21 or later",
         }.get(code, "it is asked again; if this lasts, see the API server's log")
         error = status_error(code, f"{said}; {remedy}" if said else remedy)
-        # 504 is the answer to a version from the future, as after etcd is restored from a backup.
-        return StaleError(str(error)) if code in (410, 504) else error
+        if code == 410:
+            return StaleError(str(error))
+        return DeniedError(str(error)) if code < 500 else error

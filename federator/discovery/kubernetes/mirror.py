@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from federator.client.errors import RequestError
-from federator.discovery.kubernetes.api import Collection, StaleError
+from federator.discovery.kubernetes.api import Collection, DeniedError, StaleError
 from federator.discovery.kubernetes.objects import Item, Key, key_of
 from federator.steps import Steps
 from federator.system.turns import paced
@@ -48,7 +48,11 @@ class Mirror:
             if not self._version:  # routine for a watch, but a list that expires may never finish
                 self._report(str(error))
             self._version = ""
+        except DeniedError as error:
+            self._report(str(error))
         except RequestError as error:
+            # An outage may end with etcd restored from a backup, and a watch from a later version is just silent.
+            self._version = ""
             self._report(str(error))
         except (ValueError, LookupError, TypeError, AttributeError):
             self._version = ""
