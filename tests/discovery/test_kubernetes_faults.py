@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from time import monotonic
 
 import pytest
 from aiohttp import web
@@ -39,7 +40,8 @@ def scripted(exporter, stack, tmp_path):
         async def handle(request):
             reply = waiting.pop(0) if waiting else None
             if isinstance(reply, int):
-                return web.json_response({"kind": "Status", "code": reply}, status=reply)
+                headers = {"Retry-After": "1"} if reply == 429 else {}
+                return web.json_response({"kind": "Status", "code": reply}, status=reply, headers=headers)
             if reply and "watch" not in request.query:
                 return web.Response(text=reply)
             stream = web.StreamResponse()
@@ -85,6 +87,20 @@ async def test_a_list_that_expires_between_pages_starts_again(scripted):
     assert discovery.addresses() == []
     await becomes(discovery.addresses, ["127.0.0.3:9400", "127.0.0.4:9400"])
     assert [each.query.get("continue") for each in server.requests[:4]] == [None, "a", None, "b"]
+
+
+async def test_a_throttled_request_is_repeated_when_the_server_says(scripted):
+    started = monotonic()
+    server, discovery = await scripted(page(2, **{"continue": "a"}), 429, page(3), 429)
+    assert "429 Too Many Requests" in discovery.failures()
+    await becomes(lambda: (discovery.addresses(), discovery.failures()), (["127.0.0.2:9400", "127.0.0.3:9400"], ""))
+    asked = [each.query.get("continue") or each.query.get("resourceVersion") for each in server.requests]
+    assert (asked, monotonic() - started >= 2) == ([None, "a", "a", "1", "1"], True)
+
+
+async def test_an_empty_page_does_not_end_a_list(scripted):
+    _, discovery = await scripted(page(**{"continue": "a"}), page(2))
+    assert discovery.addresses() == ["127.0.0.2:9400"]
 
 
 async def test_a_watch_on_a_dead_connection_is_given_up(scripted, monkeypatch):

@@ -25,6 +25,7 @@ PAGE_SIZE = 250
 TIMEOUT_SECONDS = 30.0
 # The server ends each watch after this long, so one that outlasts it is on a dead connection.
 WATCH_SECONDS = 120
+LONGEST_RETRY_AFTER_SECONDS = 32  # the most that the server's flow control asks for
 
 
 class StaleError(RequestError):
@@ -33,6 +34,15 @@ class StaleError(RequestError):
 
 class DeniedError(RequestError):
     """The server is up, and turned this request down."""
+
+
+class ThrottledError(RequestError):
+    """The same request may be made again after `seconds`."""
+
+    def __init__(self, message: str, retry_after: str) -> None:
+        super().__init__(message)
+        asked = float(retry_after) if retry_after.isdecimal() else 0
+        self.seconds = min(max(asked, 1), LONGEST_RETRY_AFTER_SECONDS)
 
 
 class Collection:
@@ -89,7 +99,8 @@ class Collection:
                 status = orjson.loads(await read_body(response))
             except ValueError:
                 status = None
-            raise self._refusal(response.status, status if isinstance(status, dict) else {})
+            retry_after = response.headers.get("Retry-After", "")
+            raise self._refusal(response.status, status if isinstance(status, dict) else {}, retry_after)
 
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS) as deadline:
@@ -109,7 +120,7 @@ class Collection:
                 f"the API server was silent for {format_duration(TIMEOUT_SECONDS)}; check it and the network"
             ) from None
 
-    def _refusal(self, code: int, status: Mapping[str, Any]) -> RequestError:
+    def _refusal(self, code: int, status: Mapping[str, Any], retry_after: str = "") -> RequestError:
         said = str(status.get("message", ""))[:300]
         role = f"a Role in the namespace {self._namespace}" if self._namespace else "a ClusterRole"
         remedy = {
@@ -121,4 +132,6 @@ class Collection:
         error = status_error(code, f"{said}; {remedy}" if said else remedy)
         if code == 410:
             return StaleError(str(error))
+        if code == 429:
+            return ThrottledError(str(error), retry_after)
         return DeniedError(str(error)) if code < 500 else error

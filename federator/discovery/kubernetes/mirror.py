@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from federator.client.errors import RequestError
-from federator.discovery.kubernetes.api import Collection, DeniedError, StaleError
+from federator.discovery.kubernetes.api import Collection, DeniedError, StaleError, ThrottledError
 from federator.discovery.kubernetes.objects import Item, Key, key_of
 from federator.steps import Steps
 from federator.system.turns import paced
@@ -48,6 +48,8 @@ class Mirror:
             if not self._version:  # routine for a watch, but a list that expires may never finish
                 self._report(str(error))
             self._version = ""
+        except ThrottledError as error:
+            await self._wait_out(error)
         except DeniedError as error:
             self._report(str(error))
         except RequestError as error:
@@ -62,7 +64,11 @@ class Mirror:
         items: dict[Key, Item] = {}
         token = ""
         while True:
-            page = await self._collection.page(token)
+            try:
+                page = await self._collection.page(token)
+            except ThrottledError as error:  # to start over would add to the load, and might never end
+                await self._wait_out(error)
+                continue
             await paced(self._read(page["items"] or (), items))
             meta, last, page = page["metadata"], token, None  # a page is large
             if not (token := meta.get("continue")):
@@ -71,6 +77,10 @@ class Mirror:
                 raise ValueError(token)
         self.items, self._version, self.listed = items, str(meta["resourceVersion"]), True
         self._changed()
+
+    async def _wait_out(self, error: ThrottledError) -> None:
+        self._report(str(error))
+        await asyncio.sleep(error.seconds * random.uniform(1, 1.25))
 
     def _read(self, objects: Any, items: dict[Key, Item]) -> Steps[None]:
         for data in objects:
