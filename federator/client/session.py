@@ -121,7 +121,8 @@ class Client:
                     url, trusted = self._redirect(url, response.headers.get("Location", ""), trusted=trusted)
             raise RequestError(f"the server redirected {_MAX_REDIRECTS} times; give the final address as the target")
         except (aiohttp.ClientError, OSError) as error:
-            raise explain(error) from None
+            # aiohttp's stream keeps the error, whose frames hold the stream and the page so far.
+            raise explain(error.with_traceback(None)) from None
         finally:
             pool.users -= 1
             if pool is not self._pool and not pool.users:
