@@ -39,6 +39,22 @@ class Reply(Protocol):
         """More of the body; nothing at its end."""
 
 
+class _Response(aiohttp.ClientResponse):
+    """Cuts the connection of an unfinished reply. A TLS goodbye to a hung server would hold the socket for 30 s."""
+
+    def close(self) -> None:
+        self._abort()
+        super().close()
+
+    def release(self) -> object:
+        self._abort()
+        return super().release()
+
+    def _abort(self) -> None:
+        if self.connection and self.connection.transport:  # a finished reply has given its connection back
+            self.connection.transport.abort()
+
+
 class _GeneralReply:
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self.status = response.status
@@ -83,6 +99,7 @@ class _Pool:
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
             headers=[_USER_AGENT],
+            response_class=_Response,
         )
         self.users = 0
 
