@@ -13,7 +13,7 @@ from yarl import URL
 from federator import __version__
 from federator.client.credentials import CredentialFiles, Credentials
 from federator.client.direct import DirectPool
-from federator.client.errors import RequestError, explain
+from federator.client.errors import RequestError, cut_short, explain
 from federator.client.proxies import proxy_for
 from federator.client.resolver import Resolver
 from federator.config.client import ClientConfig
@@ -59,12 +59,24 @@ class _GeneralReply:
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self.status = response.status
         self._response = response
+        self._protocol = response.connection.protocol if response.connection else None
 
     def header(self, name: str) -> str:
         return self._response.headers.get(name, "")
 
     async def read(self) -> bytes:
-        return await self._response.content.readany()
+        try:
+            data = await self._response.content.readany()
+        except RuntimeError:  # aiohttp closed the connection at a broken chunk, and did not tell the stream
+            raise cut_short() from None
+        if not data and self._ended_by_reset():
+            raise cut_short()
+        return data
+
+    def _ended_by_reset(self) -> bool:
+        """aiohttp takes any loss of the connection for the end of a body that has no length."""
+        sized = self.header("content-length") or "chunked" in self.header("transfer-encoding").lower()
+        return not sized and self._protocol is not None and isinstance(self._protocol.exception(), OSError)
 
 
 class Route:

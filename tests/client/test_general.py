@@ -4,6 +4,7 @@ import asyncio
 import gc
 import socket
 import ssl
+import struct
 import weakref
 from contextlib import suppress
 
@@ -81,3 +82,44 @@ async def test_a_tls_connection_to_a_hung_server_is_closed_with_the_request(get,
             await asyncio.sleep(0.1)
             request.cancel()
             await asyncio.to_thread(wait_for_close, plain)
+
+
+@pytest.mark.parametrize("headers", [(), ("Content-Length: 4",)], ids=["no length", "all of its length"])
+async def test_a_reset_does_not_pass_for_the_end_of_a_page(raw_exporter, get, headers):
+    reading = asyncio.Event()
+
+    async def resets(_, writer):
+        writer.write(reply(b"", *headers))
+        await reading.wait()
+        writer.write(b"a 1\n")
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+
+    async def read(response):
+        reading.set()
+        await asyncio.sleep(0.2)
+        return await whole(response)
+
+    request = get(await raw_exporter(resets), read)
+    if headers:
+        assert await request == b"a 1\n"
+    else:
+        with pytest.raises(RequestError, match="cut short"):
+            await request
+
+
+async def test_a_broken_chunk_that_arrives_between_reads_is_a_cut_page(raw_exporter, get):
+    reading = asyncio.Event()
+
+    async def breaks(reader, writer):
+        writer.write(reply(b"4\r\na 1\n\r\n", "Transfer-Encoding: chunked"))
+        await reading.wait()
+        writer.write(b"Traceback\r\n")
+        await reader.read()
+
+    async def read(response):
+        reading.set()
+        await asyncio.sleep(0.5)
+        await whole(response)
+
+    with pytest.raises(RequestError, match="cut short"):
+        await get(await raw_exporter(breaks), read)
