@@ -19,7 +19,7 @@ from federator.client.resolver import Resolver
 T = TypeVar("T")
 
 _BUFFER_BYTES = 256 * 1024  # the reader is woken at this much, or at the end, and the socket waits for it
-_MAX_HEAD_BYTES = 64 * 1024
+MAX_HEAD_BYTES = 64 * 1024
 _NEXT_ADDRESS_SECONDS = 0.25
 
 
@@ -105,8 +105,8 @@ class _Connection(asyncio.Protocol):
             self._failure = errors.cut_short() if self.status else errors.not_http(str(error))
             self.close()
         self._head_bytes += 0 if self.status else len(data)
-        if self._head_bytes > _MAX_HEAD_BYTES:
-            self._failure = errors.not_http(f"its headers are longer than the limit of {_MAX_HEAD_BYTES} bytes")
+        if self._head_bytes > MAX_HEAD_BYTES:
+            self._failure = errors.not_http(f"its headers are longer than the limit of {MAX_HEAD_BYTES} bytes")
             self.close()
         if self._size >= _BUFFER_BYTES and not self._transport.is_closing():
             self._transport.pause_reading()

@@ -12,7 +12,7 @@ from yarl import URL
 
 from federator import __version__
 from federator.client.credentials import CredentialFiles, Credentials
-from federator.client.direct import DirectPool
+from federator.client.direct import MAX_HEAD_BYTES, DirectPool
 from federator.client.errors import RequestError, cut_short, explain
 from federator.client.proxies import proxy_for
 from federator.client.resolver import Resolver
@@ -111,6 +111,7 @@ class _Pool:
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
             headers=[_USER_AGENT],
+            max_field_size=MAX_HEAD_BYTES,
             response_class=_Response,
         )
         self.users = 0

@@ -123,3 +123,8 @@ async def test_a_broken_chunk_that_arrives_between_reads_is_a_cut_page(raw_expor
 
     with pytest.raises(RequestError, match="cut short"):
         await get(await raw_exporter(breaks), read)
+
+
+async def test_a_long_header_is_taken_as_on_a_direct_connection(raw_exporter, get):
+    address = await raw_exporter(sends(reply(b"a 1\n", "Content-Security-Policy: " + "x" * 20_000)))
+    assert await get(address, whole) == b"a 1\n"
