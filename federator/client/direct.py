@@ -95,7 +95,7 @@ class _Connection(asyncio.Protocol):
         self._transport = cast("asyncio.Transport", transport)
 
     def data_received(self, data: bytes) -> None:
-        had_head = self.status
+        had_head, had_bytes = self.status, self._size
         if self._complete:  # nothing was asked, so this must not pass for the next reply
             self.close()
             return
@@ -104,7 +104,8 @@ class _Connection(asyncio.Protocol):
         except (HttpParserError, HttpParserUpgrade) as error:
             self._failure = errors.cut_short() if self.status else errors.not_http(str(error))
             self.close()
-        self._head_bytes += 0 if self.status else len(data)
+        # Trailers count too, since httptools gathers a field of any length.
+        self._head_bytes = 0 if self._size > had_bytes or self.status != had_head else self._head_bytes + len(data)
         if self._head_bytes > MAX_HEAD_BYTES:
             self._failure = errors.not_http(f"its headers are longer than the limit of {MAX_HEAD_BYTES} bytes")
             self.close()

@@ -45,3 +45,9 @@ async def test_a_connection_that_is_no_longer_used_is_closed(raw_exporter):
     assert not closed.is_set()
     async with asyncio.timeout(20):
         await closed.wait()
+
+
+async def test_an_endless_trailer_is_refused_at_the_limit(raw_exporter, federator):
+    body = b"4\r\na 1\n\r\n0\r\nX: " + b"y" * 2_000_000
+    address = await raw_exporter(sends(reply(body, "Transfer-Encoding: chunked")))
+    assert "limit of 65536 bytes" in await (await federator(one_job(address))).error()
