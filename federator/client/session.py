@@ -14,7 +14,7 @@ from federator import __version__
 from federator.client.credentials import CredentialFiles, Credentials
 from federator.client.direct import MAX_HEAD_BYTES, DirectPool
 from federator.client.errors import RequestError, cut_short, explain
-from federator.client.proxies import proxy_for
+from federator.client.proxies import proxy_for, split_login
 from federator.client.resolver import Resolver
 from federator.config.client import ClientConfig
 from federator.system.threads import SharedCall
@@ -198,7 +198,14 @@ class Client:
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         config = self._config
         self._resolver.recheck(url.raw_host or "")
-        proxy = proxy_for(url, config) if self._proxied else None
+        proxy, for_tunnel = None, None
+        if self._proxied and (address := proxy_for(url, config)):
+            proxy, login = split_login(address)
+            if url.scheme == "https":  # the request's own headers pass through the tunnel, to the target
+                replaced = {name.lower() for name, _ in login}
+                for_tunnel = [each for each in self._proxy_headers if each[0].lower() not in replaced] + login
+            else:
+                headers = (*headers, *login)
         return pool.session.get(
             url,
             headers=(*headers, *credentials.headers) if trusted else headers,
@@ -206,7 +213,7 @@ class Client:
             ssl=credentials.tls if trusted else credentials.anonymous_tls,
             server_hostname=(config.tls_config.server_name or None) if trusted and url.scheme == "https" else None,
             proxy=proxy,
-            proxy_headers=self._proxy_headers if proxy else None,
+            proxy_headers=for_tunnel,
         )
 
     def _redirect(self, url: URL, location: str, *, trusted: bool) -> tuple[URL, bool]:

@@ -7,6 +7,7 @@ import trustme
 from aiohttp import web
 from yarl import URL
 
+from federator.client.errors import RequestError
 from federator.client.proxies import proxy_for
 from tests.support.pipeline import job
 from tests.support.service import one_job
@@ -204,3 +205,27 @@ def test_no_proxy(host, direct, monkeypatch):
     for config in (f"proxy_url: http://proxy:1\nno_proxy: {exceptions}", "proxy_from_environment: true"):
         assert proxy_for(URL(f"http://{host}/"), job(config).config) == (None if direct else "http://proxy:1")
     assert proxy_for(URL(f"http://{host}/"), job().config) is None
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+@pytest.mark.parametrize(("written", "pair"), [("u:p%C3%A4", "u:pä"), ("u:p€%40", "u:p€@"), ("u", "u:")])
+async def test_a_proxys_credentials_are_sent_as_written(exporter, federator, scheme, written, pair):
+    async def refuses(_):
+        return web.Response(status=407)
+
+    proxy = await exporter(refuses)
+    keys = {"proxy_url": f"http://{written}@{proxy.address}", "proxy_connect_header": "{X-Via: [a]}"}
+    running = await federator(one_job("127.0.0.2:1", scheme=scheme, bearer_token="hunter2", **keys))
+    assert "407" in await running.error()
+    headers = proxy.requests[0].headers
+    assert headers.getall("Proxy-Authorization") == [basic(pair)]
+    assert ("X-Via" in headers, "Authorization" in headers) == (scheme == "https", scheme == "http")
+
+
+@pytest.mark.parametrize("value", ["socks5://u:hunter2@127.0.0.1:1", "http://u:hunter2@127.0.0.1:x"])
+def test_a_proxy_in_the_environment_that_cannot_be_used_is_named(monkeypatch, value):
+    monkeypatch.setenv("HTTP_PROXY", value)
+    monkeypatch.setenv("NO_PROXY", "other")
+    with pytest.raises(RequestError, match=r"HTTP_PROXY .* SOCKS") as raised:
+        proxy_for(URL("http://node/"), job("proxy_from_environment: true").config)
+    assert "hunter2" not in str(raised.value)
