@@ -67,8 +67,9 @@ def _either(inline: str | SecretStr, path: Path | None, contents: Mapping[Path, 
 
 
 def _headers(config: ClientConfig, contents: Mapping[Path, str]) -> tuple[tuple[str, str], ...]:
+    spellings: dict[str, str] = {}  # aiohttp lets a name replace the same name in another case
     headers = [
-        (name, value)
+        (spellings.setdefault(name.lower(), name), value)
         for name, header in config.http_headers.items()
         for value in (
             *header.values,
@@ -86,7 +87,10 @@ def _headers(config: ClientConfig, contents: Mapping[Path, str]) -> tuple[tuple[
     elif config.bearer_token or config.bearer_token_file:
         token = _either(config.bearer_token, config.bearer_token_file, contents).strip()
         headers.append(("Authorization", "Bearer " + token))
-    for name, value in headers:
+    for_proxy = [
+        (name, each.get_secret_value()) for name, values in config.proxy_connect_header.items() for each in values
+    ]
+    for name, value in (*headers, *for_proxy):
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
             raise RequestError(f"the value for the {name} header has a line break or control character; remove it")
     return tuple(headers)
@@ -95,6 +99,12 @@ def _headers(config: ClientConfig, contents: Mapping[Path, str]) -> tuple[tuple[
 def _contexts(config: TlsConfig, contents: Mapping[Path, str]) -> tuple[ssl.SSLContext | bool, ssl.SSLContext | bool]:
     if not config.model_fields_set:
         return True, True
+    try:
+        config.server_name.encode("idna")
+    except UnicodeError:
+        raise RequestError(
+            f"tls_config.server_name {config.server_name!r} is not a host name; give a name from the certificate"
+        ) from None
     authorities = _either(config.ca, config.ca_file, contents)
     if config.ca_file and not authorities:  # or the system's authorities would be trusted in its place
         raise RequestError(f"{config.ca_file} is empty; put the authority's PEM certificate in it")

@@ -229,3 +229,22 @@ def test_a_proxy_in_the_environment_that_cannot_be_used_is_named(monkeypatch, va
     with pytest.raises(RequestError, match=r"HTTP_PROXY .* SOCKS") as raised:
         proxy_for(URL("http://node/"), job("proxy_from_environment: true").config)
     assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("keys", "error"),
+    [
+        ({"proxy_url": "http://127.0.0.1:1", "proxy_connect_header": '{X-Key: ["hunter2\\n"]}'}, "X-Key header has"),
+        ({"tls_config": "{server_name: .lab}"}, "server_name '.lab' is not a host name"),
+    ],
+)
+async def test_a_setting_that_no_request_can_carry_is_named(exporter, federator, keys, error):
+    running = await federator(one_job((await exporter("a 1\n")).address, scheme="https", **keys))
+    assert error in await running.error()
+
+
+async def test_a_header_in_two_spellings_keeps_every_value(exporter, federator, authority):
+    node = await exporter("a 1\n", ssl=server_tls(authority))
+    headers = "{X-Key: {values: [a]}, x-key: {values: [b]}}"
+    await federator(one_job(node.address, scheme="https", tls_config="{ca_file: ca.pem}", http_headers=headers))
+    assert node.requests[0].headers.getall("X-Key") == ["a", "b"]
