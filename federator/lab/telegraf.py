@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import count, islice
 
 import aiohttp
+import orjson
 from isal import igzip
 
 from federator.lab.gaudi import COLLECTORS, GaudiHost
@@ -38,7 +39,7 @@ async def push(host: GaudiHost, url: str, clock: Callable[[], float], speed: flo
 
 
 async def _flush(session: aiohttp.ClientSession, url: str, waiting: deque[str]) -> bool:
-    """A batch is kept for the next flush unless it is taken, or refused with a 4xx."""
+    """A batch is kept for the next flush unless it is taken, or refused for good."""
     batch = list(islice(waiting, _BATCH_LINES))
 
     async def chunked() -> AsyncIterator[bytes]:
@@ -46,9 +47,18 @@ async def _flush(session: aiohttp.ClientSession, url: str, waiting: deque[str]) 
 
     try:
         async with session.post(f"{url}/write?db=telegraf", data=chunked(), headers=_HEADERS) as reply:
-            done = reply.status == 204 or 400 <= reply.status < 500
+            done = reply.status == 204 or (400 <= reply.status < 500 and _is_final(await reply.read()))
     except (aiohttp.ClientError, TimeoutError):
         return False
     for _ in batch if done else ():
         waiting.popleft()
     return done
+
+
+def _is_final(refusal: bytes) -> bool:
+    """Telegraf tries again after a 4xx that is not JSON, or that seems to ask for a database."""
+    try:
+        orjson.loads(refusal or b"{}")
+    except ValueError:
+        return False
+    return b"database not found" not in refusal
