@@ -25,9 +25,9 @@ from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.series.view import View
 from federator.system.clock import Clock
+from federator.system.following import follow_files
 from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
-from federator.system.watching import follow_files
 from federator.web.app import make_runner
 from federator.web.connections import Connections
 from federator.web.guard import Guard

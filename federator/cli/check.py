@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from federator.cli.shell import FILE, finished, read_config, say
+from federator.cli.basics import count, say
+from federator.cli.shell import FILE, finished, read_config
 from federator.cli.targets import discover
 from federator.client.credentials import CredentialFiles
 from federator.client.errors import RequestError
@@ -31,9 +32,9 @@ def check(path: Path) -> None:
     remote = DiscoveryConfigs.model_fields.keys() - {"static_configs", "file_sd_configs"}
     local = [replace(job, config=job.config.model_copy(update=dict.fromkeys(remote, ()))) for job in config.jobs]
     targets = finished(discover(Config(tuple(local)), None)).targets()
-    summary = f"{path} is valid: {_count(len(config.jobs), 'job')}, {_count(len(targets), 'target')} now"
+    summary = f"{path} is valid: {count(len(config.jobs), 'job')}, {count(len(targets), 'target')} now"
     if unasked := sum(len(getattr(job.config, key)) for job in config.jobs for key in remote):
-        summary += f", and {_count(unasked, 'source')} that 'federator targets' would ask"
+        summary += f", and {count(unasked, 'source')} that 'federator targets' would ask"
     click.echo(printable(summary))
 
 
@@ -48,7 +49,3 @@ def _warnings(job: Job) -> Iterator[str]:
     for program in job.config.programs:
         if not shutil.which(program):
             yield f"{no_program(program)}; install it, or change command"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

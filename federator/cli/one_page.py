@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import click
 
+from federator.cli.basics import say
 from federator.cli.explain import explain_target
-from federator.cli.shell import finished, say
+from federator.cli.shell import finished
 from federator.cli.targets import discover
 from federator.client.session import Route
 from federator.config.arguments import split_target

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
+from federator.cli.basics import say
 from federator.cli.coverage import describe_page
 from federator.cli.explain import explain_samples
 from federator.cli.one_page import FailureError, Read, read_lines, read_local, read_page
-from federator.cli.shell import FILE, read_config, say
+from federator.cli.shell import FILE, read_config
 from federator.client.errors import RequestError, UnreachableError
 from federator.config.arguments import job_for_targets
 from federator.config.fleet import FleetConfig

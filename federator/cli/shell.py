@@ -14,8 +14,6 @@ from federator.config.jobs import Config
 from federator.config.load import load_config
 from federator.system.listening import Endpoint
 
-__all__ = ["FILE", "finished", "listen_option", "read_config", "say", "until_stopped"]
-
 T = TypeVar("T")
 
 FILE = click.Path(path_type=Path, readable=False)

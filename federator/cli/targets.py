@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from federator.cli.shell import FILE, finished, read_config, say, until_stopped
+from federator.cli.basics import say
+from federator.cli.shell import FILE, finished, read_config, until_stopped
 from federator.config.jobs import Config
 from federator.config.load import output_conflict
 from federator.config.model import FileSdOutput

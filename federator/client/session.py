@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import aiohttp
 from yarl import URL
 
-from federator import __version__
 from federator.client.credentials import CredentialFiles, Credentials
-from federator.client.direct import MAX_HEAD_BYTES, DirectPool
-from federator.client.errors import RequestError, cut_short, explain
+from federator.client.direct import DirectPool
+from federator.client.errors import RequestError, explain
+from federator.client.general import USER_AGENT, GeneralPool, GeneralReply
 from federator.client.proxies import proxy_for, split_login
 from federator.client.resolver import Resolver
 from federator.config.client import ClientConfig
@@ -26,9 +26,6 @@ _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MAX_REDIRECTS = 10
 
 
-_USER_AGENT = ("User-Agent", f"federator/{__version__}")
-
-
 class Reply(Protocol):
     status: int
 
@@ -37,46 +34,6 @@ class Reply(Protocol):
 
     async def read(self) -> bytes:
         """More of the body; nothing at its end."""
-
-
-class _Response(aiohttp.ClientResponse):
-    """Cuts the connection of an unfinished reply. A TLS goodbye to a hung server would hold the socket for 30 s."""
-
-    def close(self) -> None:
-        self._abort()
-        super().close()
-
-    def release(self) -> object:
-        self._abort()
-        return super().release()
-
-    def _abort(self) -> None:
-        if self.connection and self.connection.transport:  # a finished reply has given its connection back
-            self.connection.transport.abort()
-
-
-class _GeneralReply:
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self.status = response.status
-        self._response = response
-        self._protocol = response.connection.protocol if response.connection else None
-
-    def header(self, name: str) -> str:
-        return self._response.headers.get(name, "")
-
-    async def read(self) -> bytes:
-        try:
-            data = await self._response.content.readany()
-        except RuntimeError:  # aiohttp closed the connection at a broken chunk, and did not tell the stream
-            raise cut_short() from None
-        if not data and self._ended_by_reset():
-            raise cut_short()
-        return data
-
-    def _ended_by_reset(self) -> bool:
-        """aiohttp takes any loss of the connection for the end of a body that has no length."""
-        sized = self.header("content-length") or "chunked" in self.header("transfer-encoding").lower()
-        return not sized and self._protocol is not None and isinstance(self._protocol.exception(), OSError)
 
 
 class Route:
@@ -96,27 +53,6 @@ class _RedirectedError(Exception):
     pass
 
 
-class _Pool:
-    """Kept-alive connections. Once retired, it closes with its last request."""
-
-    def __init__(self, resolver: Resolver, idle_seconds: float) -> None:
-        # No limit: aiohttp counts the wait for a pool slot against the deadline, so slow targets would
-        # time out healthy ones. The scheduler bounds the connections at one a target.
-        connector = aiohttp.TCPConnector(
-            limit=0, resolver=resolver, use_dns_cache=False, keepalive_timeout=idle_seconds
-        )
-        self.session = aiohttp.ClientSession(
-            connector=connector,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            auto_decompress=False,
-            headers=[_USER_AGENT],
-            max_field_size=MAX_HEAD_BYTES,
-            response_class=_Response,
-        )
-        self.users = 0
-
-
 class Client:
     """Callers set the deadline. aiohttp itself retries once when a kept-alive connection turns out closed."""
 
@@ -131,7 +67,7 @@ class Client:
             (name, value.get_secret_value()) for name, values in config.proxy_connect_header.items() for value in values
         ]
         self._resolver = Resolver(self._renew)
-        self._pool: _Pool | None = None
+        self._pool: GeneralPool | None = None
         self._direct = DirectPool(self._resolver, self._idle_seconds)
         self._lines = b""  # the headers of a direct request, and what they were made of
         self._lines_of: tuple[Credentials | None, Headers] = None, ()
@@ -163,7 +99,7 @@ class Client:
         if route.direct and not self._proxied:
             credentials = await self._prepare()
             if credentials is not self._lines_of[0] or headers is not self._lines_of[1]:
-                lines = "".join(f"{name}: {value}\r\n" for name, value in (_USER_AGENT, *headers, *credentials.headers))
+                lines = "".join(f"{name}: {value}\r\n" for name, value in (USER_AGENT, *headers, *credentials.headers))
                 self._lines, self._lines_of = f"{lines}\r\n".encode(), (credentials, headers)
             self._resolver.recheck(route.place[0])
 
@@ -176,7 +112,7 @@ class Client:
                 return await self._direct.get(route.place, route.start + self._lines, read_unless_redirected)
             except _RedirectedError:
                 route.direct = False
-        return await self.get(URL(route.url, encoded=True), headers, lambda response: read(_GeneralReply(response)))
+        return await self.get(URL(route.url, encoded=True), headers, lambda response: read(GeneralReply(response)))
 
     async def _prepare(self) -> Credentials:
         credentials = self._credentials
@@ -194,7 +130,7 @@ class Client:
         return credentials
 
     def _request(
-        self, pool: _Pool, url: URL, headers: Headers, credentials: Credentials, *, trusted: bool
+        self, pool: GeneralPool, url: URL, headers: Headers, credentials: Credentials, *, trusted: bool
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         config = self._config
         self._resolver.recheck(url.raw_host or "")
@@ -239,8 +175,8 @@ class Client:
         """Open connections lead to an old address or show an old certificate."""
         self._outdated = True
 
-    def _take_pool(self) -> _Pool:
-        pool = self._pool = self._pool or _Pool(self._resolver, self._idle_seconds)
+    def _take_pool(self) -> GeneralPool:
+        pool = self._pool = self._pool or GeneralPool(self._resolver, self._idle_seconds)
         pool.users += 1
         return pool
 

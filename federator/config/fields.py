@@ -93,6 +93,12 @@ def _selectors(value: Any) -> tuple[Selector, ...]:
     return tuple(parse_selector(_text(each)) for each in one_or_many(value))
 
 
+def _above_zero(seconds: float) -> float:
+    if not seconds:
+        raise ValueError("it cannot be zero; write a duration such as 30s")
+    return seconds
+
+
 def _off(value: bool) -> bool:
     if value:
         raise ValueError("federator serves text 0.0.4, which has no native histograms; set this where it is scraped")
@@ -100,6 +106,7 @@ def _off(value: bool) -> bool:
 
 
 Duration = Annotated[float, PlainValidator(lambda value: parse_duration(_text(value)))]
+Period = Annotated[Duration, AfterValidator(_above_zero)]
 Size = Annotated[int, PlainValidator(lambda value: parse_size(_text(value)))]
 Count = Annotated[int, Field(ge=0)]
 Pattern = Annotated[Regex, PlainValidator(lambda value: Regex(_text(value)))]

@@ -18,7 +18,7 @@ from federator.formats.text import suggestion
 from federator.formats.units import format_duration
 from federator.relabel.targets import Refused, make_target
 from federator.system.files import expand
-from federator.system.watching import digest_files
+from federator.system.following import digest_files
 
 _FOR_EVER = 1e9
 

@@ -9,7 +9,17 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from federator.config.client import ClientConfig
-from federator.config.fields import Count, Duration, File, LabelMap, NoNativeHistograms, Section, Selectors, Size
+from federator.config.fields import (
+    Count,
+    Duration,
+    File,
+    LabelMap,
+    NoNativeHistograms,
+    Period,
+    Section,
+    Selectors,
+    Size,
+)
 from federator.config.relabel import RelabelConfig
 from federator.config.sources import DiscoveryConfigs
 from federator.formats.labels import classic_labels
@@ -40,12 +50,6 @@ def _has_text(protocols: tuple[Protocol, ...]) -> tuple[Protocol, ...]:
 
 def _is_text(protocol: Protocol) -> Protocol:
     return _has_text((protocol,))[0]
-
-
-def _positive(seconds: float) -> float:
-    if not seconds:
-        raise ValueError("it cannot be zero; give a few times the slowest collector's interval")
-    return seconds
 
 
 def _json_file(path: Path) -> Path:
@@ -115,7 +119,7 @@ class ScrapeConfig(Inheritable, ClientConfig, DiscoveryConfigs):
 
 class InfluxConfig(Section):
     job_name: str = Field(default="telegraf", min_length=1)
-    ttl: Annotated[Duration, AfterValidator(_positive)] = 180
+    ttl: Period = 180
     expected_devices: Count = 0
     profile: str = "auto"
     metric_relabel_configs: tuple[RelabelConfig, ...] = ()

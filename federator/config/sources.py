@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from federator.config.client import ClientConfig
-from federator.config.fields import Duration, File, KeyProblemError, LabelMap, Section
+from federator.config.fields import Duration, File, KeyProblemError, LabelMap, Period, Section
 from federator.config.kubernetes import KubernetesSdConfig
 from federator.config.urls import HttpUrl
 from federator.relabel.addresses import parse_address
@@ -27,22 +27,12 @@ OTHER_KINDS = dict.fromkeys(
 PLAIN_WORD = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.:-]{0,252}")
 
 
-def is_glob(text: str) -> bool:
-    return any(char in text for char in "*?[")
-
-
 def _pattern(path: Path) -> Path:
     if not path.name.lower().endswith(TARGET_FILE_SUFFIXES):
         raise ValueError(f"{path.name!r} must end in .json, .yml or .yaml, which says how to read it")
     if "*" in str(path.parent):
         raise ValueError("'*' works in the file name only; list each directory")
     return path
-
-
-def _above_zero(seconds: float) -> float:
-    if not seconds:
-        raise ValueError("it cannot be zero; write a duration such as 30s")
-    return seconds
 
 
 def _dns_name(name: str) -> str:
@@ -77,9 +67,6 @@ def _command(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
     if "/" in words[0] and info.context:
         return (str(info.context["directory"] / words[0]), *words[1:])
     return words
-
-
-Period = Annotated[Duration, AfterValidator(_above_zero)]
 
 
 class StaticConfig(Section):

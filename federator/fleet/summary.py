@@ -1,12 +1,12 @@
 """Hosts, devices and findings as plain data, for the API."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from federator.config.fleet import Idle
-from federator.fleet.checks import NEEDS
+from federator.fleet.blind import Blind, blind_checks
 from federator.fleet.findings import KINDS, SEVERITIES
 from federator.fleet.host import PRESENT, Host, State
 from federator.fleet.records import Event, Finding, Link, Record
@@ -19,51 +19,8 @@ Json = dict[str, Any]
 Wall = Callable[[float], float]
 
 
-class Blind(NamedTuple):
-    check: str
-    vendor: str
-    remedy: str  # empty where the vendor has no such reading
-
-
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
-def blind_checks(host: Host) -> Counter[Blind]:
-    """How many present devices each enabled check cannot run on."""
-    counts: Counter[Blind] = Counter()
-    sighted: dict[str, set[Record]] = {check: set() for check in NEEDS}
-    remedies: dict[str, str] = {}
-    for reporter in host.reporters:
-        if reporter.status == "good":
-            for check, positions, remedy in _coverage(reporter):
-                sighted[check].update(map(reporter.records.__getitem__, positions))
-                remedies[check] = remedies.get(check) or remedy
-    for check, records in sighted.items():
-        if blind := host.suppliers.keys() - records:
-            counts[Blind(check, host.record.vendor, remedies.get(check, ""))] = host.enabled_on(check, blind)
-    return +counts
-
-
-def _coverage(reporter: Reporter) -> Iterator[tuple[str, Iterable[int], str]]:
-    """Each check, the devices that the target lets it run on, and what would let it run on the others."""
-    unit = reporter.unit
-    if unit is None:
-        return
-    profile, every = unit.profile, frozenset(range(len(unit.devices)))
-    for check, needs in NEEDS.items():
-        positions, remedy = every, ""
-        for name in needs:
-            covered = unit.columns[name].devices if name in unit.columns else frozenset()
-            if not positions <= covered and not remedy and name in profile.readings:
-                remedy = profile.enable.get(name, f"the exporter sends no {name.replace('_', ' ')} reading")
-            positions &= covered
-        if check == "error_code" and profile.error_codes.absent_when_healthy:
-            positions = every
-        if check == "starved" and (off := unit.profiling_off(reporter.values)):
-            positions = positions.difference(off)
-            remedy = "; ".join(filter(None, (f"profiling is off: {profile.profiling_off}", remedy)))
-        yield check, positions, remedy
 
 
 def is_free(attached: float | None, utilization: float | None, memory: float | None, idle: Idle) -> bool:

@@ -8,8 +8,9 @@ from federator.config.profile import Profile
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
+from federator.profiles.binder import bind_units
 from federator.profiles.labelling import labeller
-from federator.profiles.units import Unit, bind_units
+from federator.profiles.units import Unit
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, count_added
 from federator.series.layout import Layout, Snapshot

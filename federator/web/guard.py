@@ -2,10 +2,8 @@
 
 import asyncio
 import base64
-import hashlib
 import hmac
 import logging
-import os
 import ssl
 from functools import partial
 
@@ -14,26 +12,20 @@ from aiohttp.typedefs import Handler
 
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
+from federator.system.following import follow_files
 from federator.system.threads import in_thread
-from federator.system.watching import follow_files
+from federator.web.passwords import Passwords
 
 log = logging.getLogger(__name__)
 
 OPEN_ROUTES = ("/-/healthy", "/-/ready")
-MAX_WAITING_CHECKS = 64
-_VERDICTS_KEPT = 1024
-_BCRYPT_BYTES = 72  # it reads no more of a password
 
 
 class Guard:
     def __init__(self, config: WebConfig) -> None:
         self.config = config
         self._watched = config.files
-        self._salt = os.urandom(32)
-        # A bcrypt check takes tens of milliseconds, so verdicts are kept. Wrong ones never push out right ones.
-        self._verdicts: dict[bool, dict[bytes, None]] = {True: {}, False: {}}
-        self._checking = asyncio.Lock()
-        self._waiting = 0
+        self._passwords = Passwords()
 
     def tls(self) -> ssl.SSLContext | None:
         """The listener's context. Each handshake moves over to the one that is current."""
@@ -111,45 +103,12 @@ class Guard:
         return (
             scheme.lower() == "basic"
             and bool(colon)
-            and await self._has_password(user.decode(errors="replace"), password)
+            and await self._passwords.match(
+                self.config.settings.basic_auth_users, user.decode(errors="replace"), password
+            )
         )
-
-    async def _has_password(self, user: str, password: bytes) -> bool:
-        users = self.config.settings.basic_auth_users
-        if not users:
-            return False
-        # An unknown user is checked against another's hash, so that the time taken gives no names away.
-        hashed = users.get(user, next(iter(users.values()))).get_secret_value().encode()
-        key = hmac.digest(self._salt, repr((user, hashed, password)).encode(), hashlib.sha256)
-        if self._verdict(key) is None:
-            if self._waiting >= MAX_WAITING_CHECKS:
-                text = f"{MAX_WAITING_CHECKS} passwords are waiting to be checked, which is the limit. Try again.\n"
-                raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
-            self._waiting += 1
-            try:
-                async with self._checking:  # one at a time, so that guessing cannot take every core
-                    if self._verdict(key) is None:
-                        self._remember(key, right=await in_thread(partial(_check, password, hashed)))
-            finally:
-                self._waiting -= 1
-        return user in users and bool(self._verdict(key))
-
-    def _verdict(self, key: bytes) -> bool | None:
-        return next((verdict for verdict, keys in self._verdicts.items() if key in keys), None)
-
-    def _remember(self, key: bytes, *, right: bool) -> None:
-        keys = self._verdicts[right]
-        keys[key] = None
-        if len(keys) > _VERDICTS_KEPT:
-            del keys[next(iter(keys))]
 
 
 def _handshake(config: WebConfig) -> object:
     """What a connection takes from the listener's context before it can move to another."""
     return config.tls and (config.tls.verify_mode, config.tls.minimum_version, config.tls.maximum_version)
-
-
-def _check(password: bytes, hashed: bytes) -> bool:
-    import bcrypt  # only here, since most set-ups never need it in memory
-
-    return bcrypt.checkpw(password[:_BCRYPT_BYTES], hashed)

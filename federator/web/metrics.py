@@ -10,7 +10,7 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from federator import __version__
-from federator.fleet.summary import blind_checks
+from federator.fleet.blind import blind_checks
 from federator.series.view import Cut
 from federator.steps import Steps
 from federator.system.turns import paced

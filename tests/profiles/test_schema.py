@@ -8,7 +8,7 @@ from federator.formats.selectors import parse_selector
 from federator.lab.dcgm import DcgmNode
 from federator.lab.gaudi import GaudiHost
 from federator.lab.vipu import Agent
-from federator.profiles.units import bind_units
+from federator.profiles.binder import bind_units
 from federator.steps import finish
 from tests.support.exposition import labels_of, samples
 from tests.support.pipeline import Source

@@ -15,7 +15,7 @@ from federator.config.jobs import Config
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
 from federator.service import Service
-from federator.web import guard
+from federator.web import guard, passwords
 from federator.web.app import make_runner
 from tests.support.commands import run, started
 from tests.support.service import becomes, eventually
@@ -94,7 +94,7 @@ async def test_a_password_is_checked_once_and_off_the_loop(guarded, monkeypatch)
         checks.append(asyncio.run_coroutine_threadsafe(running.status("/-/healthy"), loop).result(20))
         return True
 
-    monkeypatch.setattr(guard, "_check", check)
+    monkeypatch.setattr(passwords, "_check", check)
     headers = {"Authorization": basic("prom:hunter2")}
     assert await asyncio.gather(*(running.status("/metrics", headers=headers) for _ in range(5))) == [200] * 5
     assert checks == [200]

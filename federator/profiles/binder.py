@@ -1,0 +1,186 @@
+"""Bind a profile to a layout, once."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
+from sys import intern
+
+from xxhash import xxh32_hexdigest
+
+from federator.config.profile import DeviceLabels, Profile, Source
+from federator.formats.labels import Labels
+from federator.formats.readings import READINGS
+from federator.formats.selectors import Selector
+from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column
+from federator.profiles.devices import Roster, index_order, workload_of
+from federator.profiles.rows import Row, Table, first
+from federator.profiles.units import Unit
+from federator.series.layout import Layout, Schema
+from federator.steps import Steps
+
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_RUNTIME = re.compile(r"(go|process|promhttp|python)_.+")
+_MAX_REUSED = 128
+_MAX_REUSED_SETS = 300
+
+_Bound = tuple[Mapping[str, Column], Mapping[Slot, tuple[str, str]]]
+_bound: dict[Hashable, _Bound] = {}
+
+
+def bind_units(
+    profile: Profile, layout: Layout, default_host: str, *, names_workloads: bool, reuse: bool = True
+) -> Steps[tuple[Unit, ...]]:
+    """`names_workloads` says that the page has workload labels, if only empty ones."""
+    if profile.device is None:
+        return ()
+    table = Table(layout, profile.prefix)
+    hosts: dict[str, list[Labels]] = {}
+    for labels in table.labels.values():
+        hosts.setdefault(labels.get("host", default_host), []).append(labels)
+    units = []
+    for host, sets in hosts.items():
+        binder = _Binder(profile, profile.device, table, sets if len(hosts) > 1 else None)
+        devices = binder.roster.devices(profile, sets)
+        columns, peers = yield from binder.columns(reuse=reuse and len(hosts) == 1)
+        if devices or columns:
+            tells = names_workloads or profile.workloads.always or any(device.workloads for device in devices)
+            moving = _moving(layout.schema, profile)
+            claimed = binder.claimed_only(sets)
+            units.append(Unit(profile, host, devices, columns, peers, tells, claimed, moving))
+    return tuple(units)
+
+
+@lru_cache(maxsize=256)
+def _labels_read(profile: Profile) -> tuple[str, ...]:
+    """Every label that can bear on a column, apart from those that say whose a row is."""
+    sources = [source for each in profile.readings.values() for source in each]
+    names = {matcher.label for source in sources for each in (*source.terms, *source.unless) for matcher in each.labels}
+    names.update(name for source in sources for name in _PLACEHOLDER.findall(source.part))
+    if device := profile.device:
+        names.update(device.slice_size, device.peer, device.peer_port)
+    return (*names, *("exported_" + name for name in names))
+
+
+@lru_cache(maxsize=256)
+def _moving(schema: Schema, profile: Profile) -> Callable[[Values], object]:
+    ticks = profile.ticks
+    names = (family.name for family in schema.families)
+    kept = [n for n, name in enumerate(names) if not _RUNTIME.fullmatch(name) and not (ticks and ticks.match(name))]
+    return itemgetter(*kept) if kept else tuple
+
+
+class _Binder:
+    def __init__(self, profile: Profile, names: DeviceLabels, table: Table, only: Sequence[Labels] | None) -> None:
+        self._peers: dict[Slot, tuple[str, str]] = {}
+        self._profile = profile
+        self._names = names
+        self._table = table
+        self._only = None if only is None else set(map(id, only))
+        found = {id(row.labels): row.labels for each in names.found_in for row in self._rows(each, once=True)}
+        self.roster = Roster(names, list(found.values()))
+        self._owners: dict[int, tuple[int, str, str, bool]] = {}
+
+    def _rows(self, selector: Selector, *, once: bool = False) -> Iterator[Row]:
+        rows = self._table.rows(selector, once=once)
+        return rows if self._only is None else (row for row in rows if id(row.labels) in self._only)
+
+    def _owner(self, labels: Labels) -> tuple[int, str, str, bool]:
+        """The device's position and index, the slice, and whether the row is one workload's."""
+        if id(labels) not in self._owners:
+            names, shared = self._names, workload_of(labels, self._profile, self._names) is not None
+            owner = self.roster.position(labels), first(labels, names.index), first(labels, names.slice), shared
+            self._owners[id(labels)] = owner
+        return self._owners[id(labels)]
+
+    def claimed_only(self, sets: Sequence[Labels]) -> bool:
+        rule = self._profile.claimed_only
+        claimed = {self.roster.position(labels) for labels in sets if rule and labels.get(rule.label)} - {-1}
+        return bool(claimed) and len(claimed) == len(self.roster.keys)
+
+    def columns(self, *, reuse: bool) -> Steps[_Bound]:
+        """Like targets, and one target whose pods have changed, have the same. So they are looked up first."""
+        key = self._likeness() if reuse and len(self._table.labels) <= _MAX_REUSED_SETS else None
+        if key not in _bound:
+            columns = {}
+            for name, sources in self._profile.readings.items():
+                if column := self._column(name, sources):
+                    columns[name] = column
+                yield
+            if key is None:
+                return columns, self._peers
+            if len(_bound) >= _MAX_REUSED:
+                del _bound[next(iter(_bound))]
+            _bound[key] = columns, self._peers
+        return _bound[key]
+
+    def _likeness(self) -> Hashable:
+        table, read = self._table, _labels_read(self._profile)
+        numbers = {row: number for number, row in enumerate(table.labels)}
+        runs = {rows: tuple(map(numbers.__getitem__, rows)) for rows in dict.fromkeys(table.layout.rows)}
+        sets = tuple([(self._owner(labels), *map(labels.get, read)) for labels in table.labels.values()])
+        return self._profile, table.layout.schema, tuple(map(runs.__getitem__, table.layout.rows)), sets
+
+    def _column(self, name: str, sources: Sequence[Source]) -> Column | None:
+        """For each slot, the first source that the page has rows for."""
+        formulas: dict[Slot, Formula] = {}
+        for source in sources:
+            if not any(map(self._table.families, source.terms)):
+                continue
+            barred = {self._owner(row.labels)[0] for each in source.unless for row in self._rows(each, once=True)}
+            for slot, terms in self._gather(name, source).items():
+                if slot not in formulas and slot.device not in barred and (source.partial or all(terms)):
+                    formulas[slot] = self._formula(source, [rows for rows in terms if rows])
+                    self._note_peer(slot, next(filter(None, terms))[0].labels)
+        slots = tuple(sorted(formulas, key=lambda slot: (slot.device, index_order(slot.index_label))))
+        return (
+            shared_column(name, self._profile.blank, slots, tuple(map(formulas.__getitem__, slots))) if slots else None
+        )
+
+    def _gather(self, name: str, source: Source) -> dict[Slot, list[list[Row]]]:
+        reading = READINGS[name]
+        found: dict[Slot, list[list[Row]]] = {}
+        for number, selector in enumerate(source.terms):
+            for row in self._rows(selector, once=source.value is not None):
+                position, index = self._owner(row.labels)[:2] if reading.of_device else (-1, "")
+                part = self._part(source.part, row) if source.part else ""
+                # A link needs no device: it may be the chassis's, or arrive before its card.
+                if part or (not reading.part and (position >= 0 or not reading.of_device)):
+                    slot = Slot(position, index, part)
+                    (found.get(slot) or found.setdefault(slot, [[] for _ in source.terms]))[number].append(row)
+        return found
+
+    def _part(self, template: str, row: Row) -> str:
+        def fill(match: re.Match[str]) -> str:
+            if match[1] == "__number__":
+                return self._table.name(row.family).rpartition("_")[2]
+            return first(row.labels, (match[1],))
+
+        return intern(_PLACEHOLDER.sub(fill, template).strip("_"))
+
+    def _formula(self, source: Source, terms: list[list[Row]]) -> Formula:
+        fields = tuple([self._table.name(rows[0].family) for rows in terms])
+        return Formula(source, tuple(map(self._shares, terms)), _signature(self._profile.name, fields))
+
+    def _shares(self, rows: list[Row]) -> tuple[Share, ...]:
+        """A row for the whole card beats its slices' rows, and a row of no workload beats the workloads'."""
+        if len(rows) == 1:
+            return (Share((rows[0][:2],), 1),)
+        slices: dict[str, list[Row]] = {}
+        for row in rows:
+            slices.setdefault(self._owner(row.labels)[2], []).append(row)
+        shares = []
+        for members in [slices[""]] if "" in slices else slices.values():
+            chosen = [row for row in members if not self._owner(row.labels)[3]] or members
+            size = re.match(r"[1-9][0-9]{0,5}", first(chosen[0].labels, self._names.slice_size))
+            shares.append(Share(tuple(row[:2] for row in chosen), int(size[0]) if size else 1))
+        return tuple(shares)
+
+    def _note_peer(self, slot: Slot, labels: Labels) -> None:
+        if slot.part and any(peer := (first(labels, self._names.peer), first(labels, self._names.peer_port))):
+            self._peers[slot] = peer
+
+
+@lru_cache(maxsize=1024)
+def _signature(profile: str, fields: tuple[str, ...]) -> str:
+    return xxh32_hexdigest(" ".join((profile, *fields)).encode())

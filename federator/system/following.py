@@ -1,0 +1,57 @@
+"""Notice when the files that a config was read from have changed."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from xxhash import xxh3_128
+
+from federator.system.files import expand, read_limited
+from federator.system.threads import SharedCall
+from federator.system.turns import pause
+from federator.system.watching import Watcher
+
+POLL_SECONDS = 5.0
+SETTLE_SECONDS = 0.5  # half of a config can be a valid config
+
+# For each file name or pattern: the digest of what was read through it, from `digest_files`.
+Digests = Mapping[Path, int]
+
+
+def digest_files(pattern: Path) -> int:
+    """Of the names and contents of the matching files. It blocks."""
+    digest = xxh3_128()
+    for path in expand(pattern):
+        with suppress(OSError):
+            if path.is_file():  # a pipe can be read only once
+                digest.update(os.fsencode(path) + b"\0" + read_limited(path))
+    return digest.intdigest()
+
+
+async def follow_files(in_use: Callable[[], Digests], changed: Callable[[], None]) -> None:
+    """Call `changed` once for each state of the files that differs from the one in use and has settled."""
+    watcher, told = Watcher(), None
+    while True:
+        patterns = set(in_use())
+        async with AsyncExitStack() as stack:
+            hint = asyncio.Event()
+            for directory in {pattern.absolute().parent for pattern in patterns}:
+                await stack.enter_async_context(watcher.events(directory, hint))
+            scan = SharedCall(partial(_digests, patterns))
+            while patterns == in_use().keys():
+                await pause(hint, POLL_SECONDS)
+                hint.clear()
+                if (found := await scan()) == in_use():
+                    told = None
+                elif found != told:
+                    await asyncio.sleep(SETTLE_SECONDS)
+                    if found == await scan() != in_use():
+                        told = found
+                        changed()
+
+
+def _digests(patterns: Iterable[Path]) -> Digests:
+    return {pattern: digest_files(pattern) for pattern in patterns}
