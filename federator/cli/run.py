@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -110,6 +111,8 @@ async def serve(
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
     asyncio.get_running_loop().call_later(_COLLECT_SECONDS, _collect)
+    # While a thread parses YAML, the loop waits this long after each system call. Python's 5 ms would stop scrapes.
+    sys.setswitchinterval(0.0005)
     service = Service(config, data_dir, load, shard)
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, service.request_reload)
     await service.run(listener, web)

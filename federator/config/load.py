@@ -17,7 +17,7 @@ from federator.formats.target_lists import discovered
 from federator.formats.text import suggestion
 from federator.formats.units import format_duration
 from federator.relabel.targets import Refused, make_target
-from federator.system.files import expand
+from federator.system.files import expand, near_misses
 from federator.system.following import digest_files
 
 _FOR_EVER = 1e9
@@ -63,6 +63,10 @@ def load_config(path: Path) -> Config:
     notices = []
     if ignored := sorted({key for each in files for key in each.ignored}):
         notices.append(f"ignored, as they cannot change what federator serves: {', '.join(ignored)}")
+    for patterns in (main.scrape_config_files, main.profile_files):
+        notices += [
+            f"{path} is not read: {why}" for each in patterns for path, why in near_misses(each, patterns).items()
+        ]
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
     return Config(jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests)

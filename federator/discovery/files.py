@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from xxhash import xxh3_128_intdigest
 
 from federator.discovery.source import Publish, Update
 from federator.formats.target_lists import Listing, parse_target_list
-from federator.system.files import describe, read_limited
+from federator.system.files import describe, near_misses, read_limited
 from federator.system.threads import SharedCall
 from federator.system.turns import pause
 from federator.system.watching import Watcher
@@ -27,9 +28,11 @@ class FileSource:
 
     stored = True
 
-    def __init__(self, pattern: Path, interval: float, watcher: Watcher) -> None:
+    def __init__(self, pattern: Path, interval: float, watcher: Watcher, patterns: Collection[Path]) -> None:
+        """`patterns` are all of its job's."""
         self.name = f"file:{pattern}"
-        self.settings = interval
+        self._alike = [each for each in patterns if str(each).lower() == str(pattern).lower()]
+        self.settings = interval, self._alike
         self._pattern = pattern
         self._interval = interval or POLL_SECONDS
         self._watcher = watcher
@@ -73,7 +76,8 @@ class FileSource:
         files = {str(directory / name): self._read_file(directory / name) for name in names}
         self._parsed = {origin: parsed for origin, parsed in files.items() if parsed}
         self._memos = {origin: memo for origin, memo in self._memos.items() if origin in self._parsed}
-        return Update({origin: listing for origin, (_, listing) in self._parsed.items()})
+        missed = {str(path): f"it, as {why}" for path, why in near_misses(self._pattern, self._alike).items()}
+        return Update({origin: listing for origin, (_, listing) in self._parsed.items()}, left_out=missed)
 
     def _read_file(self, path: Path) -> tuple[int, Listing | str] | None:
         try:

@@ -17,7 +17,7 @@ def sources(config: DiscoveryConfigs, watcher: Watcher) -> Iterator[Source]:
         yield StaticSource(config.static_configs)
     patterns = {each: section.refresh_interval for section in config.file_sd_configs for each in section.files}
     for pattern, interval in patterns.items():
-        yield FileSource(pattern, interval, watcher)
+        yield FileSource(pattern, interval, watcher, patterns)
     yield from map(HttpSource, config.http_sd_configs)
     yield from map(VipuSource, config.vipu_sd_configs)
     for lookups in config.dns_sd_configs:

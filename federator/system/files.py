@@ -3,6 +3,7 @@
 import errno
 import os
 import tempfile
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
@@ -59,6 +60,17 @@ def _make_directory(directory: Path) -> None:
 def describe(error: OSError) -> str:
     """The cause alone, for a message that names the file itself."""
     return error.strerror or str(error)
+
+
+def near_misses(pattern: Path, patterns: Collection[Path]) -> dict[Path, str]:
+    """Files that the pattern passes over for their case alone, as Prometheus does, and what to say of each."""
+    siblings = [each.name for each in patterns if each.parent == pattern.parent]
+    return {
+        path: f"it matches {pattern.name} only if case is ignored; rename it, or add a pattern for it"
+        for path in expand(pattern.parent / "*")
+        if fnmatchcase(path.name.lower(), pattern.name.lower())
+        and not any(fnmatchcase(path.name, each) for each in siblings)
+    }
 
 
 def expand(pattern: Path) -> list[Path]:

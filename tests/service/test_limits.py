@@ -8,12 +8,13 @@ import pytest
 from aiohttp import web
 
 from federator.config.load import load_config
+from federator.formats import document
 from federator.formats.exposition import PageError
 from federator.ingest import sender
 from federator.series import limits
 from federator.system import files
 from federator.system.errors import SetupError
-from federator.web import app, readers
+from federator.web import app, queries, readers
 from tests.support.exposition import series
 from tests.support.pipeline import Source, served
 from tests.support.service import becomes, one_job
@@ -147,3 +148,33 @@ async def test_a_target_file_that_grows_too_large_keeps_its_last_list(exporter, 
         file.truncate(files.MAX_FILE_BYTES + 1)
     await becomes(lambda: "larger than the limit of 64MB" in caplog.text, True)
     assert await running.listed() == [node.address]
+
+
+@pytest.mark.parametrize(
+    ("path", "kind"), [("/federate", "x-www-form-urlencoded"), ("/api/v1/forget", "json"), ("/write?db=t", "json")]
+)
+@pytest.mark.parametrize("hangs_up", [False, True])
+async def test_a_body_that_never_ends(federator, monkeypatch, caplog, path, kind, hangs_up):
+    monkeypatch.setattr(queries, "BODY_SECONDS", 0.2)
+    running = await federator("influx:")
+    reader, writer = await asyncio.open_connection(*running.address.split(":"))
+    head = f"POST {path} HTTP/1.1\r\nHost: h\r\nContent-Type: application/{kind}\r\nContent-Length: 9\r\n\r\n"
+    writer.write(head.encode() + b"m f=1")
+    assert hangs_up or await reader.readuntil(b"did not arrive whole")
+    writer.close()
+    await asyncio.sleep(0.3)
+    assert (await running.federate(), "Traceback" in caplog.text) == ("", False)
+
+
+async def test_a_connection_that_asks_nothing_is_closed(federator, monkeypatch):
+    monkeypatch.setattr(app, "_IDLE_SECONDS", 0.2)
+    reader, writer = await asyncio.open_connection(*(await federator("influx:")).address.split(":"))
+    writer.write(b"GET /feder")
+    assert await asyncio.wait_for(reader.read(), 30) == b""
+    writer.close()
+
+
+def test_yaml_values_are_counted_while_they_are_parsed(monkeypatch):
+    monkeypatch.setattr(document, "MAX_VALUES", 20)
+    with pytest.raises(document.DocumentError, match=r"line 3: .* YAML values"):
+        document.load_yaml(b"- - - - - - - - a\n" * 5 + b"[")

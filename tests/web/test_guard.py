@@ -188,3 +188,9 @@ async def test_prometheus_and_the_commands_get_in_over_tls_with_basic_auth(
         commands = [["status", *common], ["status", *common, *user], ["forget", "--host", "none", *common, *user]]
         assert [(await asyncio.to_thread(run, *each, cwd=tmp_path))[0] for each in commands] == [2, 0, 1]
     assert "hunter2" not in log.read_text()
+
+
+async def test_a_get_creates_no_database(federator):
+    running = await federator("influx:")
+    assert await running.status("/query?q=CREATE+DATABASE+planted") == 200
+    assert "planted" not in await running.text("/query?q=SHOW+DATABASES")
