@@ -14,7 +14,7 @@ from isal import isal_zlib
 from benchmarks.fleet import RunningFleet, simulated
 from benchmarks.measure import progress
 from benchmarks.scenarios import Scenario
-from benchmarks.soak.judge import Usage, early_and_late, fault_in_pull, growing
+from benchmarks.soak.judge import Usage, early_and_late, fault_by_promtool, fault_in_pull, growing
 from benchmarks.soak.troubles import Troubles, read_badly
 from federator.system.files import replace_file
 from federator.system.listening import raise_open_file_limit
@@ -22,6 +22,7 @@ from tools import peers
 
 _ROOT = Path(__file__).parents[2]
 _RELOAD_EVERY = 6  # intervals
+_PROMTOOL_EVERY = 24
 _STALL_SECONDS = (0, 0, 20, 0, 0, 70)  # the last outlasts federator's patience
 _MORE_JOBS = """
   - {{job_name: bad, file_sd_configs: [{{files: [bad.json]}}]}}
@@ -51,6 +52,7 @@ class _Soak:
         self._address = peers.free_address()
         self._usage: list[Usage] = []
         self._faults: list[str] = []
+        self._longest_pause = 0.0
 
     async def run(self, bad: int, intervals: int) -> list[str]:
         log = self._directory / "federator.log"
@@ -68,6 +70,7 @@ class _Soak:
         print(
             f"\n{intervals} pulls, {len(self._faults)} bad. {served.samples} samples, {served.missed} missed scrapes."
         )
+        print(f"The event loop's longest pause was {self._longest_pause:.2f} s.")
         for name, was, now in zip(Usage._fields, early, late, strict=True):
             print(f"{name:10} {was:6.0f} in the second quarter, {now:6.0f} in the last")
         self._faults += [f"{name} grew" for name in growing(early, late)]
@@ -83,11 +86,13 @@ class _Soak:
                 self._write_config(turn)
                 process.send_signal(signal.SIGHUP)
             readers.append(asyncio.create_task(read_badly(self._address, _STALL_SECONDS[turn % len(_STALL_SECONDS)])))
-            if fault := await asyncio.to_thread(self._pull):
+            if fault := await asyncio.to_thread(self._pull, turn):
                 self._faults.append(f"pull {turn}: {fault}")
-            tasks = int((self._directory / "tasks").read_text())
+            tasks, self._longest_pause = map(float, (self._directory / "vitals").read_text().split())
             self._usage.append(usage := Usage(process.memory_info().rss / 1e6, tasks, process.num_fds()))
-            progress(f"interval {turn} of {intervals}: {usage.megabytes:.0f} MB, {tasks} tasks, {usage.sockets} files")
+            progress(
+                f"interval {turn} of {intervals}: {usage.megabytes:.0f} MB, {tasks:.0f} tasks, {usage.sockets} files"
+            )
             await asyncio.sleep(started + turn * self._scenario.interval - time.monotonic())
         for reader in readers:
             reader.cancel()
@@ -95,12 +100,14 @@ class _Soak:
     def _write_config(self, turn: int) -> None:
         replace_file(self._config, (self._healthy_jobs + _MORE_JOBS.format(varying=10_000 + turn)).encode(), 0o600)
 
-    def _pull(self) -> str:
+    def _pull(self, turn: int) -> str:
         try:
             body = peers.get(f"http://{self._address}/federate", {"Accept-Encoding": "gzip"})
-            return fault_in_pull(isal_zlib.decompress(body, 31), self._scenario.targets)
+            page = isal_zlib.decompress(body, 31)
         except (OSError, isal_zlib.error) as error:
             return str(error)
+        fault = fault_in_pull(page, self._scenario.targets)
+        return fault or ("" if turn % _PROMTOOL_EVERY else fault_by_promtool(page))
 
 
 if __name__ == "__main__":

@@ -2,11 +2,13 @@
 
 import re
 import statistics
+import subprocess
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from federator.formats.exposition import PageError, Parser
 from federator.formats.grammar import grammar
+from tools import peers
 
 _HEALTHY = re.compile(rb'\nup\{[^\n]*job="(?:vipu-agents|dcgm-exporter)"[^\n]*\} 1(?=\n)')
 _GROWTH_ALLOWED = 1.1
@@ -30,6 +32,12 @@ def fault_in_pull(body: bytes, healthy: int) -> str:
         return "a series is served twice"
     up = len(_HEALTHY.findall(body))
     return "" if up == healthy else f"{up} of {healthy} healthy targets are up"
+
+
+def fault_by_promtool(body: bytes) -> str:
+    """A second opinion, from Prometheus's own parser. Status 3 is for matters of style, such as DCGM's names."""
+    result = subprocess.run([peers.find("promtool"), "check", "metrics"], input=body, capture_output=True, check=False)
+    return "" if result.returncode in (0, 3) else f"promtool: {result.stderr[-300:].decode(errors='replace')}"
 
 
 def early_and_late(usage: Sequence[Usage]) -> tuple[Usage, Usage]:

@@ -1,4 +1,4 @@
-"""federator with a wall clock that jumps, and its number of tasks in the file `tasks`."""
+"""federator with a wall clock that jumps. The file `vitals` has its number of tasks and its longest pause."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ from federator.service import Service
 from federator.system.files import replace_file
 
 _STEP_EVERY_SECONDS = 47
+_PULSE_SECONDS = 0.02
 _OFFSETS = (0, 3600, -7200, 86_400)
 _real_time, _run = time.time, Service.run
 
@@ -18,16 +19,21 @@ def _stepped_time() -> float:
     return _real_time() + _OFFSETS[int(time.monotonic() / _STEP_EVERY_SECONDS) % len(_OFFSETS)]
 
 
-async def _count_tasks() -> None:
+async def _take_vitals(service: Service) -> None:
+    await service.state.ready.wait()
+    longest = 0.0
     while True:
-        replace_file(Path("tasks"), b"%d" % len(asyncio.all_tasks()), 0o600)
-        await asyncio.sleep(1)
+        replace_file(Path("vitals"), b"%d %f" % (len(asyncio.all_tasks()), longest), 0o600)
+        for _ in range(round(1 / _PULSE_SECONDS)):
+            before = time.monotonic()
+            await asyncio.sleep(_PULSE_SECONDS)
+            longest = max(longest, time.monotonic() - before - _PULSE_SECONDS)
 
 
-async def _run_counting(*arguments: Any, **options: Any) -> None:
-    counting = asyncio.create_task(_count_tasks())
+async def _run_counting(service: Service, *arguments: Any, **options: Any) -> None:
+    counting = asyncio.create_task(_take_vitals(service))
     try:
-        await _run(*arguments, **options)
+        await _run(service, *arguments, **options)
     finally:
         counting.cancel()
 

@@ -3,7 +3,7 @@
 import pytest
 
 from federator import PageError
-from tools.fuzz import checks
+from tools.fuzz import checks, series
 
 
 @pytest.mark.parametrize("name", checks.CHECKS)
@@ -14,9 +14,13 @@ def test_every_prefix_of_a_starting_input_passes(name):
             run(seed[:end])
 
 
-@pytest.mark.parametrize("name", ["exposition", "line-protocol"])
+@pytest.mark.parametrize("name", ["exposition", "line-protocol", "devices", "job", "profile"])
 def test_an_invalid_rendering_would_be_noticed(name, monkeypatch):
-    text = checks._text
-    monkeypatch.setattr(checks, "_text", lambda snapshot: text(snapshot) + b"a{ 1\n")
+    text = series._text
+    monkeypatch.setattr(series, "_text", lambda *snapshots: text(*snapshots) + b"a{ 1\n")
     with pytest.raises(PageError):
         checks.CHECKS[name].run(checks.CHECKS[name].seeds[0])
+
+
+def test_a_relayed_count_beyond_64_bits_can_still_be_shown():
+    series.devices(checks.CHECKS["devices"].seeds[1].replace(b"} 2\n", b"} 1e30\n"))

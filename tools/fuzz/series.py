@@ -1,0 +1,106 @@
+"""What exporters and pushing hosts send. Whatever is accepted must be served as a page that reads the same."""
+
+from collections.abc import Iterable
+
+import orjson
+
+from federator import parse
+from federator.config.fleet import FleetConfig
+from federator.config.jobs import Job, make_job
+from federator.config.model import GlobalConfig, ScrapeConfig
+from federator.fleet import summary
+from federator.fleet.inventory import Inventory
+from federator.fleet.series import host_snapshots
+from federator.formats.exposition import PageError
+from federator.formats.line_protocol import Point, parse_lines
+from federator.formats.target_lists import discovered
+from federator.ingest.pages import KnownPage, PageReader, learn
+from federator.ingest.sender import merge_point
+from federator.ingest.tracked import Sinks, Tracked
+from federator.relabel.targets import make_target
+from federator.series.layout import Snapshot
+from federator.series.pushed import PushedSeries
+from federator.series.render import render
+from federator.series.report import Report, report_layout
+from federator.series.selection import select
+from federator.series.view import View
+from federator.steps import finish
+from federator.system.clock import Clock
+
+_JOB = make_job(ScrapeConfig(job_name="j"), GlobalConfig())
+_STRICT = make_job(ScrapeConfig(job_name="j", strict=True), GlobalConfig())
+_AGAIN = make_job(ScrapeConfig(job_name="j", strict=True, honor_labels=True, profile="none"), GlobalConfig())
+_TARGET = make_target(discovered("n:1", {}), _JOB.targets)
+_REPORT = report_layout(_TARGET.labels, {}, extra=False)
+
+
+def _text(*snapshots: Snapshot) -> bytes:
+    return b"".join(render(finish(select(snapshots, [])), timestamps=False))
+
+
+def _read(reader: PageReader, chunks: Iterable[bytes]) -> tuple[KnownPage, bytes]:
+    for chunk in chunks:
+        finish(reader.feed(chunk))
+    result = finish(reader.close(_TARGET, _REPORT, 0))
+    return result.known, _text(result.snapshot)
+
+
+def _samples(text: bytes) -> list[bytes]:
+    return sorted(line for line in text.split(b"\n") if not line.startswith(b"#"))
+
+
+def _reads_again(text: bytes) -> None:
+    assert _samples(_read(PageReader(_AGAIN, None, openmetrics=False), [text])[1]) == _samples(text)
+
+
+def exposition(data: bytes) -> None:
+    """The first byte chooses the dialect and where the page is cut."""
+    mode, body = data[0] if data else 0, data[1:]
+    job, openmetrics = _STRICT if mode & 1 else _JOB, bool(mode & 2)
+    try:
+        known, text = _read(PageReader(job, None, openmetrics=openmetrics), [body])
+    except PageError:
+        return
+    chunks = body[: mode >> 2], body[mode >> 2 :]
+    assert all(_read(PageReader(job, last, openmetrics=openmetrics), chunks)[1] == text for last in (None, known))
+    _reads_again(text)
+
+
+def line_protocol(data: bytes) -> None:
+    items, series = list(parse_lines(data)), PushedSeries()
+    assert items == list(parse_lines(data, shortcut=False))
+    for point in items:
+        if isinstance(point, Point):
+            merge_point(series, _JOB, point, point.timestamp or 0, 0)
+    page = series.page()
+    try:
+        known = finish(learn(page, None, _JOB, _TARGET, _REPORT))
+    except PageError:
+        return
+    _reads_again(_text(known.binding.snapshot(page.values, 0)))
+
+
+def devices(data: bytes, job: Job = _JOB) -> None:
+    """Pages of one target, one after another, with a form feed between them."""
+    inventory = Inventory(FleetConfig(lost_after="0"), Clock())
+    tracked = Tracked(job, _TARGET, Sinks(view := View(), inventory))
+    inventory.start()
+    for page in data.split(b"\f")[:4]:
+        reader = PageReader(job, tracked.known, openmetrics=False)
+        try:
+            finish(reader.feed(page))
+            result = finish(reader.close(_TARGET, _REPORT, 0))
+        except PageError as error:
+            tracked.fail(str(error), Report(False, 0, 0, 0, 0, 0, 0, 0), 0)
+        else:
+            tracked.succeed(result.known, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
+        finish(inventory.tick())
+        hosts, idle = list(inventory.served()), inventory.config.idle
+        relayed = [host for _, host in finish(inventory.relayed()).values()]
+        described = [summary.describe_host(host, idle, float, links=True) for host in hosts]
+        orjson.dumps([finish(summary.totals(hosts, idle, relayed)), described, relayed, [h.record for h in hosts]])
+        derived = finish(host_snapshots(hosts, (), {}))
+        for key, snapshot in finish(inventory.stand_ins({})).items():
+            derived.setdefault(key, []).append(snapshot)
+        served = parse(_text(*finish(view.cut(derived)).snapshots), strict=True).samples
+        assert len({(each.name, *sorted(each.labels.items())) for each in served}) == len(served)
