@@ -20,7 +20,7 @@ MAX_LABELS = 4_000_000  # a group's count once for each of its targets
 
 _ENTRY_START = re.compile(r"^(?=-[ \r\n])", re.MULTILINE)
 _PREAMBLE = re.compile(r"(?: *(?:#[^\r\n]*)?\r?\n)*(?:--- *\r?\n(?: *(?:#[^\r\n]*)?\r?\n)*)?")
-_BEYOND_ONE_ENTRY = re.compile(r"&|[\r\n](?:---|\.\.\.|%)")  # anchors, and the ends of a document
+_BEYOND_ONE_ENTRY = re.compile(r"(?<!\w)&|[\r\n](?:---|\.\.\.|%)")  # anchors, and the ends of a document
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,7 @@ def _by_entry(text: str, memo: dict[str, Any] | None) -> list[Any] | None:
     """The entries of a block list, each parsed alone. None where that might not equal parsing the whole."""
     check_yaml_size(text)
     head, *pieces = _ENTRY_START.split(text)
-    if memo is None or not _PREAMBLE.fullmatch(head) or _BEYOND_ONE_ENTRY.search(text, len(head)):
+    if memo is None or not _is_preamble(head) or _BEYOND_ONE_ENTRY.search(text, len(head)):
         return None
     try:
         parsed = {piece: memo.get(piece) or _from_yaml(piece.encode()) for piece in pieces}
@@ -93,6 +93,11 @@ def _by_entry(text: str, memo: dict[str, Any] | None) -> list[Any] | None:
     memo.clear()
     memo.update(parsed)
     return [entry for piece in pieces for entry in parsed[piece]]
+
+
+def _is_preamble(text: str) -> bool:
+    """YAML bars some characters even in a comment, and takes others for the end of a line."""
+    return bool(_PREAMBLE.fullmatch(text)) and re.sub("[\r\n\t]", "", text).isprintable()
 
 
 def _from_yaml(data: bytes) -> Any:

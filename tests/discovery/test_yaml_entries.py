@@ -45,3 +45,9 @@ def test_only_a_new_entry_is_parsed(monkeypatch):
     monkeypatch.setattr(target_lists, "load_yaml", lambda data: parsed.append(data) or load(data))
     assert len(parse("# racks\n---\n" + PIECES[0] + PIECES[1], memo).targets) == 2
     assert parsed == [PIECES[1].encode()]
+
+
+@pytest.mark.parametrize("comment", ["# \0", "# a\x85- targets: [a]"])
+def test_a_comment_before_the_entries_is_read_as_in_the_whole_file(comment):
+    with pytest.raises(ValueError, match="not valid YAML"):
+        target_lists.parse_target_list(f"{comment}\n- targets: [b]\n".encode(), yaml=True, extra={}, memo={})
