@@ -19,3 +19,6 @@ spec:
     - port: http
       path: /metrics
       interval: 15s
+      relabelings:
+        # The rules take the job federator to be the one above.
+        - {targetLabel: job, replacement: federator-self}

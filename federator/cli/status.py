@@ -50,7 +50,7 @@ def status(
     if as_json:
         click.echo(orjson.dumps(fleet, option=orjson.OPT_INDENT_2))
     else:
-        lines = status_text.describe(fleet, devices=bool(hosts), idle=idle)
+        lines = status_text.describe(fleet, chosen=bool(query), devices=bool(hosts), idle=idle)
         click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
     if objection := _objection(fleet, hosts, match, idle):
         if objection != _CRITICAL:

@@ -25,9 +25,11 @@ def _paint(text: str, meaning: str) -> str:
     return click.style(printable(text), fg=_COLOURS[meaning], bold=meaning in ("critical", "lost"))
 
 
-def describe(fleet: Json, *, devices: bool, idle: bool) -> Iterator[str]:
+def describe(fleet: Json, *, chosen: bool, devices: bool, idle: bool) -> Iterator[str]:
     totals, now = fleet["totals"], datetime.fromisoformat(fleet["time"])
     yield from _totals(totals)
+    if not totals["expected"] and not chosen:
+        yield "No target has shown a device yet; /api/v1/targets says how each is doing."
     for problem in fleet["problems"]:
         yield _paint("federator: " + problem, "warning")
     for host in sorted(fleet["hosts"], key=_badness):
@@ -46,10 +48,8 @@ def _totals(totals: Json) -> Iterator[str]:
     found = [_paint(f"{number} {severity}", severity) for severity, number in totals["findings"].items() if number]
     if found:
         yield "Findings: " + ", ".join(found)
-    else:
-        yield (
-            "No findings." if expected else "No target has shown a device yet; /api/v1/targets says how each is doing."
-        )
+    elif expected:
+        yield "No findings."
 
 
 def _badness(host: Json) -> tuple[object, ...]:

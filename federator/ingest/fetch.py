@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from http import HTTPStatus
 from typing import NamedTuple
 
-from federator.client.errors import UnreachableError, status_error
+from federator.client.errors import RequestError, UnreachableError, status_error
 from federator.client.session import Client, Headers, Reply, Route
 from federator.config.jobs import Job
 from federator.config.model import Protocol
@@ -16,6 +17,8 @@ from federator.ingest.pages import PageReader
 from federator.steps import Steps
 from federator.system.turns import paced
 
+# Lets `/federate` know its own scraper, by whatever name or proxy it is reached.
+SCRAPER_HEADER = "X-Federator-Id"
 _OPENMETRICS = "application/openmetrics-text"
 # In Prometheus's order, so that an exporter gives both the same page.
 _MEDIA_TYPES: dict[Protocol, str] = {
@@ -26,6 +29,10 @@ _MEDIA_TYPES: dict[Protocol, str] = {
 }
 
 
+class ItselfError(RequestError):
+    """The target is this federator's own `/federate`."""
+
+
 class Fetched(NamedTuple):
     reader: PageReader  # fed to the end, and not yet closed
     size: int
@@ -34,7 +41,8 @@ class Fetched(NamedTuple):
 class Fetcher:
     """Fetches the pages of one job's targets."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, scraper_id: str = "") -> None:
+        self._id = [(SCRAPER_HEADER, scraper_id)] if scraper_id else []
         self._config = job.config
         self._client = Client(job.config, job.targets.interval)
         self._headers = lru_cache(maxsize=16)(self._headers_for)
@@ -69,10 +77,13 @@ class Fetcher:
             ("Accept", ",".join(f"{each};q=0.{6 - rank}" for rank, each in enumerate([*types, "*/*"]))),
             ("Accept-Encoding", "gzip" if config.enable_compression else "identity"),
             ("X-Prometheus-Scrape-Timeout-Seconds", f"{timeout:g}"),
+            *self._id,
         )
 
     async def _read(self, response: Reply, open_reader: Callable[[bool], PageReader]) -> Fetched:
         if response.status != 200:
+            if response.status == HTTPStatus.LOOP_DETECTED and response.header(SCRAPER_HEADER.lower()):
+                raise ItselfError("it is this federator's own /federate, so it is left out; remove it from this config")
             raise status_error(response.status)
         body = self._body(response.header("content-encoding").strip().lower())
         media_type = response.header("content-type").partition(";")[0].strip().lower()

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
+from secrets import token_hex
 
 from federator.config.jobs import Job
 from federator.ingest.fetch import Fetcher
@@ -42,6 +43,7 @@ class _Wheel:
 
 class Scheduler:
     def __init__(self, jobs: Sequence[Job], sinks: Sinks) -> None:
+        self.id = token_hex(8)
         self.pools: dict[str, Pool] = {}
         self._retired: list[Pool] = []
         self.set_jobs(jobs)
@@ -63,7 +65,7 @@ class Scheduler:
         for job in jobs:
             pool = old.get(job.name)
             unchanged = pool if pool and pool.job is job else None
-            self.pools[job.name] = unchanged or Pool(job, Fetcher(job), pool.totals if pool else Totals())
+            self.pools[job.name] = unchanged or Pool(job, Fetcher(job, self.id), pool.totals if pool else Totals())
         self._retired += [pool for pool in old.values() if pool not in self.pools.values()]
 
     @property

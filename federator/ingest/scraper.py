@@ -9,7 +9,7 @@ from federator.client.session import Route
 from federator.config.jobs import Job
 from federator.formats.exposition import PageError
 from federator.ingest.body import TooLargeError
-from federator.ingest.fetch import Fetcher
+from federator.ingest.fetch import Fetcher, ItselfError
 from federator.ingest.pages import PageReader
 from federator.ingest.tracked import Sinks, Tracked
 from federator.relabel.targets import Target
@@ -69,6 +69,10 @@ class Scraper(Tracked):
             totals.parsed_pages += page is not self.known
             report = Report(True, time.monotonic() - clock, binding.scraped, binding.kept, result.added, *limits, size)
             self.succeed(page, result.snapshot, report)
+        except ItselfError as failure:
+            self.fail(str(failure), Report(False, 0, 0, 0, 0, *limits, 0), started)
+            self._sinks.view.remove(self.target.key)  # its `up 0` would pass for Prometheus's own `up` of that job
+            return
         except SampleLimitError as failure:
             error, scraped, kept = str(failure), failure.scraped, failure.kept
         except (PageError, RequestError) as failure:

@@ -1,11 +1,13 @@
 """The table of routes, and the short ones."""
 
 import logging
+from http import HTTPStatus
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from federator.fleet.series import host_snapshots
+from federator.ingest.fetch import SCRAPER_HEADER
 from federator.outputs.target_list import render_target_list
 from federator.series.render import render
 from federator.series.selection import select
@@ -94,6 +96,9 @@ async def reload(request: web.Request) -> web.Response:
 
 
 async def federate(request: web.Request) -> web.StreamResponse:
+    # Scraping itself, federator would keep serving series whose targets have gone.
+    if (scraper := request.headers.get(SCRAPER_HEADER)) == request.app[STATE].scheduler.id:
+        return web.Response(status=HTTPStatus.LOOP_DETECTED, headers={SCRAPER_HEADER: scraper})
     given = await queries.parameters(request)
     selectors, timestamps = queries.selectors(given), queries.flag(given, "timestamps")
     state = require_ready(request, warm=queries.flag(given, "warm"))

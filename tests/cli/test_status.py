@@ -81,6 +81,7 @@ async def test_status_gates_on_the_chosen_hosts(two_hosts):
     ]
     results = await asyncio.gather(*(command(two_hosts, "status", *each) for each in choices))
     assert [status for status, _, _ in results] == [1, 1, 0, 0, 1, 2]
+    assert "No target has shown" not in results[4][1]
     assert results[0][1].startswith(
         "3 of 4 devices on 2 hosts: 1 lost, 2 free\nFindings: 1 critical\n\nn1  nvidia  2 of 3"
     )

@@ -4,6 +4,8 @@ import signal
 
 import psutil
 
+from federator.cli.run import scrape_job
+from federator.system.listening import Endpoint
 from tests.support.commands import started
 from tests.support.service import becomes, eventually, one_job
 from tests.support.site import gpus
@@ -112,3 +114,15 @@ def test_sighup_reloads(tmp_path):
         process.send_signal(signal.SIGHUP)
         wait_until(lambda: b"federator_config_reloads_total 1.0" in get(f"http://{address}/metrics"))
     assert process.returncode == 0
+
+
+async def test_the_printed_job_in_its_own_config_keeps_nothing_alive(exporter, federator, tmp_path):
+    config = one_job((await exporter("a 1\n")).address)
+    running = await federator(config)
+    itself = scrape_job(running.service.state.config, Endpoint.parse(running.address))
+    await reload(running, tmp_path, config + itself.partition("scrape_configs:\n")[2])
+    await becomes(lambda: running.metric("federator_targets", health="down"), 1)
+    assert "this federator's own /federate" in (await running.targets())[0]["lastError"]
+    assert await running.series() == {"up{}": "1", "a{}": "1"}
+    await reload(running, tmp_path, itself)
+    await becomes(running.federate, "")
