@@ -76,7 +76,8 @@ class Service:
             log.warning(
                 "listening on %s with no authentication, so anyone there can read and write; see --web-config", host
             )
-        runner = make_runner(state, guard)
+        connections = Connections(guard.tls())
+        runner = make_runner(state, guard, connections)
         await runner.setup()
         try:
             async with self._tasks as tasks:
@@ -85,7 +86,7 @@ class Service:
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
-                tasks.create_task(Connections(cast("web.Server", runner.server), guard.tls()).accept(listener))
+                tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
                 await self._become_ready()
         finally:
             await runner.cleanup()

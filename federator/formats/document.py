@@ -20,7 +20,9 @@ Key = tuple[str | int, ...]
 # Parsing takes some 30 µs and 600 bytes a value, and aliases can make a small file expand without bound.
 MAX_VALUES = 500_000
 MAX_DEPTH = 64
-_TOO_MANY = f"it is past the limit of {MAX_VALUES} YAML values, with aliases expanded; split it, or list targets in JSON"
+_TOO_MANY = (
+    f"it is past the limit of {MAX_VALUES} YAML values, with aliases expanded; split it, or list targets in JSON"
+)
 TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH} levels; check its aliases and brackets"
 
 

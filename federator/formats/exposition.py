@@ -59,7 +59,7 @@ class Parser:
         self._partial = bytearray()
         self._open: list[bytes] = []  # lines held because a label value is still open
         self._had_open = False
-        self._transcode: Callable[[bytes], str] | None = None
+        self._transcode: Callable[[bytes, bool], str] | None = None
         # Text that has already parsed on this page, so that it need not parse again.
         self._names: dict[bytes, str] = {}
         self._sets: dict[bytes, int] = {}
@@ -91,6 +91,7 @@ class Parser:
 
     def close(self) -> tuple[Page, Shape | None]:
         """There is no shape for UTF-16, or if a quote was left open: a value could then change how lines parse."""
+        self._as_utf8(b"", final=True)
         if self._partial:
             self._lines(bytes(self._partial) + b"\n")
         self._abandon_open(self._number + 1)
@@ -110,15 +111,15 @@ class Parser:
         shape = Shape(grammar, tuple(self._blocks), len(self._gap), xxh3_128_intdigest(self._gap))
         return page, None if self._had_open or self._transcode else shape
 
-    def _as_utf8(self, chunk: bytes) -> bytes:
+    def _as_utf8(self, chunk: bytes, *, final: bool = False) -> bytes:
         """PowerShell writes UTF-16, and a web server passes such a file on as it is."""
-        if not self._transcode and self._partial[:2] + chunk[: max(0, 2 - len(self._partial))] in _UTF16_MARKS:
+        if not (self._transcode or self._number) and (self._partial[:2] + chunk[:2])[:2] in _UTF16_MARKS:
             if self._grammar.strict:
                 raise PageError("the page is UTF-16. Save it as UTF-8, or set strict: false")
             self._transcode = getincrementaldecoder("utf-16")().decode
             chunk, self._partial = bytes(self._partial) + chunk, bytearray()
         try:
-            return self._transcode(chunk).encode() if self._transcode else chunk
+            return self._transcode(chunk, final).encode() if self._transcode else chunk
         except UnicodeError:
             raise PageError("the page starts as UTF-16 and does not go on so. Save it as UTF-8") from None
 

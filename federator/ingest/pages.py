@@ -14,7 +14,7 @@ from federator.profiles.units import Unit
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, count_added
 from federator.series.layout import Layout, Snapshot
-from federator.series.limits import check_names, check_page_size
+from federator.series.limits import RELAYED_SAMPLES, check_names, check_page_size
 from federator.steps import Steps
 
 _PIECE_BYTES = 64 * 1024  # parsed between pauses
@@ -40,6 +40,12 @@ class PageResult:
     parsed: Page | None  # None when the cache served
 
 
+def _room(job: Job) -> int:
+    """The sample_limit that the limits before relabelling go by."""
+    relayed = len(job.profiles) == 1 and job.profiles[0].relayed
+    return max(job.config.sample_limit, RELAYED_SAMPLES * relayed)
+
+
 def _choose_profile(job: Job, names: Collection[str]) -> Steps[Profile | None]:
     for profile in job.profiles:
         if job.config.profile != "auto" or profile.recognises(names):
@@ -50,7 +56,7 @@ def _choose_profile(job: Job, names: Collection[str]) -> Steps[Profile | None]:
 
 def learn(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[KnownPage]:
     """Raises PageError."""
-    check_names(names := set(page.names), job.config.sample_limit)
+    check_names(names := set(page.names), _room(job))
     profile = yield from _choose_profile(job, names)
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
     binding = yield from bind(page, attach, job.series, report)
@@ -104,6 +110,6 @@ class PageReader:
         for chunk in held:
             for start in range(0, len(chunk), _PIECE_BYTES):
                 parser.feed(chunk[start : start + _PIECE_BYTES])
-                check_page_size(parser.so_far, parser.other_lines, self._job.config.sample_limit)
+                check_page_size(parser.so_far, parser.other_lines, _room(self._job))
                 yield
         return parser

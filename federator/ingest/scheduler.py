@@ -114,6 +114,7 @@ class Scheduler:
 
     def _follow(self, targets: Mapping[int, tuple[Job, Target]]) -> Steps[None]:
         """Those that leave go last, so that no pause finds a host between its old target and its new."""
+        self._apply_target_limits(targets)
         for key, (job, target) in targets.items():
             pool, scraper = self.pools.get(job.name), self.scrapers.get(key)
             if pool and scraper is None:
@@ -129,12 +130,14 @@ class Scheduler:
             self._remove(self.scrapers.pop(key))
             yield
         self._warn_of_twins()
-        counts = Counter(scraper.pool for scraper in self.scrapers.values())
-        for pool, count in counts.items():
-            limit = pool.job.config.target_limit
+
+    def _apply_target_limits(self, targets: Mapping[int, tuple[Job, Target]]) -> None:
+        counts = Counter(job.name for job, _ in targets.values())
+        for name, pool in self.pools.items():
+            count, limit = counts[name], pool.job.config.target_limit
             refusal = f"the job has {count} targets, past target_limit of {limit}; raise it, or drop targets"
             if limit < count and not pool.refusal:
-                log.warning("every target of job %s is down: %s", pool.job.name, refusal)
+                log.warning("every target of job %s is down: %s", name, refusal)
             pool.refusal = refusal if limit < count else ""
 
     def _warn_of_twins(self) -> None:

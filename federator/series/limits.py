@@ -17,6 +17,7 @@ MAX_LABEL_SETS = 500_000
 MAX_PAGE_LABELS = 4_000_000
 MAX_OTHER_LINES = 1_000_000
 MAX_NAMES = 20_000  # each is a family, and a family costs every pull Python-level work
+RELAYED_SAMPLES = 4 * MAX_PAGE_SAMPLES  # another federator's page holds a whole fleet
 _EXAMINED = 20_000  # samples, evenly spread, from which a culprit is named
 
 
@@ -75,9 +76,11 @@ def check_page_size(page: Page, other_lines: int, sample_limit: int) -> None:
     for what, (count, default) in sizes.items():
         if count > (limit := _raised(default, sample_limit)):
             culprits = name_culprits(page, range(len(page.names)))
-            raise PageError(f"{_past_own(limit, what)}; {culprits} once it is read")
+            raise PageError(f"{_past_own(limit, what, sample_limit)}; {culprits} once it is read")
     if other_lines > (limit := _raised(MAX_OTHER_LINES, sample_limit)):
-        raise PageError(f"{_past_own(limit, 'lines that are no samples')}; check the port and the metrics path")
+        raise PageError(
+            f"{_past_own(limit, 'lines that are no samples', sample_limit)}; check the port and the metrics path"
+        )
 
 
 def check_names(names: Collection[str], sample_limit: int) -> None:
@@ -85,7 +88,7 @@ def check_names(names: Collection[str], sample_limit: int) -> None:
     if len(names) > (limit := _raised(MAX_NAMES, sample_limit)):
         starts = Counter(name.rpartition("_")[0] or name.rstrip(digits) for name in islice(names, _EXAMINED))
         raise PageError(
-            f"{_past_own(limit, 'metric names')}; many start with {starts.most_common(1)[0][0][:100]!r}. "
+            f"{_past_own(limit, 'metric names', sample_limit)}; many start with {starts.most_common(1)[0][0][:100]!r}. "
             "Have the source put what varies in a label"
         )
 
@@ -94,11 +97,9 @@ def _raised(default: int, sample_limit: int) -> int:
     return max(default, default * sample_limit // MAX_PAGE_SAMPLES)
 
 
-def _past_own(limit: int, what: str) -> str:
-    return (
-        f"the page is past the limit of {limit} {what} before relabelling, "
-        f"which rises with a sample_limit above {MAX_PAGE_SAMPLES}"
-    )
+def _past_own(limit: int, what: str, sample_limit: int) -> str:
+    double = 2 * max(MAX_PAGE_SAMPLES, sample_limit)
+    return f"the page is past the limit of {limit} {what} before relabelling, which a sample_limit of {double} doubles"
 
 
 def _past(what: str, key: str, limit: int) -> PageError:

@@ -13,6 +13,7 @@ from federator.series.render import render
 from federator.series.selection import select
 from federator.system.turns import paced
 from federator.web import page, queries
+from federator.web.connections import Connections
 from federator.web.fleet import events, fleet
 from federator.web.forget import forget
 from federator.web.guard import Guard
@@ -32,10 +33,10 @@ _MAX_HEADERS = 64
 _IDLE_SECONDS = 360.0  # longer than Prometheus keeps an idle connection, so that it closes first
 
 
-def make_runner(state: State, guard: Guard) -> web.AppRunner:
+def make_runner(state: State, guard: Guard, connections: Connections) -> web.AppRunner:
     log.addFilter(_without_tracebacks_for_bad_requests)
     return web.AppRunner(
-        _make_app(state, guard),
+        _make_app(state, guard, connections),
         access_log=None,
         logger=log,
         shutdown_timeout=_SHUTDOWN_SECONDS,
@@ -53,8 +54,8 @@ def _without_tracebacks_for_bad_requests(record: logging.LogRecord) -> bool:
     return True
 
 
-def _make_app(state: State, guard: Guard) -> web.Application:
-    app = web.Application(middlewares=[guard.middleware])
+def _make_app(state: State, guard: Guard, connections: Connections) -> web.Application:
+    app = web.Application(middlewares=[connections.middleware, guard.middleware])
     app[STATE] = state
     app.on_response_prepare.append(guard.add_headers)
     limited = Readers().limited

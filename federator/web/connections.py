@@ -8,6 +8,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from time import monotonic
 
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
 from federator.system.files import describe
 from federator.system.listening import open_file_limit
 
@@ -23,16 +26,17 @@ _BUSY = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 5\r\nConnection: clos
 class Connections:
     """Counts sockets and not requests, so that one that stalls in its TLS handshake counts too."""
 
-    def __init__(self, protocol: Callable[[], asyncio.Protocol], tls: ssl.SSLContext | None) -> None:
-        self._protocol = protocol
+    def __init__(self, tls: ssl.SSLContext | None) -> None:
         self._tls = tls
+        self._limit = min(MAX_CONNECTIONS, open_file_limit() // 2)
+        self._share = min(MAX_CONNECTIONS_AT_ONE_ADDRESS, self._limit // 2)
         self._open: dict[str, list[socket.socket]] = {}  # by address, with those closed since the last sweep
         self._count = self._swept = 0
         self._quiet_until = 0.0
 
-    async def accept(self, listener: socket.socket) -> None:
+    async def accept(self, listener: socket.socket, protocol: Callable[[], asyncio.Protocol]) -> None:
         """Until cancelled."""
-        loop, limit = asyncio.get_running_loop(), min(MAX_CONNECTIONS, open_file_limit() // 2)
+        loop = asyncio.get_running_loop()
         listener.setblocking(False)
         async with asyncio.TaskGroup() as tasks:
             while True:
@@ -42,22 +46,33 @@ class Connections:
                     self._warn(f"cannot accept a connection: {describe(error)}; raise LimitNOFILE or ulimit -Hn")
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
-                if full := self._limit_met(address, limit):
+                if full := self._limit_met(address):
                     self._refuse(client, f"{full} are open, which is the limit")
                     await asyncio.sleep(0)
                 else:
                     self._open.setdefault(address, []).append(client)
                     self._count += 1
-                    tasks.create_task(self._serve(client))
+                    tasks.create_task(self._serve(client, protocol))
 
-    def _limit_met(self, address: str, limit: int) -> str:
-        if self._count >= min(limit, 2 * self._swept + 64):
+    @web.middleware
+    async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Near a limit, no connection is kept alive. Or some of the hosts behind a NAT would hold every place."""
+        response = await handler(request)
+        if self._has(request.remote or "", self._share // 2) or self._swept > self._limit * 3 // 4:
+            response.force_close()
+        return response
+
+    def _has(self, address: str, count: int) -> bool:
+        own = self._open.get(address, [])
+        return len(own) >= count and len(_still_open(own)) >= count
+
+    def _limit_met(self, address: str) -> str:
+        if self._count >= min(self._limit, self._swept + self._swept // 8 + 16):
             self._open = {each: kept for each, clients in self._open.items() if (kept := _still_open(clients))}
             self._count = self._swept = sum(map(len, self._open.values()))
-        own = self._open.get(address, [])
-        if len(own) >= (share := min(MAX_CONNECTIONS_AT_ONE_ADDRESS, limit // 2)) and len(_still_open(own)) >= share:
-            return f"{share} connections from {address}"
-        return f"{limit} connections" if self._count >= limit else ""
+        if self._has(address, self._share):
+            return f"{self._share} connections from {address}"
+        return f"{self._limit} connections" if self._count >= self._limit else ""
 
     def _refuse(self, client: socket.socket, reason: str) -> None:
         self._warn(f"refusing connections: {reason}")
@@ -67,9 +82,9 @@ class Connections:
                 client.send(_BUSY % (len(text), text))
                 client.recv(65536)  # closing with a request unread would reset the connection
 
-    async def _serve(self, client: socket.socket) -> None:
+    async def _serve(self, client: socket.socket, protocol: Callable[[], asyncio.Protocol]) -> None:
         try:
-            await asyncio.get_running_loop().connect_accepted_socket(self._protocol, client, ssl=self._tls)
+            await asyncio.get_running_loop().connect_accepted_socket(protocol, client, ssl=self._tls)
         except OSError as error:  # a failed handshake is the client's to report
             error.__traceback__ = None  # it is held in a cycle
             client.close()

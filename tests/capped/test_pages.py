@@ -32,7 +32,7 @@ CASES = {
     "samples": (endless(lambda: repeat('a{b="c"} 1\n')), "limit of 2000000 samples before relabelling", 500),
     "label sets": (
         endless(lambda: (f'requests_total{{path="/{n}"}} 1\n' for n in count())),
-        "limit of 500000 label sets before relabelling, which rises with a sample_limit above 2000000; "
+        "limit of 500000 label sets before relabelling, which a sample_limit of 4000000 doubles; "
         "the largest family is requests_total, where the label path varies most",
         600,
     ),
@@ -45,7 +45,7 @@ CASES = {
     "other lines": (endless(lambda: (f"# HELP n{n} x\n" for n in count())), "1000000 lines that are no samples", 500),
     "names": (
         endless(lambda: (f"session_{n} 1\n" for n in range(200_000))),
-        "limit of 20000 metric names before relabelling, which rises with a sample_limit above 2000000; "
+        "limit of 20000 metric names before relabelling, which a sample_limit of 4000000 doubles; "
         "many start with 'session'",
         300,
     ),

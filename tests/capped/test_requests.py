@@ -113,3 +113,12 @@ async def test_handshakes_that_stall_count_until_they_end(capped, connect, tmp_p
 async def test_too_few_open_files_are_a_warning_at_start(capped):
     async with capped(files=100) as running:
         assert "100 files may be open, and these targets need 201; raise LimitNOFILE" in running.log.read_text()
+
+
+@pytest.mark.parametrize("addresses", [1, 250], ids=["behind a NAT", "each at its own"])
+async def test_more_hosts_can_push_than_can_keep_a_connection(capped, connect, addresses):
+    async with capped(rest="influx:", files=400) as running:
+        for number in range(250):
+            request = b"POST /write?db=t&host=h%d HTTP/1.1\r\nHost: h\r\nContent-Length: 5\r\n\r\nm f=1" % number
+            reader, _ = await connect(running, f"127.0.1.{1 + number % addresses}", request)
+            assert b"204" in await reader.readline(), number

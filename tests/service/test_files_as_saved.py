@@ -74,7 +74,11 @@ def test_a_utf16_page_may_be_cut_anywhere():
 
 @pytest.mark.parametrize(
     ("data", "strict", "cause"),
-    [(PAGE.encode("utf-16"), True, "is UTF-16"), (codecs.BOM_UTF16_LE + b"\x00\xdca\x00", False, "starts as UTF-16")],
+    [
+        (PAGE.encode("utf-16"), True, "is UTF-16"),
+        ("b 345".encode("utf-16")[:-1], False, "starts as UTF-16"),
+        (codecs.BOM_UTF16_LE + b"\x00\xdca\x00", False, "starts as UTF-16"),
+    ],
 )
 def test_a_utf16_page_that_is_refused_says_so(data, strict, cause):
     with pytest.raises(package.PageError, match=cause):

@@ -12,7 +12,7 @@ from federator.formats import document
 from federator.formats.exposition import PageError
 from federator.ingest import sender
 from federator.series import limits
-from federator.system import files
+from federator.system import files, turns
 from federator.system.errors import SetupError
 from federator.web import app, queries, readers
 from tests.support.exposition import series
@@ -178,3 +178,21 @@ def test_yaml_values_are_counted_while_they_are_parsed(monkeypatch):
     monkeypatch.setattr(document, "MAX_VALUES", 20)
     with pytest.raises(document.DocumentError, match=r"line 3: .* YAML values"):
         document.load_yaml(b"- - - - - - - - a\n" * 5 + b"[")
+
+
+async def test_a_job_past_its_target_limit_is_not_scraped_during_a_reload(exporter, federator, tmp_path, monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    node = await exporter("a 1\n")
+    addresses = [f"{node.address}/{n}" for n in range(300)]
+    running = await federator(one_job(*addresses, interval="10ms", target_limit=1))
+    (tmp_path / "federator.yml").write_text(one_job(*addresses, interval="10ms", target_limit=2))
+    await running.service.reload()
+    await becomes(lambda: running.service.state.scheduler.settled, True)
+    assert node.requests == []
+
+
+def test_a_job_that_scrapes_federators_has_more_room(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_LABEL_SETS", 10)
+    with pytest.raises(PageError, match="limit of 10 label sets before relabelling, which a sample_limit of 4000000"):
+        served(RUNAWAY)
+    assert Source("profile: federator").read(RUNAWAY).result.known.binding.kept == 31

@@ -17,6 +17,7 @@ from federator.config.web import WebConfig, load_web_config
 from federator.service import Service
 from federator.web import guard, passwords
 from federator.web.app import make_runner
+from federator.web.connections import Connections
 from tests.support.commands import run, started
 from tests.support.service import becomes, eventually
 from tools.peers import free_address, wait_until
@@ -68,7 +69,7 @@ async def over_tls(running, authority, client=None):
 
 async def test_every_route_with_no_wrong_and_right_credentials(guarded):
     running = await guarded(users())
-    app = make_runner(running.service.state, guard.Guard(WebConfig())).app
+    app = make_runner(running.service.state, guard.Guard(WebConfig()), Connections(None)).app
     routes = [(route.method, route.resource.canonical) for route in app.router.routes()]
     wrong = [
         None,
