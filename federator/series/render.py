@@ -6,9 +6,10 @@ Python-level work is per family and per batch of snapshots. Whatever is per samp
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
 from io import BytesIO
-from itertools import chain, compress, islice
-from operator import itemgetter
+from itertools import compress
+from operator import iadd, itemgetter
 from typing import NamedTuple
 
 from federator.formats.families import COMPOUND, Family
@@ -84,19 +85,21 @@ def _lines(name: bytes, column: _Column) -> Iterator[bytes]:
     table, pick = column.table, itemgetter(column.position)
     for start in range(0, len(table.rows), _SNAPSHOTS_AT_ONCE):
         batch = slice(start, start + _SNAPSHOTS_AT_ONCE)
-        rows: Iterator[bytes] = chain.from_iterable(map(pick, table.rows[batch]))
+        runs = list(map(pick, table.rows[batch]))
+        rows: Sequence[bytes] = runs[0] if len(runs) == 1 else reduce(iadd, runs, [])
         texts: Iterable[bytes] = map(pick, table.values[batch])
         if table.endings is not None:
             texts = [text.replace(b"\n", end) for text, end in zip(texts, table.endings[batch], strict=True)]
-        # Split as they are needed, or each reader that stalls would hold an object for every value of the family.
         values = BytesIO(b"".join(texts))
         if column.only is not None:
-            every = list(rows)
-            mask = [suffix_of(row) == column.only for row in every]
-            rows = iter([row[len(column.only) :] for row in compress(every, mask)])
+            mask = [suffix_of(row) == column.only for row in rows]
+            rows = [row[len(column.only) :] for row in compress(rows, mask)]
             values = BytesIO(b"".join(compress(values, mask)))
+        # Split as they are needed, or each reader that stalls would hold an object for every value of the family.
+        at = 0
         while some := values.readlines(_VALUE_BYTES_AT_ONCE):
             parts = [name] * (3 * len(some))
-            parts[1::3] = islice(rows, len(some))
+            parts[1::3] = rows[at : at + len(some)]
             parts[2::3] = some
+            at += len(some)
             yield b"".join(parts)
