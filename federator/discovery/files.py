@@ -11,7 +11,7 @@ from xxhash import xxh3_128_intdigest
 
 from federator.discovery.source import Publish, Update
 from federator.formats.target_lists import Listing, parse_target_list
-from federator.system.files import describe, near_misses, read_limited
+from federator.system.files import as_text, describe, near_misses, read_limited
 from federator.system.threads import SharedCall
 from federator.system.turns import pause
 from federator.system.watching import Watcher
@@ -30,7 +30,7 @@ class FileSource:
 
     def __init__(self, pattern: Path, interval: float, watcher: Watcher, patterns: Collection[Path]) -> None:
         """`patterns` are all of its job's."""
-        self.name = f"file:{pattern}"
+        self.name = f"file:{as_text(pattern)}"
         self._alike = [each for each in patterns if str(each).lower() == str(pattern).lower()]
         self.settings = interval, self._alike
         self._pattern = pattern
@@ -64,7 +64,7 @@ class FileSource:
             async with asyncio.timeout(_STUCK_SECONDS):
                 return await self._scanning()
         except TimeoutError:
-            return Update(error=f"reading {self._pattern} hangs; check the file system that holds it")
+            return Update(error=f"reading {as_text(self._pattern)} hangs; check the file system that holds it")
 
     def _scan(self) -> Update:
         directory = self._pattern.parent
@@ -72,11 +72,11 @@ class FileSource:
             names = sorted(name for name in os.listdir(directory) if fnmatchcase(name, self._pattern.name))  # noqa: PTH208
         except OSError as error:
             # Not taken as "no files": a share that is not mounted looks just like this.
-            return Update(error=f"cannot list {directory}: {describe(error)}; create or mount it")
-        files = {str(directory / name): self._read_file(directory / name) for name in names}
+            return Update(error=f"cannot list {as_text(directory)}: {describe(error)}; create or mount it")
+        files = {as_text(directory / name): self._read_file(directory / name) for name in names}
         self._parsed = {origin: parsed for origin, parsed in files.items() if parsed}
         self._memos = {origin: memo for origin, memo in self._memos.items() if origin in self._parsed}
-        missed = {str(path): f"it, as {why}" for path, why in near_misses(self._pattern, self._alike).items()}
+        missed = {as_text(path): f"it, as {why}" for path, why in near_misses(self._pattern, self._alike).items()}
         return Update({origin: listing for origin, (_, listing) in self._parsed.items()}, left_out=missed)
 
     def _read_file(self, path: Path) -> tuple[int, Listing | str] | None:
@@ -88,11 +88,11 @@ class FileSource:
             return None
         except OSError as error:
             return 0, f"cannot read it: {describe(error)}; check the file and its permissions"
-        digest, known = xxh3_128_intdigest(data), self._parsed.get(str(path))
+        digest, known = xxh3_128_intdigest(data), self._parsed.get(as_text(path))
         if known and known[0] == digest:
             return known
         try:
-            yaml, memo = path.suffix.lower() != ".json", self._memos.setdefault(str(path), {})
-            return digest, parse_target_list(data, yaml=yaml, extra={"__meta_filepath": str(path)}, memo=memo)
+            yaml, memo = path.suffix.lower() != ".json", self._memos.setdefault(as_text(path), {})
+            return digest, parse_target_list(data, yaml=yaml, extra={"__meta_filepath": as_text(path)}, memo=memo)
         except ValueError as error:
             return digest, str(error)

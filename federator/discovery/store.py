@@ -54,9 +54,8 @@ class StoredLists:
         body = {origin: [dict(target) for target in listing.targets] for origin, listing in lists.items()}
         try:
             replace_file(self._path, orjson.dumps({**self._header, "lists": body}), 0o600)
-        except (OSError, TypeError) as error:
-            cause = describe(error) if isinstance(error, OSError) else "a file name is not UTF-8"
-            raise StoreError(f"cannot write {self._path}: {cause}; free space or change --data-dir") from None
+        except OSError as error:
+            raise StoreError(f"cannot write {self._path}: {describe(error)}; free space or change --data-dir") from None
 
 
 def _target(labels: dict[str, str]) -> tuple[tuple[str, str], ...]:

@@ -17,6 +17,8 @@ def parse_address(text: str) -> Address:
     """Raises ValueError with the cause and the remedy."""
     if "@" in text.split("://")[-1].partition("/")[0]:
         raise ValueError("the address holds a user name or password; move them to basic_auth")
+    if re.search("[\ud800-\udfff]", text):  # how Python passes on a command line's stray bytes
+        raise ValueError(f"{text!r} is not valid UTF-8; percent-encode its path")
     if re.match(r"[a-zA-Z]+://", text):
         raise ValueError(f"{text!r} is a URL; write host:port or host:port/path, and set the job's scheme")
     match = _ADDRESS.fullmatch(text)

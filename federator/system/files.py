@@ -57,6 +57,11 @@ def _make_directory(directory: Path) -> None:
         directory.chmod(0o755)
 
 
+def as_text(path: Path) -> str:
+    """A file's name may be any bytes, and a label or a JSON reply may not."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
 def describe(error: OSError) -> str:
     """The cause alone, for a message that names the file itself."""
     return error.strerror or str(error)

@@ -142,3 +142,8 @@ def test_check_runs_no_command_and_warns_of_a_missing_one(tmp_path):
     status, output, errors = run("check", "c.yml", cwd=tmp_path)
     assert (status, "and 2 sources" in output, (tmp_path / "ran").exists()) == (0, True, False)
     assert f"there is no program '{tmp_path}/absent'" in errors
+
+
+def test_a_target_that_is_not_utf8_is_a_usage_error():
+    status, _, errors = run("run", "127.0.0.1:1/\udcff", "--listen", "127.0.0.1:0")
+    assert (status, "is not valid UTF-8" in errors) == (2, True)

@@ -1,6 +1,7 @@
 import asyncio
 import errno
 import json
+import os
 import shutil
 
 import pytest
@@ -196,3 +197,9 @@ async def test_a_data_directory_that_cannot_be_written_stops_nothing(federator, 
     (tmp_path / "data").write_text("a file in its place")
     assert await (await federator(POLLING)).listed() == [A]
     await eventually(lambda: "change --data-dir" in caplog.text)
+
+
+async def test_a_file_whose_name_is_not_utf8_is_read_like_any_other(federator, sd):
+    (sd / os.fsdecode(b"caf\xe9.json")).write_text(listing(B))
+    service = await federator(POLLING)
+    assert (await service.targets())[1]["discoveredLabels"]["__meta_filepath"] == rf"{sd}/caf\xe9.json"

@@ -10,6 +10,7 @@ from federator.discovery.kubernetes.api import OWN_NAMESPACE, Collection
 from federator.discovery.kubernetes.mirror import Mirror
 from federator.discovery.kubernetes.roles import RoleTargets
 from federator.discovery.source import Publish, Update
+from federator.system.files import as_text
 from federator.system.turns import paced
 
 # The first change of a burst counts at once, and the rest in batches this far apart.
@@ -28,7 +29,11 @@ class KubernetesSource:
     stored = True
 
     def __init__(self, config: KubernetesSdConfig, namespace: str) -> None:
-        cluster = URL(config.api_server).with_query(None) if config.api_server else config.kubeconfig_file
+        cluster = (
+            URL(config.api_server).with_query(None)
+            if config.api_server
+            else config.kubeconfig_file and as_text(config.kubeconfig_file)
+        )
         self.name = f"kubernetes:{config.role}" + f"/{namespace}" * bool(namespace) + f"@{cluster}" * bool(cluster)
         self.settings = config
         self._namespace = namespace
