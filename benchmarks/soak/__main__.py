@@ -5,6 +5,7 @@ import signal
 import sys
 import tempfile
 import time
+from itertools import count, takewhile
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ from federator.system.listening import raise_open_file_limit
 from tools import peers
 
 _ROOT = Path(__file__).parents[2]
-_RELOAD_EVERY = 6  # intervals
+_RELOAD_EVERY = 6  # pulls
 _PROMTOOL_EVERY = 24
 _STALL_SECONDS = (0, 0, 20, 0, 0, 70)  # the last outlasts federator's patience
 _MORE_JOBS = """
@@ -38,7 +39,7 @@ def main(minutes: float, targets: int) -> None:
     scenario = Scenario(targets=targets - targets // 10, churn=True)
     with tempfile.TemporaryDirectory() as scratch, simulated(scenario, Path(scratch)) as fleet:
         soak = _Soak(scenario, Path(scratch), fleet)
-        faults = asyncio.run(soak.run(targets // 10, round(minutes * 60 / scenario.interval)))
+        faults = asyncio.run(soak.run(targets // 10, minutes * 60))
     print("\n".join(faults) or "All held.")
     sys.exit(bool(faults))
 
@@ -54,7 +55,7 @@ class _Soak:
         self._faults: list[str] = []
         self._longest_pause = 0.0
 
-    async def run(self, bad: int, intervals: int) -> list[str]:
+    async def run(self, bad: int, seconds: float) -> list[str]:
         log = self._directory / "federator.log"
         command = ["env", f"PYTHONPATH={_ROOT}", sys.executable, "-m", "benchmarks.soak.subject", "run"]
         command += ["--config", str(self._config), "--listen", self._address]
@@ -63,12 +64,12 @@ class _Soak:
             with peers.running(command, log, self._directory, f"http://{self._address}/-/ready") as process:
                 await asyncio.sleep(2 * self._scenario.interval)  # for every target to reach its slot
                 self._fleet.take()
-                await self._disturb(psutil.Process(process.pid), intervals)
+                await self._disturb(psutil.Process(process.pid), seconds)
                 served = self._fleet.take()
             await asyncio.sleep(0.5)  # for connections that were accepted while the process ended
         early, late = early_and_late(self._usage)
         print(
-            f"\n{intervals} pulls, {len(self._faults)} bad. {served.samples} samples, {served.missed} missed scrapes."
+            f"\n{len(self._usage)} pulls, {len(self._faults)} bad. {served.samples} samples, {served.missed} missed scrapes."
         )
         print(f"The event loop's longest pause was {self._longest_pause:.2f} s.")
         for name, was, now in zip(Usage._fields, early, late, strict=True):
@@ -78,9 +79,10 @@ class _Soak:
         _, crashed, rest = log.read_text().partition("Traceback")
         return self._faults + ([crashed + rest[:2000]] if crashed else [])
 
-    async def _disturb(self, process: psutil.Process, intervals: int) -> None:
+    async def _disturb(self, process: psutil.Process, seconds: float) -> None:
         started, readers = time.monotonic(), list[asyncio.Task[None]]()
-        for turn in range(1, intervals + 1):
+        # By the clock, since judging a pull can take longer than an interval.
+        for turn in takewhile(lambda _: time.monotonic() < started + seconds, count(1)):
             self._troubles.move(turn)
             if turn % _RELOAD_EVERY == 0:
                 self._write_config(turn)
@@ -90,9 +92,7 @@ class _Soak:
                 self._faults.append(f"pull {turn}: {fault}")
             tasks, self._longest_pause = map(float, (self._directory / "vitals").read_text().split())
             self._usage.append(usage := Usage(process.memory_info().rss / 1e6, tasks, process.num_fds()))
-            progress(
-                f"interval {turn} of {intervals}: {usage.megabytes:.0f} MB, {tasks:.0f} tasks, {usage.sockets} files"
-            )
+            progress(f"pull {turn}: {usage.megabytes:.0f} MB, {tasks:.0f} tasks, {usage.sockets} files")
             await asyncio.sleep(started + turn * self._scenario.interval - time.monotonic())
         for reader in readers:
             reader.cancel()

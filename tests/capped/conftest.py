@@ -1,7 +1,7 @@
 """The real command with its default limits, in a process that the kernel ends if it takes too much.
 
 The caps are on memory and on CPU time, so a busy machine does not fail a test. Memory is counted as
-reserved, which is some 100 MB for an idle federator.
+reserved, which is some 100 MB for an idle federator. The soft limit on open files starts low, for federator to raise.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ async def capped(stack, exporter, tmp_path):
     async def start(jobs="", rest="", *, megabytes=300, seconds=20, files=4096, arguments=()):
         address, log = peers.free_address(), tmp_path / "log"
         (tmp_path / "c.yml").write_text(one_job(neighbour.address, interval="2s") + jobs + "\n" + rest)
-        caps = f'ulimit -d {megabytes * 1024}; ulimit -t {seconds}; ulimit -n {files}; exec "$@"'
+        caps = f'ulimit -d {megabytes * 1024}; ulimit -t {seconds}; ulimit -n {files}; ulimit -Sn 64; exec "$@"'
         command = ["sh", "-c", caps, "sh", *FEDERATOR, "run", "--config", "c.yml", "--listen", address, *arguments]
         with peers.running(command, log, tmp_path) as process:
             await becomes(lambda: process.poll() is not None or "ready:" in log.read_text(), True, 120)

@@ -56,7 +56,7 @@ async def unfinished(running, stack, size):
 
 
 async def test_large_writes_at_once_leave_room_for_a_small_one(capped, stack):
-    async with capped(rest="influx:") as running:
+    async with capped(rest="influx:", megabytes=400) as running:
         replies = [await unfinished(running, stack, 24 * MB) for _ in range(20)]
         assert b"past the limit of 125MB" in await replies[-1]
         assert await write(running, b"m f=1") == (204, "")
