@@ -19,6 +19,8 @@ from benchmarks.contenders import Contender
 from benchmarks.fleet import RunningFleet
 from benchmarks.scenarios import Scenario
 
+_QUICK_PULLS = 201  # enough to span several batches of scrapes
+
 
 @dataclass(frozen=True)
 class Result:
@@ -84,9 +86,9 @@ def _probe(name: str, contender: Contender, scenario: Scenario) -> dict[str, flo
     )
     found["status_seconds"] = time.monotonic() - started
     for field, match in (("one_host_ms", '{host="gpu-07"}'), ("one_name_ms", "ipum_hardware_info")):
-        for _ in range(9):
+        for _ in range(_QUICK_PULLS):
             contender.pull(match)
-        found[field] = 1000 * statistics.median(contender.pull_seconds[-9:])
+        found[field] = 1000 * statistics.median(contender.pull_seconds[-_QUICK_PULLS:])
     progress(f"{name}: stalling ten readers")
     before = process.memory_info().rss
     with ExitStack() as readers:

@@ -68,9 +68,8 @@ class _Soak:
                 served = self._fleet.take()
             await asyncio.sleep(0.5)  # for connections that were accepted while the process ended
         early, late = early_and_late(self._usage)
-        print(
-            f"\n{len(self._usage)} pulls, {len(self._faults)} bad. {served.samples} samples, {served.missed} missed scrapes."
-        )
+        print(f"\n{len(self._usage)} pulls, {len(self._faults)} bad.")
+        print(f"{served.samples} samples, {served.missed} missed scrapes.")
         print(f"The event loop's longest pause was {self._longest_pause:.2f} s.")
         for name, was, now in zip(Usage._fields, early, late, strict=True):
             print(f"{name:10} {was:6.0f} in the second quarter, {now:6.0f} in the last")
