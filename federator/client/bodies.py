@@ -1,6 +1,6 @@
-"""Replies to discovery, held to a limit."""
+"""The bodies of replies. Those to discovery are held to a limit here."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import aiohttp
 
@@ -10,6 +10,11 @@ from federator.formats.units import format_size
 # Uncompressed, so that the limit bounds memory.
 JSON_HEADERS = (("Accept", "application/json"), ("Accept-Encoding", "identity"))
 MAX_BYTES = 64 * 1024 * 1024
+
+
+def ends_by_closing(header: Callable[[str], str]) -> bool:
+    """Whether the reply gives no length, so that only the end of the connection ends its body."""
+    return not header("content-length") and "chunked" not in header("transfer-encoding").lower()
 
 
 async def read_some(response: aiohttp.ClientResponse) -> bytes:

@@ -14,6 +14,7 @@ from aiohappyeyeballs import start_connection
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
 from federator.client import errors
+from federator.client.bodies import ends_by_closing
 from federator.client.resolver import Resolver
 
 T = TypeVar("T")
@@ -117,10 +118,7 @@ class _Connection(asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         self.reusable = False
         if not self._complete and not self._failure:
-            sized = (
-                b"content-length" in self._headers or b"chunked" in self._headers.get(b"transfer-encoding", b"").lower()
-            )
-            self._complete = bool(self.status) and not sized and exc is None
+            self._complete = bool(self.status) and ends_by_closing(self.header) and exc is None
             self._failure = None if self._complete else errors.cut_short()
         self._wake()
         del self._parser  # it holds this object

@@ -3,7 +3,7 @@
 import aiohttp
 
 from federator import __version__
-from federator.client.bodies import read_some
+from federator.client.bodies import ends_by_closing, read_some
 from federator.client.direct import MAX_HEAD_BYTES
 from federator.client.errors import cut_short
 from federator.client.resolver import Resolver
@@ -44,8 +44,8 @@ class GeneralReply:
 
     def _ended_by_reset(self) -> bool:
         """aiohttp takes any loss of the connection for the end of a body that has no length."""
-        sized = self.header("content-length") or "chunked" in self.header("transfer-encoding").lower()
-        return not sized and self._protocol is not None and isinstance(self._protocol.exception(), OSError)
+        reset = self._protocol is not None and isinstance(self._protocol.exception(), OSError)
+        return reset and ends_by_closing(self.header)
 
 
 class GeneralPool:

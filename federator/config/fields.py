@@ -93,10 +93,13 @@ def _selectors(value: Any) -> tuple[Selector, ...]:
     return tuple(parse_selector(_text(each)) for each in one_or_many(value))
 
 
-def _above_zero(seconds: float) -> float:
-    if not seconds:
-        raise ValueError("it cannot be zero; write a duration such as 30s")
-    return seconds
+def above_zero(remedy: str) -> AfterValidator:
+    def check(seconds: float) -> float:
+        if not seconds:
+            raise ValueError(f"it cannot be zero; {remedy}")
+        return seconds
+
+    return AfterValidator(check)
 
 
 def _off(value: bool) -> bool:
@@ -106,7 +109,7 @@ def _off(value: bool) -> bool:
 
 
 Duration = Annotated[float, PlainValidator(lambda value: parse_duration(_text(value)))]
-Period = Annotated[Duration, AfterValidator(_above_zero)]
+Period = Annotated[Duration, above_zero("write a duration such as 30s")]
 Size = Annotated[int, PlainValidator(lambda value: parse_size(_text(value)))]
 Count = Annotated[int, Field(ge=0)]
 Pattern = Annotated[Regex, PlainValidator(lambda value: Regex(_text(value)))]

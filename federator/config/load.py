@@ -64,9 +64,9 @@ def load_config(path: Path) -> Config:
     if ignored := sorted({key for each in files for key in each.ignored}):
         notices.append(f"ignored, as they cannot change what federator serves: {', '.join(ignored)}")
     for patterns in (main.scrape_config_files, main.profile_files):
-        notices += [
-            f"{path} is not read: {why}" for each in patterns for path, why in near_misses(each, patterns).items()
-        ]
+        for pattern in patterns:
+            near = near_misses(pattern, patterns, (each.name for each in expand(pattern.parent / "*")))
+            notices += [f"{missed} is not read: {why}" for missed, why in near.items()]
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
     return Config(jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests)

@@ -15,10 +15,10 @@ from federator.config.fields import (
     File,
     LabelMap,
     NoNativeHistograms,
-    Period,
     Section,
     Selectors,
     Size,
+    above_zero,
 )
 from federator.config.relabel import RelabelConfig
 from federator.config.sources import DiscoveryConfigs
@@ -119,7 +119,7 @@ class ScrapeConfig(Inheritable, ClientConfig, DiscoveryConfigs):
 
 class InfluxConfig(Section):
     job_name: str = Field(default="telegraf", min_length=1)
-    ttl: Period = 180
+    ttl: Annotated[Duration, above_zero("give a few times the slowest collector's interval")] = 180
     expected_devices: Count = 0
     profile: str = "auto"
     metric_relabel_configs: tuple[RelabelConfig, ...] = ()

@@ -69,14 +69,16 @@ class FileSource:
     def _scan(self) -> Update:
         directory = self._pattern.parent
         try:
-            names = sorted(name for name in os.listdir(directory) if fnmatchcase(name, self._pattern.name))  # noqa: PTH208
+            names = sorted(os.listdir(directory))  # noqa: PTH208
         except OSError as error:
             # Not taken as "no files": a share that is not mounted looks just like this.
             return Update(error=f"cannot list {as_text(directory)}: {describe(error)}; create or mount it")
-        files = {as_text(directory / name): self._read_file(directory / name) for name in names}
+        paths = [directory / name for name in names if fnmatchcase(name, self._pattern.name)]
+        files = {as_text(path): self._read_file(path) for path in paths}
         self._parsed = {origin: parsed for origin, parsed in files.items() if parsed}
         self._memos = {origin: memo for origin, memo in self._memos.items() if origin in self._parsed}
-        missed = {as_text(path): f"it, as {why}" for path, why in near_misses(self._pattern, self._alike).items()}
+        near = near_misses(self._pattern, self._alike, names)
+        missed = {as_text(path): f"it, as {why}" for path, why in near.items()}
         return Update({origin: listing for origin, (_, listing) in self._parsed.items()}, left_out=missed)
 
     def _read_file(self, path: Path) -> tuple[int, Listing | str] | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from http import HTTPStatus
 from typing import NamedTuple
 
+from federator.client.bodies import ends_by_closing
 from federator.client.errors import RequestError, UnreachableError, status_error
 from federator.client.session import Client, Headers, Reply, Route
 from federator.config.jobs import Job
@@ -103,7 +104,7 @@ class Fetcher:
             await paced(take(body.feed(chunk)))
         if isinstance(body, GzipBody):
             await paced(take(body.close()))
-        elif not last.endswith(b"\n") and not openmetrics and _ends_by_closing(response):
+        elif not last.endswith(b"\n") and not openmetrics and ends_by_closing(response.header):
             raise PageError(
                 "the page may be cut short: it stops inside a line, and the reply gives no length. "
                 "Have the exporter end its page with a newline"
@@ -126,11 +127,6 @@ class Fetcher:
         if fallback := self._config.fallback_scrape_protocol:
             return fallback.startswith("OpenMetrics")
         return None if media_type else False
-
-
-def _ends_by_closing(response: Reply) -> bool:
-    chunked = "chunked" in response.header("transfer-encoding").lower()
-    return not chunked and not response.header("content-length")
 
 
 def _wrong_type(media_type: str, start: bytes) -> PageError:

@@ -3,7 +3,7 @@
 import errno
 import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
@@ -67,14 +67,13 @@ def describe(error: OSError) -> str:
     return error.strerror or str(error)
 
 
-def near_misses(pattern: Path, patterns: Collection[Path]) -> dict[Path, str]:
-    """Files that the pattern passes over for their case alone, as Prometheus does, and what to say of each."""
+def near_misses(pattern: Path, patterns: Collection[Path], names: Iterable[str]) -> dict[Path, str]:
+    """Of the names in its directory, those that the pattern passes over for their case alone, as Prometheus does."""
     siblings = [each.name for each in patterns if each.parent == pattern.parent]
     return {
-        path: f"it matches {pattern.name} only if case is ignored; rename it, or add a pattern for it"
-        for path in expand(pattern.parent / "*")
-        if fnmatchcase(path.name.lower(), pattern.name.lower())
-        and not any(fnmatchcase(path.name, each) for each in siblings)
+        pattern.parent / name: f"it matches {pattern.name} only if case is ignored; rename it, or add a pattern for it"
+        for name in names
+        if fnmatchcase(name.lower(), pattern.name.lower()) and not any(fnmatchcase(name, each) for each in siblings)
     }
 
 
