@@ -1,0 +1,8 @@
+# dcgm-exporter on bare metal or under Slurm, from one SRV record for each node. On Kubernetes, see kubernetes/.
+global:
+  scrape_interval: 15s
+
+scrape_configs:
+  - job_name: dcgm-exporter
+    dns_sd_configs:
+      - names: [_dcgm._tcp.cluster.example]
