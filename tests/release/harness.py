@@ -85,6 +85,10 @@ def samples(text):
     ]
 
 
+def types(text):
+    return dict(re.findall(r"^# TYPE (\S+) (\S+)$", text, re.MULTILINE))
+
+
 class Service:
     def __init__(self, url, directory):
         self.url = url
@@ -154,17 +158,22 @@ def started(directory, *arguments):
     assert "Traceback" not in log.read_text()
 
 
-@contextmanager
-def running(directory, *arguments):
-    """`federator run` on a free port, once it is ready. The address comes from the job that it prints."""
+def address_in(output):
+    """Waits for the job that `federator run` prints, and gives its target."""
 
-    def address():
+    def read():
         found = re.search(r"targets: \[['\"]?(127\.0\.0\.1:\d+)", output.read_text())
         assert found
         return found[1]
 
+    return eventually(read)
+
+
+@contextmanager
+def running(directory, *arguments):
+    """`federator run` on a free port, once it is ready."""
     with started(directory, "run", "--listen", "127.0.0.1:0", *arguments) as output:
-        service = Service("http://" + eventually(address), directory)
+        service = Service("http://" + address_in(output), directory)
         eventually(lambda: service.text("/-/ready"))
         yield service
 

@@ -93,7 +93,7 @@ def gaudi(host, stage):
 
 @contextmanager
 def watching(directory, served):
-    """federator on `directory/data`. Through a proxy, the targets keep their stored addresses and need no fixed port."""
+    """federator on `directory/data`. Through a proxy, targets keep their stored addresses with no fixed port."""
     with serving(served) as proxy:
         config = (HERE / "stored/federator.yml").read_text()
         (directory / "federator.yml").write_text(config.replace("PROXY", proxy))

@@ -1,0 +1,4 @@
+version: 1
+name: my-relay
+recognise: [accel_device_state]
+relayed: true

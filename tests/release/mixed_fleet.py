@@ -1,0 +1,106 @@
+"""An invented fleet with a host for each released dialect, and one for each finding.
+
+Hosts in the racks `healthy` and `sick` settle into one state, which is recorded. Those in `changing` have faults whose
+life cycle is not pinned, so the tests ask less of them.
+"""
+
+import json
+import shutil
+from contextlib import contextmanager
+
+from tests.release import stored_fleet
+from tests.release.harness import HERE, eventually, only, running, serving
+
+PAGES = {path.stem: path.read_text() for path in sorted((HERE / "fleet/pages").glob("*.prom"))}
+NEURON = (HERE / "examples/profiles/aws-neuron.prom").read_text()
+STEADY = ['{rack=~"healthy|sick"}', '{job="pushed",host="gaudi-01"}']
+
+
+def _cards(host, *cards):
+    usual = {"DEV_GPU_TEMP": 50, "DEV_POWER_USAGE": 200, "DEV_ENFORCED_POWER_LIMIT": 400, "DEV_GPU_UTIL": 95}
+    return "".join(
+        f'DCGM_FI_{name}{{gpu="{index}",UUID="GPU-{host}-{index}",pod="train-{index}",namespace="ml"}} {value}\n'
+        for index, card in enumerate(cards)
+        for name, value in (usual | card).items()
+    )
+
+
+def _acme(host, **values):
+    """The first card of the page, under another UUID and serial, with these values."""
+    lines = []
+    for line in PAGES["acme"].splitlines():
+        if 'card="0"' in line:
+            series, value = line.replace("ACME-", f"{host}-").replace("S100", host).rsplit(" ", 1)
+            lines.append(f"{series} {values.get(series.partition('{')[0].removeprefix('acme_'), value)}\n")
+    return "".join(lines)
+
+
+def _story():
+    """For each rack and host, its successive pages. None is a failed scrape."""
+    hot, spike = {"DEV_GPU_TEMP": 75}, {"DEV_POWER_USAGE": 900}
+    starved = {"PROF_SM_ACTIVE": 0.05, "PROF_PIPE_TENSOR_ACTIVE": 0.01, "PROF_GR_ENGINE_ACTIVE": 0.95}
+    return {
+        "healthy": {host: [page] for host, page in PAGES.items()},
+        "sick": {
+            "lost": [_cards("lost", {}, {}), _cards("lost", {})],
+            "down": [_cards("down", {}), None],
+            "empty": [_cards("empty", {}), ""],
+            "frozen": [_cards("frozen", {})],
+            "hot": [_cards("hot", hot, hot)],
+            "starved": [_cards("starved", starved)],
+            "acme-disabled": [_acme("acme-disabled", health=0).replace("acme_health{", 'acme_health{why="worn out",')],
+        },
+        "changing": {
+            "spike": [_cards("spike", {}, {}), _cards("spike", spike, spike), _cards("spike", {}, {})],
+            "neuron": [NEURON, NEURON.replace('sram_ecc_uncorrected"} 2', 'sram_ecc_uncorrected"} 3')],
+            "acme-link": [_acme("acme-link"), _acme("acme-link", port_errors_0=10)],
+            "acme-ecc": [_acme("acme-ecc"), _acme("acme-ecc", ecc_fatal_dram=1)],
+            **{f"acme-{code}": [_acme(f"acme-{code}"), _acme(f"acme-{code}", fault=code)] for code in (7, 12, 99)},
+        },
+        "spare": {"unused": [None]},
+    }
+
+
+def _has_shown_its_cards(service, hosts):
+    assert hosts <= {host["host"] for host in service.json("/api/v1/fleet")["hosts"]}
+
+
+def _spike_has_ended(service):
+    assert only(service.findings("spike", finding="power_over_limit", device="0"))["ended"]
+
+
+@contextmanager
+def watched(directory):
+    """federator, once the fleet has played its story."""
+    hosts = [(rack, host, pages) for rack, hosts in _story().items() for host, pages in hosts.items()]
+    targets = [
+        {"targets": [f"127.0.0.1:9400/{host}"], "labels": {"host": host, "rack": rack, "instance": host}}
+        for rack, host, _ in hosts
+    ]
+    only([each["labels"] for each in targets], host="dcgm-3")["pod"] = "dcgm-exporter-x7"
+    (directory / "targets.json").write_text(json.dumps(targets))
+    shutil.copy(HERE / "fleet/acme.yaml", directory)
+    shutil.copy(HERE / "examples/profiles/aws-neuron.yaml", directory)
+    served = {}
+
+    def play(step):
+        served.update({f"http://127.0.0.1:9400/{host}": pages[: step + 1][-1] for _, host, pages in hosts})
+
+    play(0)
+    with serving(served) as proxy:
+        (directory / "federator.yml").write_text((HERE / "fleet/federator.yml").read_text().replace("PROXY", proxy))
+        with running(directory, "--config", "federator.yml") as service:
+            service.push(stored_fleet.gaudi("gaudi-01", stored_fleet.HEALTHY))
+            eventually(lambda: _has_shown_its_cards(service, {host for _, host, pages in hosts if pages[1:]}))
+            play(1)
+            service.push(stored_fleet.gaudi("gaudi-01", stored_fleet.FAULTY))
+            service.finding("spike", "power_over_limit", device="0")
+            play(2)
+            eventually(lambda: _spike_has_ended(service))
+            service.finding("lost", "device_lost")
+            service.finding("down", "exporter_down")
+            service.finding("empty", "exporter_empty")
+            service.finding("frozen", "exporter_frozen")
+            service.finding("hot", "overheating")
+            service.finding("starved", "starved")
+            yield service
