@@ -28,11 +28,9 @@ _OPENER = build_opener(ProxyHandler({}))
 
 
 def _environment():
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("FEDERATOR_") and not name.lower().endswith("_proxy")
-    }
+    """With none of the user's own settings, and with bytecode kept: compiling would be most of each command's time."""
+    unwanted = re.compile(r"FEDERATOR_.*|.*_PROXY|PYTHONDONTWRITEBYTECODE", re.IGNORECASE)
+    return {name: value for name, value in os.environ.items() if not unwanted.fullmatch(name)}
 
 
 def command(*arguments, cwd, stdin="", env=None):
