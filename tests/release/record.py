@@ -1,6 +1,7 @@
 """How the fixtures in this folder were made. They are a record of release 0.1.0, so never record over them.
 
-    git worktree add ../release 4bcc253 && make -C ../release .venv
+    git worktree add ../release 4bcc253
+    python -m venv ../release/.venv && ../release/.venv/bin/pip install -e ../release
     ../release/.venv/bin/python -m tests.release.record stored
     ../release/.venv/bin/python -m tests.release.record mixed
     ../release/.venv/bin/python -m tests.release.record names
@@ -14,7 +15,7 @@ mixed    plays mixed_fleet.py, and writes the series and JSON replies to recorde
          may rightly differ is replaced by a placeholder for its kind.
 names    writes recorded/names.json: flags from --help, rules, dashboards and the manual's pages.
 
-examples/ is a copy of the release's folder. Everything else was written by hand, and all hardware in it is invented.
+examples/ is a copy of the release's folder. The other inputs were written for these tests, on invented hardware.
 """
 
 import json

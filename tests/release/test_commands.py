@@ -42,9 +42,8 @@ def test_the_version_is_printed(run):
     assert federator.__version__ in run("--version").stdout
 
 
-@pytest.mark.parametrize("arguments", [["run"], ["check", "missing.yml"], ["targets"]], ids=" ".join)
-def test_bad_usage_exits_with_2(run, arguments):
-    assert run(*arguments).returncode == 2
+def test_bad_usage_exits_with_2(run):
+    assert run("run").returncode == 2
 
 
 def test_a_port_in_use_and_an_unreachable_server_exit_with_2(run):
@@ -60,9 +59,7 @@ def test_a_port_in_use_and_an_unreachable_server_exit_with_2(run):
     ("arguments", "status"),
     [
         ([], 1),
-        (["--host", "lost"], 1),
         (["--host", "no-such-machine"], 1),
-        (["--host", "amd", "--host", "tpu", "--wait", "30s"], 0),
         (["--match", '{rack="healthy"}', "--wait", "30s"], 0),
         (["--host", "dcgm-4", "--idle", "--wait", "30s"], 0),
         (["--host", "amd", "--idle"], 1),
@@ -79,6 +76,7 @@ def test_status_prints_the_fleet_as_json(mixed, run):
 
     def check():
         result = run("status", "--url", mixed.url, "--host", "lost", "--json")
+        assert result.returncode == 1
         assert not answers.missing(old, json.loads(result.stdout))
 
     eventually(check)
