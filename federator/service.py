@@ -20,17 +20,17 @@ from federator.fleet.inventory import Inventory
 from federator.fleet.store import Store
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
-from federator.ingest.tracked import Sinks
+from federator.ingest.target_state import Sinks
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.series.view import View
 from federator.system.clock import Clock
-from federator.system.following import follow_files
+from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
 from federator.web.app import make_runner
+from federator.web.auth import Auth
 from federator.web.connections import Connections
-from federator.web.guard import Guard
 from federator.web.state import State
 
 log = logging.getLogger(__name__)
@@ -71,17 +71,17 @@ class Service:
     async def run(self, listener: socket.socket, web_config: WebConfig | None = None) -> None:
         """Until cancelled."""
         state = self.state
-        guard = Guard(web_config or WebConfig())
-        if guard.config.is_open and not ip_address(host := listener.getsockname()[0]).is_loopback:
+        auth = Auth(web_config or WebConfig())
+        if auth.config.is_open and not ip_address(host := listener.getsockname()[0]).is_loopback:
             log.warning(
                 "listening on %s with no authentication, so anyone there can read and write; see --web-config", host
             )
-        connections = Connections(guard.tls())
-        runner = make_runner(state, guard, connections)
+        connections = Connections(auth.tls())
+        runner = make_runner(state, auth, connections)
         await runner.setup()
         try:
             async with self._tasks as tasks:
-                for part in (state.scheduler, state.discovery, state.receiver, state.keeper, guard):
+                for part in (state.scheduler, state.discovery, state.receiver, state.keeper, auth):
                     tasks.create_task(part.run())
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from federator import __version__
-from federator.cli.basics import say, start_logging
+from federator.cli.options import say, start_logging
 from federator.system.errors import SetupError
 
 _MODULES = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from federator.cli.basics import count, say
-from federator.cli.shell import FILE, finished, read_config
+from federator.cli.options import count, say
+from federator.cli.runner import FILE, finished, read_config
 from federator.cli.targets import discover
 from federator.client.credentials import CredentialFiles
 from federator.client.errors import RequestError

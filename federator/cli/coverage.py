@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from federator.cli.basics import count
+from federator.cli.options import count
 from federator.formats.readings import READINGS
-from federator.ingest.pages import KnownPage
+from federator.ingest.pages import ScrapeCache
+from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values
-from federator.profiles.units import Unit
 
 
-def describe_page(page: KnownPage, values: Values) -> Iterator[str]:
+def describe_page(page: ScrapeCache, values: Values) -> Iterator[str]:
     if page.profile is None:
         yield "profile: none, so the page gets no accel_* series"
         return
@@ -18,7 +18,7 @@ def describe_page(page: KnownPage, values: Values) -> Iterator[str]:
         yield from _readings(unit, values)
 
 
-def _readings(unit: Unit, values: Values) -> Iterator[str]:
+def _readings(unit: BoundProfile, values: Values) -> Iterator[str]:
     profile, impossible = unit.profile, unit.impossible(values)
     listed = [name for name in READINGS if name != "engine_active"]
     found = [name for name in listed if name in unit.columns or (name == "allocated" and unit.tells_allocation)]

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from federator.cli.basics import say
+from federator.cli.options import say
 from federator.cli.remote import DEFAULT_URL, Server, credential_options
 from federator.formats.text import printable
 from federator.system.errors import SetupError

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import click
 
-from federator.cli.basics import parsed, server_url
+from federator.cli.options import parsed, server_url
 from federator.cli.run import scrape_job, serve
-from federator.cli.shell import FILE, listen_option, until_stopped
+from federator.cli.runner import FILE, listen_option, until_stopped
 from federator.config.load import load_config
 from federator.formats.text import printable
 from federator.formats.units import parse_duration

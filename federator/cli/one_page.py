@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import click
 
-from federator.cli.basics import say
 from federator.cli.explain import explain_target
-from federator.cli.shell import finished
+from federator.cli.options import say
+from federator.cli.runner import finished
 from federator.cli.targets import discover
 from federator.client.session import Route
 from federator.config.arguments import split_target
@@ -25,7 +25,7 @@ from federator.formats.target_lists import Discovered, discovered
 from federator.formats.text import decode_file, printable, wide_encoding
 from federator.ingest.batch import Batch
 from federator.ingest.fetch import Fetcher
-from federator.ingest.pages import KnownPage, PageReader, learn
+from federator.ingest.pages import PageReader, ScrapeCache, build_cache
 from federator.ingest.sender import merge_point, pushed_target
 from federator.relabel.targets import Dropped, Refused, Target, make_target
 from federator.series.layout import Layout, Snapshot
@@ -49,7 +49,7 @@ class Read(NamedTuple):
 
     target: Target
     page: Page
-    known: KnownPage
+    cache: ScrapeCache
     snapshot: Snapshot
 
 
@@ -60,7 +60,7 @@ def read_page(job: Job, source: str, data: bytes | None, *, explain: bool) -> Re
     target = _target(found, job, local=data is not None)
     reader = finished(_fetch(job, target)) if data is None else _read(job, data)
     result = finish(reader.close(target, _report(job, target), time.time()))
-    return Read(target, result.parsed or Page(), result.known, result.snapshot)
+    return Read(target, result.parsed or Page(), result.cache, result.snapshot)
 
 
 def read_lines(job: Job, data: bytes) -> Iterator[Read]:
@@ -75,7 +75,7 @@ def read_lines(job: Job, data: bytes) -> Iterator[Read]:
         for point in points:
             merge_point(merged, job, point, point.timestamp or 0, 0)
         page = merged.page()
-        known = finish(learn(page, None, job, target, _report(job, target)))
+        known = finish(build_cache(page, None, job, target, _report(job, target)))
         yield Read(target, page, known, known.binding.snapshot(page.values, time.time()))
 
 

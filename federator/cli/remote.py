@@ -14,7 +14,7 @@ from urllib.parse import urlencode, urlsplit
 import click
 import orjson
 
-from federator.cli.basics import server_url
+from federator.cli.options import server_url
 from federator.formats.text import decode_file
 from federator.system.errors import SetupError
 

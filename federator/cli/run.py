@@ -12,8 +12,8 @@ from pathlib import Path
 
 import click
 
-from federator.cli.basics import parsed
-from federator.cli.shell import FILE, listen_option, read_config, until_stopped
+from federator.cli.options import parsed
+from federator.cli.runner import FILE, listen_option, read_config, until_stopped
 from federator.config.arguments import with_targets
 from federator.config.jobs import Config
 from federator.config.load import load_config

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from federator.cli.basics import say
 from federator.cli.coverage import describe_page
 from federator.cli.explain import explain_samples
 from federator.cli.one_page import FailureError, Read, read_lines, read_local, read_page
-from federator.cli.shell import FILE, read_config
+from federator.cli.options import say
+from federator.cli.runner import FILE, read_config
 from federator.client.errors import RequestError, UnreachableError
 from federator.config.arguments import job_for_targets
 from federator.config.fleet import FleetConfig
@@ -22,7 +22,7 @@ from federator.fleet.reporter import Sighting
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import looks_like_lines
 from federator.formats.text import printable, suggestion
-from federator.ingest.witness import witness
+from federator.ingest.target_info import witness
 from federator.series.render import render
 from federator.series.selection import select
 from federator.series.view import View
@@ -52,16 +52,16 @@ def scrape(source: str, config_path: Path | None, job_name: str | None, explain:
     except (PageError, RequestError) as error:
         raise FailureError(f"{source}: {error}", 2 if isinstance(error, UnreachableError) else 1) from None
     if explain:
-        _print(line for each in reads for line in explain_samples(each.page, each.target, job, each.known.profile))
+        _print(line for each in reads for line in explain_samples(each.page, each.target, job, each.cache.profile))
     else:
         _print_page(job, reads)
     for each in reads:
-        for line in describe_page(each.known, each.snapshot.values):
+        for line in describe_page(each.cache, each.snapshot.values):
             say(line)
-        for skipped in each.known.skipped:
+        for skipped in each.cache.skipped:
             say("skipped line {}: {}: {}".format(*skipped))
-        if (losses := each.known.binding.losses).total:
-            say(f"samples left out as they collide: {losses.total}, such as {losses.example}")
+        if (duplicates := each.cache.binding.duplicates).total:
+            say(f"samples left out as they collide: {duplicates.total}, such as {duplicates.example}")
 
 
 def _choose_job(config: Config, name: str | None, *, pushed: bool) -> Job:

@@ -9,7 +9,7 @@ import click
 import orjson
 
 from federator.cli import status_text
-from federator.cli.basics import parsed, say
+from federator.cli.options import parsed, say
 from federator.cli.remote import DEFAULT_URL, Server, UnavailableError, credential_options
 from federator.formats.units import parse_duration
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from federator.cli.basics import count
+from federator.cli.options import count
 from federator.formats.text import printable
 from federator.formats.units import format_duration
 

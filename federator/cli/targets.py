@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from federator.cli.basics import say
-from federator.cli.shell import FILE, finished, read_config, until_stopped
+from federator.cli.options import say
+from federator.cli.runner import FILE, finished, read_config, until_stopped
 from federator.config.jobs import Config
 from federator.config.load import output_conflict
 from federator.config.model import FileSdOutput
@@ -44,7 +44,7 @@ def targets(config_path: Path, output: Path | None, watch: bool, data_dir: Path 
 
 async def discover(config: Config, data_dir: Path | None) -> Discovery:
     """Hear from every source once."""
-    discovery = Discovery(config.jobs, data_dir, patient=True)
+    discovery = Discovery(config.jobs, data_dir, wait_for_all=True)
     async with asyncio.TaskGroup() as tasks:
         running = tasks.create_task(discovery.run())
         await discovery.complete.wait()

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import aiohttp
 from yarl import URL
 
+from federator.client.aiohttp_pool import USER_AGENT, AiohttpPool, AiohttpReply
 from federator.client.credentials import CredentialFiles, Credentials
 from federator.client.direct import DirectPool
 from federator.client.errors import RequestError, explain
-from federator.client.general import USER_AGENT, GeneralPool, GeneralReply
 from federator.client.proxies import proxy_for, split_login
 from federator.client.resolver import Resolver
 from federator.config.client import ClientConfig
@@ -67,7 +67,7 @@ class Client:
             (name, value.get_secret_value()) for name, values in config.proxy_connect_header.items() for value in values
         ]
         self._resolver = Resolver(self._renew)
-        self._pool: GeneralPool | None = None
+        self._pool: AiohttpPool | None = None
         self._direct = DirectPool(self._resolver, self._idle_seconds)
         self._lines = b""  # the headers of a direct request, and what they were made of
         self._lines_of: tuple[Credentials | None, Headers] = None, ()
@@ -112,7 +112,7 @@ class Client:
                 return await self._direct.get(route.place, route.start + self._lines, read_unless_redirected)
             except _RedirectedError:
                 route.direct = False
-        return await self.get(URL(route.url, encoded=True), headers, lambda response: read(GeneralReply(response)))
+        return await self.get(URL(route.url, encoded=True), headers, lambda response: read(AiohttpReply(response)))
 
     async def _prepare(self) -> Credentials:
         credentials = self._credentials
@@ -130,7 +130,7 @@ class Client:
         return credentials
 
     def _request(
-        self, pool: GeneralPool, url: URL, headers: Headers, credentials: Credentials, *, trusted: bool
+        self, pool: AiohttpPool, url: URL, headers: Headers, credentials: Credentials, *, trusted: bool
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         config = self._config
         self._resolver.recheck(url.raw_host or "")
@@ -175,8 +175,8 @@ class Client:
         """Open connections lead to an old address or show an old certificate."""
         self._outdated = True
 
-    def _take_pool(self) -> GeneralPool:
-        pool = self._pool = self._pool or GeneralPool(self._resolver, self._idle_seconds)
+    def _take_pool(self) -> AiohttpPool:
+        pool = self._pool = self._pool or AiohttpPool(self._resolver, self._idle_seconds)
         pool.users += 1
         return pool
 

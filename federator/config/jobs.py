@@ -12,7 +12,7 @@ from federator.relabel.samples import SampleRules
 from federator.relabel.targets import TargetSettings
 from federator.series.binding import SeriesSettings
 from federator.series.limits import Limits
-from federator.system.following import Digests
+from federator.system.config_watch import Digests
 
 DEFAULT_INTERVAL = 60.0
 DEFAULT_TIMEOUT = 10.0

@@ -17,8 +17,8 @@ from federator.formats.target_lists import discovered
 from federator.formats.text import suggestion
 from federator.formats.units import format_duration
 from federator.relabel.targets import Refused, make_target
+from federator.system.config_watch import digest_files
 from federator.system.files import expand, near_misses
-from federator.system.following import digest_files
 
 _FOR_EVER = 1e9
 

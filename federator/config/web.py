@@ -12,8 +12,8 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 from federator.config.client import TlsVersion, one_of
 from federator.config.fields import File, KeyProblemError, Section
 from federator.config.problems import ConfigError, ConfigFile
+from federator.system.config_watch import Digests, digest_files
 from federator.system.files import describe
-from federator.system.following import Digests, digest_files
 from federator.system.tls import VERSIONS, load_pair
 
 _BCRYPT = re.compile(r"\$2[aby]\$(0[4-9]|[12][0-9]|3[01])\$[./A-Za-z0-9]{21}[.Oeu][./A-Za-z0-9]{31}")

@@ -41,23 +41,23 @@ class Feed:
         self._save_failed = False
         self._logged: set[str] = set()
 
-    def succeed(self, other: "Feed") -> None:
+    def inherit_from(self, other: "Feed") -> None:
         """Before `run`: start from the other's last good list."""
         if lists := other.catalog.good_lists():
             self._restored = Update(lists)
 
-    async def run(self, *, patient: bool) -> None:
-        """If `patient`, nothing stands in for a source that is merely slow."""
+    async def run(self, *, wait_for_all: bool) -> None:
+        """If `wait_for_all`, nothing stands in for a source that is merely slow."""
         async with asyncio.TaskGroup() as tasks:
             if self._store:
                 await self._load(self._store)
                 tasks.create_task(self._keep_saved())
             tasks.create_task(self._listen())
-            if not patient:
+            if not wait_for_all:
                 await asyncio.sleep(GRACE_SECONDS if self._restored else SILENCE_SECONDS)
-                await self.stand_in()
+                await self.use_cached()
 
-    async def stand_in(self) -> None:
+    async def use_cached(self) -> None:
         """Stop waiting for the source's first answer."""
         if not self._answered:
             await self._publish(Update(error="it has not answered yet"))

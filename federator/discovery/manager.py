@@ -27,11 +27,11 @@ GRACE_SECONDS = 3.0
 
 class Discovery:
     def __init__(
-        self, jobs: Sequence[Job], data_dir: Path | None, *, patient: bool = False, shard: Shard | None = None
+        self, jobs: Sequence[Job], data_dir: Path | None, *, wait_for_all: bool = False, shard: Shard | None = None
     ) -> None:
-        """If `patient`, `complete` waits for each source's own answer or failure, however slow."""
+        """If `wait_for_all`, `complete` waits for each source's own answer or failure, however slow."""
         self._data_dir = data_dir
-        self._patient = patient
+        self._wait_for_all = wait_for_all
         self.shard = shard or Shard()
         self._watcher = Watcher()
         self._feeds: dict[Feed, Job] = {}
@@ -119,12 +119,12 @@ class Discovery:
             store = StoredLists(self._data_dir, job.name, name) if self._data_dir and source.stored else None
             new = Feed(source, Catalog(job, name), store, self._feed_changed)
             if name in replaced:
-                new.succeed(replaced[name])
+                new.inherit_from(replaced[name])
             yield new
 
     def _start(self, feeds: dict[Feed, Job], tasks: asyncio.TaskGroup) -> list[Feed]:
         new = [feed for feed in feeds if feed not in self._running]
-        self._running |= {feed: tasks.create_task(feed.run(patient=self._patient)) for feed in new}
+        self._running |= {feed: tasks.create_task(feed.run(wait_for_all=self._wait_for_all)) for feed in new}
         return new
 
     async def _swap(self, planned: dict[Feed, Job]) -> None:
@@ -173,5 +173,5 @@ async def _hear(feeds: Sequence[Feed]) -> None:
             for feed in feeds:
                 await feed.heard.wait()
     for feed in feeds:
-        await feed.stand_in()
+        await feed.use_cached()
         await feed.heard.wait()  # an answer may be in the middle of being relabelled

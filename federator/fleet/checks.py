@@ -12,8 +12,8 @@ from federator.fleet.findings import Board, Cause, Key
 from federator.fleet.records import HostRecord, Link, Record
 from federator.fleet.reporter import Reporter
 from federator.fleet.roll import owner
+from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Column, Slot, Values
-from federator.profiles.units import Unit
 
 _FLAGS = ("disabled", "error_code", "ecc_uncorrectable", "link_up", "link_errors")
 _GAUGES = ("temperature", "power", "power_limit", "sm_active", "utilization")
@@ -30,7 +30,7 @@ NEEDS = {
 }
 
 
-def _marks(unit: Unit) -> Callable[[Values], object]:
+def _marks(unit: BoundProfile) -> Callable[[Values], object]:
     return _families_of(tuple(map(unit.columns.get, _FLAGS)))
 
 
@@ -40,7 +40,7 @@ def _families_of(columns: tuple[Column | None, ...]) -> Callable[[Values], objec
     return itemgetter(*families) if families else bool
 
 
-def is_calm(reporter: Reporter, unit: Unit, before: Values | None) -> bool:
+def is_calm(reporter: Reporter, unit: BoundProfile, before: Values | None) -> bool:
     """A quick proof that an `Examination` would find nothing and change nothing. False proves nothing."""
     values, columns = reporter.values, unit.columns
     if before is None or reporter.gauge_causes or reporter.marks != _marks(unit)(values):
@@ -63,7 +63,13 @@ class Examination:
     __slots__ = ("_board", "_checks", "_config", "_host", "_now", "_reporter", "_unit", "_values", "changed")
 
     def __init__(
-        self, host: HostRecord, board: Board, reporter: Reporter, unit: Unit, config: FleetConfig, checks: Checks
+        self,
+        host: HostRecord,
+        board: Board,
+        reporter: Reporter,
+        unit: BoundProfile,
+        config: FleetConfig,
+        checks: Checks,
     ) -> None:
         self.changed = False  # whether anything that is stored did
         self._host = host

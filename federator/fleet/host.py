@@ -11,8 +11,8 @@ from federator.fleet.checks import Examination, is_calm
 from federator.fleet.findings import Board, Cause
 from federator.fleet.records import Finding, HostRecord, Record
 from federator.fleet.reporter import UNPROVEN, Reporter, Sighting, Status
+from federator.profiles.bound import BoundProfile
 from federator.profiles.devices import Device, Workload, index_order
-from federator.profiles.units import Unit
 
 REMEMBER_SECONDS = 30 * 86400.0
 State = Literal["ok", "degraded", "disabled", "lost", "unknown"]
@@ -82,7 +82,7 @@ class Host:
     def enabled_on(self, check: str, records: Iterable[Record]) -> int:
         return sum(self.checks_for(record).of(check).enabled for record in records)
 
-    def observe(self, reporter: Reporter, unit: Unit | None, sighting: Sighting, now: float) -> None:
+    def observe(self, reporter: Reporter, unit: BoundProfile | None, sighting: Sighting, now: float) -> None:
         self.judged = now
         before = reporter.values if unit is reporter.unit and reporter.status == "good" else None
         same_absent = (sighting.lag and sighting.lag.absent) == (reporter.lag and reporter.lag.absent)
@@ -109,7 +109,7 @@ class Host:
         if changed or pushed:
             self.judge(now)
 
-    def _take(self, reporter: Reporter, unit: Unit | None, now: float) -> bool:
+    def _take(self, reporter: Reporter, unit: BoundProfile | None, now: float) -> bool:
         """The target has a new layout or a new status. False if it is only failing as before."""
         others = [each for each in self.reporters if each is not reporter]
         status: Status = "failing" if reporter.error else "empty"

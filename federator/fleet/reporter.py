@@ -9,8 +9,8 @@ from federator.config.fleet import Checks
 from federator.fleet.findings import Cause, Key
 from federator.fleet.records import Finding, Record
 from federator.formats.labels import Labels
+from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values
-from federator.profiles.units import Unit
 from federator.series.layout import Snapshot
 
 Status = Literal["pending", "good", "failing", "empty", "doubted"]
@@ -47,7 +47,7 @@ UNPROVEN = Lag(-math.inf, {})  # no device is sending the reading that proves pr
 class Sighting(NamedTuple):
     """One scrape, or the state after one push."""
 
-    units: Sequence[Unit] = ()
+    units: Sequence[BoundProfile] = ()
     values: Values = ()
     time: float = 0.0  # Unix seconds, for the timestamps of series
     error: str = ""
@@ -72,7 +72,7 @@ class Reporter:
     filling: bool = False
     unrecognised: bool = False
     filtered: bool = False
-    unit: Unit | None = None
+    unit: BoundProfile | None = None
     values: Values = ()
     time: float = 0.0
     lag: Lag | None = None

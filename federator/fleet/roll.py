@@ -6,8 +6,8 @@ from sys import intern
 from federator.fleet import identity
 from federator.fleet.records import HostRecord, Record
 from federator.fleet.reporter import Reporter
+from federator.profiles.bound import BoundProfile
 from federator.profiles.devices import Device
-from federator.profiles.units import Unit
 
 AMBIGUOUS_SECONDS = 600.0
 _SOURCES_KEPT = 8
@@ -17,7 +17,7 @@ Note = Callable[[str, str, Record | None], None]
 
 
 def doubt(
-    host: HostRecord, reporter: Reporter, unit: Unit, others: Sequence[Reporter], now: float, wait: float
+    host: HostRecord, reporter: Reporter, unit: BoundProfile, others: Sequence[Reporter], now: float, wait: float
 ) -> None:
     """An address that shows a wholly different set of cards is not believed at once.
 
@@ -54,7 +54,7 @@ def vouches(reporter: Reporter, record: Record) -> bool:
     return any(reporter.sees_as(record.sources.get(source)) for source in sources)
 
 
-def call(host: HostRecord, reporter: Reporter, unit: Unit, others: Sequence[Reporter], note: Note) -> bool:
+def call(host: HostRecord, reporter: Reporter, unit: BoundProfile, others: Sequence[Reporter], note: Note) -> bool:
     """Give each device of the unit its record. True if what is stored changed."""
     before = _stored(host)
     matched = identity.match(unit.devices, host.devices)

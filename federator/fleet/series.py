@@ -19,8 +19,8 @@ from federator.formats.families import Family
 from federator.formats.labels import Labels
 from federator.formats.readings import FAMILIES, OWN_LABELS, READINGS
 from federator.formats.selectors import Selector
+from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Slot
-from federator.profiles.units import Unit
 from federator.relabel.samples import merge
 from federator.series.layout import Layout, RowMaker, Snapshot, narrow, schema_of
 from federator.steps import Steps
@@ -89,7 +89,7 @@ def snapshot(host: Host, external: Labels, *, verdicts: bool = True) -> Snapshot
     return narrow(Snapshot(plan.layout, values, time), lambda n, _: [value is not None for value in columns[n]])
 
 
-def _unit(reporter: Reporter) -> Unit:
+def _unit(reporter: Reporter) -> BoundProfile:
     assert reporter.unit is not None  # it has been good
     return reporter.unit
 

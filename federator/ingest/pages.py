@@ -8,9 +8,9 @@ from federator.config.profile import Profile
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
-from federator.profiles.binder import bind_units
+from federator.profiles.binder import bind_profile
+from federator.profiles.bound import BoundProfile
 from federator.profiles.labelling import labeller
-from federator.profiles.units import Unit
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, count_added
 from federator.series.layout import Layout, Snapshot
@@ -21,20 +21,20 @@ _PIECE_BYTES = 64 * 1024  # parsed between pauses
 
 
 @dataclass(frozen=True, slots=True)
-class KnownPage:
+class ScrapeCache:
     """All that follows from a page's shape."""
 
     shape: Shape | None  # None for pushed points
     binding: Binding
     profile: Profile | None
-    units: tuple[Unit, ...]
+    units: tuple[BoundProfile, ...]
     skipped: Sequence[SkippedLine]
     skipped_count: int
 
 
 @dataclass(frozen=True, slots=True)
 class PageResult:
-    known: KnownPage
+    cache: ScrapeCache
     snapshot: Snapshot
     added: int
     parsed: Page | None  # None when the cache served
@@ -54,18 +54,18 @@ def _choose_profile(job: Job, names: Collection[str]) -> Steps[Profile | None]:
     return None
 
 
-def learn(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[KnownPage]:
+def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[ScrapeCache]:
     """Raises PageError."""
     check_names(names := set(page.names), _room(job))
     profile = yield from _choose_profile(job, names)
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
     binding = yield from bind(page, attach, job.series, report)
-    units: tuple[Unit, ...] = ()
+    units: tuple[BoundProfile, ...] = ()
     if profile:
         spellings = ("pod", profile.labels.get("pod", "pod"))
         named = any(name in labels for labels in page.label_sets for name in spellings)
-        units = yield from bind_units(profile, binding.layout, target.labels.get("host", ""), names_workloads=named)
-    return KnownPage(shape, binding, profile, units, tuple(page.skipped), page.skipped_count)
+        units = yield from bind_profile(profile, binding.layout, target.labels.get("host", ""), names_workloads=named)
+    return ScrapeCache(shape, binding, profile, units, tuple(page.skipped), page.skipped_count)
 
 
 class PageReader:
@@ -78,7 +78,7 @@ class PageReader:
     __slots__ = ("_dialect", "_held", "_job", "_last", "_matcher", "_parser", "_skipped_kept")
 
     def __init__(
-        self, job: Job, last: KnownPage | None, *, openmetrics: bool, skipped_kept: int = SKIPPED_LINES_KEPT
+        self, job: Job, last: ScrapeCache | None, *, openmetrics: bool, skipped_kept: int = SKIPPED_LINES_KEPT
     ) -> None:
         self._job = job
         self._last = last
@@ -99,9 +99,9 @@ class PageReader:
             return PageResult(last, last.binding.snapshot(self._matcher.values, time), 0, None)
         parser = yield from self._parse_held()
         page, shape = parser.close()
-        known = yield from learn(page, shape, self._job, target, report)
-        added = count_added(last.binding.layout if last else None, known.binding.layout)
-        return PageResult(known, known.binding.snapshot(page.values, time), added, page)
+        cache = yield from build_cache(page, shape, self._job, target, report)
+        added = count_added(last.binding.layout if last else None, cache.binding.layout)
+        return PageResult(cache, cache.binding.snapshot(page.values, time), added, page)
 
     def _parse_held(self) -> Steps[Parser]:
         self._matcher = None

@@ -8,7 +8,7 @@ from federator.fleet.host import Host
 from federator.fleet.records import Record
 from federator.ingest.batch import Batch
 from federator.ingest.sender import Sender
-from federator.ingest.tracked import Sinks
+from federator.ingest.target_state import Sinks
 from federator.steps import Steps, finish
 from federator.system.turns import paced
 

@@ -13,7 +13,7 @@ from secrets import token_hex
 from federator.config.jobs import Job
 from federator.ingest.fetch import Fetcher
 from federator.ingest.scraper import Pool, Scraper, Totals
-from federator.ingest.tracked import Sinks
+from federator.ingest.target_state import Sinks
 from federator.relabel.targets import Target
 from federator.steps import Steps
 from federator.system.turns import paced

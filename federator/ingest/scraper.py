@@ -11,7 +11,7 @@ from federator.formats.exposition import PageError
 from federator.ingest.body import TooLargeError
 from federator.ingest.fetch import Fetcher, ItselfError
 from federator.ingest.pages import PageReader
-from federator.ingest.tracked import Sinks, Tracked
+from federator.ingest.target_state import Sinks, TargetState
 from federator.relabel.targets import Target
 from federator.series.binding import SampleLimitError
 from federator.series.report import Report
@@ -42,7 +42,7 @@ class Pool:
     refusal: str = ""  # why no target of the job is scraped
 
 
-class Scraper(Tracked):
+class Scraper(TargetState):
     __slots__ = ("_route", "pool", "rests_until")
 
     def __init__(self, pool: Pool, target: Target, sinks: Sinks) -> None:
@@ -53,7 +53,7 @@ class Scraper(Tracked):
 
     def set_pool(self, pool: Pool) -> None:
         """The job has changed, so its next page is parsed afresh. No scrape may be in flight."""
-        self.pool, self.known = pool, self.known and replace(self.known, shape=None)
+        self.pool, self.cache = pool, self.cache and replace(self.cache, shape=None)
         self.set_job(pool.job)
 
     async def scrape(self) -> None:
@@ -65,8 +65,8 @@ class Scraper(Tracked):
                 raise RequestError(self.pool.refusal)
             reader, size = await self.pool.fetcher.fetch(self._route, self.target.timeout, self._open_reader)
             result = await paced(reader.close(self.target, self.report, started))
-            page, binding = result.known, result.known.binding
-            totals.parsed_pages += page is not self.known
+            page, binding = result.cache, result.cache.binding
+            totals.parsed_pages += page is not self.cache
             report = Report(True, time.monotonic() - clock, binding.scraped, binding.kept, result.added, *limits, size)
             self.succeed(page, result.snapshot, report)
         except ItselfError as failure:
@@ -96,4 +96,4 @@ class Scraper(Tracked):
         )
 
     def _open_reader(self, openmetrics: bool) -> PageReader:
-        return PageReader(self.job, self.known, openmetrics=openmetrics)
+        return PageReader(self.job, self.cache, openmetrics=openmetrics)

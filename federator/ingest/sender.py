@@ -12,8 +12,8 @@ from federator.fleet.reporter import UNPROVEN, Lag
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, Tags
 from federator.formats.units import format_duration
-from federator.ingest.pages import learn
-from federator.ingest.tracked import Sinks, Tracked
+from federator.ingest.pages import build_cache
+from federator.ingest.target_state import Sinks, TargetState
 from federator.profiles.rows import first
 from federator.relabel.rules import relabel
 from federator.relabel.targets import Target
@@ -83,7 +83,7 @@ def _collections(job: Job, points: Iterable[Point]) -> Iterator[list[Point]]:
     yield current
 
 
-class Sender(Tracked):
+class Sender(TargetState):
     __slots__ = ("_began", "_behind", "_first_proof", "_newest", "_passed_over", "_proofs", "_series", "heard", "stale")
 
     def __init__(self, job: Job, host: str, sinks: Sinks, now: float) -> None:
@@ -175,25 +175,25 @@ class Sender(Tracked):
             self.fail(error, Report(False, 0, 0, 0, 0, 0, 0, 0), self._sinks.inventory.clock.wall(now))
 
     def publish(self, time: float) -> Steps[None]:
-        known, added = self.known, 0
-        if known is None or self._series.reshaped or self.stale:
+        cache, added = self.cache, 0
+        if cache is None or self._series.reshaped or self.stale:
             page, self.stale = self._series.page(), True
             try:
-                known = yield from learn(page, None, self.job, self.target, self.report)
+                cache = yield from build_cache(page, None, self.job, self.target, self.report)
             except PageError as error:
                 self.fail(str(error), Report(False, 0, len(page.names), 0, 0, 0, 0, 0), time)
                 return
             self.stale = False
-            added = count_added(self.known.binding.layout if self.known else None, known.binding.layout)
-        binding = known.binding
+            added = count_added(self.cache.binding.layout if self.cache else None, cache.binding.layout)
+        binding = cache.binding
         report = Report(True, 0, binding.scraped, binding.kept, added, 0, 0, 0)
         filling = self.heard < self._began + self.job.targets.interval
-        indexes = [device.index_label for unit in known.units for device in unit.devices]
+        indexes = [device.index_label for unit in cache.units for device in unit.devices]
         self.succeed(
-            known,
+            cache,
             binding.snapshot(self._series.values(), time),
             report,
-            self._lag(indexes, provable=bool(known.profile and known.profile.pushed.presence)),
+            self._lag(indexes, provable=bool(cache.profile and cache.profile.pushed.presence)),
             filling=filling,
         )
 

@@ -12,10 +12,10 @@ from federator.config.profile import DeviceLabels, Profile, Source
 from federator.formats.labels import Labels
 from federator.formats.readings import READINGS
 from federator.formats.selectors import Selector
+from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column
 from federator.profiles.devices import Roster, index_order, workload_of
 from federator.profiles.rows import Row, Table, first
-from federator.profiles.units import Unit
 from federator.series.layout import Layout, Schema
 from federator.steps import Steps
 
@@ -28,9 +28,9 @@ _Bound = tuple[Mapping[str, Column], Mapping[Slot, tuple[str, str]]]
 _bound: dict[Hashable, _Bound] = {}
 
 
-def bind_units(
+def bind_profile(
     profile: Profile, layout: Layout, default_host: str, *, names_workloads: bool, reuse: bool = True
-) -> Steps[tuple[Unit, ...]]:
+) -> Steps[tuple[BoundProfile, ...]]:
     """`names_workloads` says that the page has workload labels, if only empty ones."""
     if profile.device is None:
         return ()
@@ -47,7 +47,7 @@ def bind_units(
             tells = names_workloads or profile.workloads.always or any(device.workloads for device in devices)
             moving = _moving(layout.schema, profile)
             claimed = binder.claimed_only(sets)
-            units.append(Unit(profile, host, devices, columns, peers, tells, claimed, moving))
+            units.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving))
     return tuple(units)
 
 

@@ -13,7 +13,7 @@ from federator.formats.families import COMPOUND, Family, family_of
 from federator.formats.labels import CollisionError, Labels, classic_labels, classic_metric_name, format_labels
 from federator.relabel.rules import relabel
 from federator.relabel.samples import Attach, SampleRules
-from federator.series.layout import Layout, Losses, RowMaker, Snapshot, schema_of, suffix_of
+from federator.series.layout import Duplicates, Layout, RowMaker, Snapshot, schema_of, suffix_of
 from federator.series.limits import Limits, name_culprits
 from federator.steps import Steps
 
@@ -53,7 +53,7 @@ class Binding:
     layout: Layout
     scraped: int
     kept: int  # after relabelling, repeats included, as Prometheus counts
-    losses: Losses
+    duplicates: Duplicates
     filtered: bool  # whether rules dropped more than whole metric names
     _order: "array[int] | None"  # None where each family is one stretch of the page
     _stretches: tuple[slice, ...]
@@ -114,7 +114,7 @@ class _Binder:
         self._attached: dict[int, Labels] = {}
         self._kept = 0
         self._filtered = False
-        self._losses = Losses()
+        self._duplicates = Duplicates()
 
     def add(self, position: int, written: str, index: int) -> None:
         self.effort += 1
@@ -129,9 +129,9 @@ class _Binder:
         self._kept += 1
         if isinstance(row, CollisionError):
             own = format_labels(self._page.label_sets[index])
-            self._losses = self._losses.plus(1, f"{written}{own}: {row}")
+            self._duplicates = self._duplicates.plus(1, f"{written}{own}: {row}")
         elif row in name.reserved or name.run.positions.setdefault(name.suffix + row, position) != position:
-            self._losses = self._losses.plus(1, name.served + row.decode().rstrip())
+            self._duplicates = self._duplicates.plus(1, name.served + row.decode().rstrip())
 
     def _first_of_name(self, written: str) -> _Name | None:
         name = self._names[written] = self._name(written, written) if self._rules.keeps_name(written) else None
@@ -189,7 +189,7 @@ class _Binder:
         summary = self._maker.summary(self._reserved.summary.common)
         layout = Layout(schema_of(run.family for run in runs), rows, summary)
         order, stretches = _stretches([list(run.positions.values()) for run in runs])
-        return Binding(layout, scraped, self._kept, self._losses, self._filtered, order, stretches)
+        return Binding(layout, scraped, self._kept, self._duplicates, self._filtered, order, stretches)
 
 
 def _well_formed(run: _Run) -> Iterable[_Run]:

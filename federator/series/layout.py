@@ -118,14 +118,14 @@ class Snapshot(NamedTuple):
     time: float  # Unix seconds at which the scrape began
 
 
-class Losses(NamedTuple):
+class Duplicates(NamedTuple):
     """Samples that collided with another, and one of them."""
 
     total: int = 0
     example: str = ""
 
-    def plus(self, total: int, example: str) -> "Losses":
-        return Losses(self.total + total, self.example or example)
+    def plus(self, total: int, example: str) -> "Duplicates":
+        return Duplicates(self.total + total, self.example or example)
 
 
 def suffix_of(row: bytes) -> str:

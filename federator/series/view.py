@@ -8,7 +8,7 @@ from operator import attrgetter, is_not
 from federator.formats.families import COMPOUND
 from federator.formats.selectors import Selector
 from federator.series.index import Index
-from federator.series.layout import Identity, Layout, Losses, Rows, Schema, Snapshot, narrow, suffix_of
+from federator.series.layout import Duplicates, Identity, Layout, Rows, Schema, Snapshot, narrow, suffix_of
 from federator.series.report import is_up
 from federator.steps import Steps
 
@@ -23,7 +23,7 @@ class Cut:
     """The view at one moment."""
 
     snapshots: list[Snapshot]
-    losses: dict[int, Losses]  # by source: its series that another source supplies
+    duplicates: dict[int, Duplicates]  # by source: its series that another source supplies
 
 
 class View:
@@ -58,30 +58,35 @@ class View:
         Where series collide, a report beats a derived snapshot, which beats a page; then the lower source wins.
         Of two reports, one that says `up 0` wins, so that a dead target cannot hide behind a live one.
         """
-        rivals = self._by_identity.crowds()  # only sources that claim one job and instance can share a series
+        colliding_sources = (
+            self._by_identity.crowds()
+        )  # only sources that claim one job and instance can share a series
         wanted = self._candidates(selectors)
         if wanted is None:
             sources = dict(self._sources)
         else:
             sources = {
-                key: self._sources[key] for key in sorted(wanted.union(*rivals, derived or ()) & self._sources.keys())
+                key: self._sources[key]
+                for key in sorted(wanted.union(*colliding_sources, derived or ()) & self._sources.keys())
             }
         for key, extra in (derived or {}).items():
             own = sources.get(key, ())
             sources[key] = (*own[:1], *extra, *own[1:])
             if any(_share_a_name(a.layout.schema, b.layout.schema) for a in extra for b in own[1:]):
-                rivals.add(frozenset([key]))
+                colliding_sources.add(frozenset([key]))
             if not _identities(extra) <= _identities(own[:1]):  # they speak for other targets too
                 others = {other for identity in _identities(extra) for other in self._by_identity.get(identity)}
                 sources.update({other: self._sources[other] for other in others - sources.keys()})
-                rivals.add(frozenset([key, *others]))
-        lost = yield from self._lost(sources, rivals)
+                colliding_sources.add(frozenset([key, *others]))
+        lost = yield from self._lost(sources, colliding_sources)
         cut = Cut([], {})
         for key, snapshots in sources.items():
             for snapshot in snapshots:
                 if lost and (rows_lost := lost.get(snapshot.layout)):
                     cut.snapshots.append(narrow(snapshot, partial(_survivors, rows_lost)))
-                    cut.losses[key] = cut.losses.get(key, Losses()).plus(*_describe(snapshot.layout, rows_lost))
+                    cut.duplicates[key] = cut.duplicates.get(key, Duplicates()).plus(
+                        *_describe(snapshot.layout, rows_lost)
+                    )
                     yield
                 else:
                     cut.snapshots.append(snapshot)
@@ -100,10 +105,10 @@ class View:
                 return None
         return found if selectors else None
 
-    def _lost(self, sources: Mapping[int, Sequence[Snapshot]], rivals: set[frozenset[int]]) -> Steps[_Lost]:
+    def _lost(self, sources: Mapping[int, Sequence[Snapshot]], colliding_sources: set[frozenset[int]]) -> Steps[_Lost]:
         settled: dict[tuple[Layout, ...], _Lost] = {}
         lost: _Lost = {}
-        for keys in rivals:
+        for keys in colliding_sources:
             ranked = sorted(
                 (rank, rank == 0 and is_up(each), key) for key in keys for rank, each in enumerate(sources[key])
             )

@@ -13,10 +13,10 @@ from federator.series.render import render
 from federator.series.selection import select
 from federator.system.turns import paced
 from federator.web import page, queries
+from federator.web.auth import Auth
 from federator.web.connections import Connections
 from federator.web.fleet import events, fleet
 from federator.web.forget import forget
-from federator.web.guard import Guard
 from federator.web.heatmap import heatmap
 from federator.web.influx import InfluxRoutes
 from federator.web.metrics import TEXT, metrics
@@ -33,10 +33,10 @@ _MAX_HEADERS = 64
 _IDLE_SECONDS = 360.0  # longer than Prometheus keeps an idle connection, so that it closes first
 
 
-def make_runner(state: State, guard: Guard, connections: Connections) -> web.AppRunner:
+def make_runner(state: State, auth: Auth, connections: Connections) -> web.AppRunner:
     log.addFilter(_without_tracebacks_for_bad_requests)
     return web.AppRunner(
-        _make_app(state, guard, connections),
+        _make_app(state, auth, connections),
         access_log=None,
         logger=log,
         shutdown_timeout=_SHUTDOWN_SECONDS,
@@ -54,10 +54,10 @@ def _without_tracebacks_for_bad_requests(record: logging.LogRecord) -> bool:
     return True
 
 
-def _make_app(state: State, guard: Guard, connections: Connections) -> web.Application:
-    app = web.Application(middlewares=[connections.middleware, guard.middleware])
+def _make_app(state: State, auth: Auth, connections: Connections) -> web.Application:
+    app = web.Application(middlewares=[connections.middleware, auth.middleware])
     app[STATE] = state
-    app.on_response_prepare.append(guard.add_headers)
+    app.on_response_prepare.append(auth.add_headers)
     limited = Readers().limited
     app.add_routes(
         [

@@ -90,7 +90,7 @@ class _Collector:
         duplicates = Counter({(name,): 0 for name in names})
         for each in self.state.targets():
             health[each.job.name, each.health] += 1
-            duplicates[each.job.name,] += each.losses(self.cut.losses.get(each.target.key)).total
+            duplicates[each.job.name,] += each.duplicates(self.cut.duplicates.get(each.target.key)).total
         yield _gauge("targets", "Targets, by the result of their last scrape.", [_JOB, "health"], health)
         yield _gauge("duplicate_series", "Samples now left out as they collide with another.", [_JOB], duplicates)
         for total, (name, about) in _TOTALS.items():

@@ -12,7 +12,7 @@ from federator.fleet.inventory import Inventory
 from federator.fleet.keeper import Keeper
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
-from federator.ingest.tracked import Tracked
+from federator.ingest.target_state import TargetState
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
 
@@ -32,7 +32,7 @@ class State:
     reload_errors: str = ""
     reloads: int = 0
 
-    def targets(self) -> Iterator[Tracked]:
+    def targets(self) -> Iterator[TargetState]:
         yield from list(self.scheduler.scrapers.values())
         yield from list(self.receiver.senders.values())
 

@@ -12,9 +12,9 @@ from federator.config.jobs import Job
 from federator.discovery.catalog import Catalog
 from federator.formats.target_lists import Discovered, without_secrets
 from federator.formats.units import format_duration
-from federator.ingest.tracked import Tracked
+from federator.ingest.target_state import TargetState
 from federator.relabel.targets import Dropped, Refused, Target, initial_labels
-from federator.series.layout import Losses
+from federator.series.layout import Duplicates
 from federator.system.turns import paced
 from federator.web.state import STATE
 from federator.web.streaming import stream
@@ -23,7 +23,7 @@ from federator.web.streaming import stream
 async def targets(request: web.Request) -> web.StreamResponse:
     state = request.app[STATE]
     wanted, pool = request.query.get("state", "any").lower(), request.query.get("scrapePool")
-    losses = (await paced(state.view.cut())).losses
+    duplicates = (await paced(state.view.cut())).duplicates
     catalogs = [catalog for catalog in state.discovery.catalogs if pool in (None, "", catalog.job.name)]
     entries = [(catalog.job, *entry) for catalog in catalogs for entry in catalog.entries()]
     found = {outcome.key: labels for _, labels, outcome in entries if isinstance(outcome, Target)}
@@ -32,7 +32,7 @@ async def targets(request: web.Request) -> web.StreamResponse:
     shown.sort(key=lambda each: (each.job.name, each.target.address, each.target.key))
     left_out = [(job, labels, outcome) for job, labels, outcome in entries if not isinstance(outcome, Target)]
 
-    active = (_active(each, found.get(each.target.key), losses.get(each.target.key)) for each in shown)
+    active = (_active(each, found.get(each.target.key), duplicates.get(each.target.key)) for each in shown)
     rest = {
         "droppedTargetCounts": Counter(job.name for job, _, _ in left_out),
         "sources": [_source(catalog) for catalog in catalogs],
@@ -53,11 +53,11 @@ def _items(items: Iterator[dict[str, Any]]) -> Iterator[bytes]:
         yield b"," * bool(index) + orjson.dumps(item)
 
 
-def _active(scraper: Tracked, found: Discovered | None, to_others: Losses | None) -> dict[str, Any]:
+def _active(scraper: TargetState, found: Discovered | None, to_others: Duplicates | None) -> dict[str, Any]:
     """A host that pushes was not discovered, and has no URL."""
     target, job = scraper.target, scraper.job
-    page = scraper.known if scraper.up else None
-    losses = scraper.losses(to_others)
+    page = scraper.cache if scraper.up else None
+    duplicates = scraper.duplicates(to_others)
     started = datetime.fromtimestamp(scraper.started, UTC).isoformat() if scraper.started else "0001-01-01T00:00:00Z"
     return {
         "discoveredLabels": without_secrets(initial_labels(found, job.targets)) if found else {},
@@ -74,8 +74,8 @@ def _active(scraper: Tracked, found: Discovered | None, to_others: Losses | None
         "profile": scraper.profile,
         "skippedLineCount": page.skipped_count if page else 0,
         "skippedLines": [line._asdict() for line in page.skipped] if page else [],
-        "duplicateCount": losses.total,
-        "duplicateExample": losses.example,
+        "duplicateCount": duplicates.total,
+        "duplicateExample": duplicates.example,
         "impossibleReadings": scraper.impossible(),
     }
 

@@ -21,7 +21,7 @@ BY_FILE_NAME = {
 
 
 def profile_of(page, config=""):
-    profile = Source(config).read(page).result.known.profile
+    profile = Source(config).read(page).result.cache.profile
     return profile and profile.name
 
 

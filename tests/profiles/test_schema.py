@@ -8,7 +8,7 @@ from federator.formats.selectors import parse_selector
 from federator.lab.dcgm import DcgmNode
 from federator.lab.gaudi import GaudiHost
 from federator.lab.vipu import Agent
-from federator.profiles.binder import bind_units
+from federator.profiles.binder import bind_profile
 from federator.steps import finish
 from tests.support.exposition import labels_of, samples
 from tests.support.pipeline import Source
@@ -214,7 +214,7 @@ def test_reading_a_column_at_once_is_reading_each_slot(values):
     fields = ("TEMP", "UTIL", "DEV_FB_USED", "DEV_FB_FREE", "DEV_FB_RESERVED", "ECC")
     page = gpus("a", "b", **{field: {"a": values[2 * n], "b": values[2 * n + 1]} for n, field in enumerate(fields)})
     result = Source().read(page).result
-    (unit,) = result.known.units
+    (unit,) = result.cache.units
     assert len(unit.columns) == 5
     for column in unit.columns.values():
         assert column.read(result.snapshot.values) == column.read_each(result.snapshot.values)
@@ -235,6 +235,6 @@ def test_reusing_another_layouts_columns_changes_nothing(families):
     page = "".join(
         f"DCGM_FI_{field}{{{row}}} 1\n" for field, rows in zip(fields, families, strict=True) for row in rows
     )
-    known = Source().read(page).result.known
-    (afresh,) = finish(bind_units(known.profile, known.binding.layout, "n1", names_workloads=False, reuse=False))
+    known = Source().read(page).result.cache
+    (afresh,) = finish(bind_profile(known.profile, known.binding.layout, "n1", names_workloads=False, reuse=False))
     assert known.units[0].columns == afresh.columns

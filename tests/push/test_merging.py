@@ -85,6 +85,6 @@ def test_i6_a_silent_host_goes_down_stays_listed_and_gets_its_time_afresh_after_
 
 def test_values_that_change_alone_keep_the_layout(site):
     fleet = site().push('m f=1,s="x"')
-    before = fleet.receiver.senders["sender"].known
+    before = fleet.receiver.senders["sender"].cache
     assert fleet.wait(1).push('m f=22,s="x"').series("m_f") == {"m_f{}": "22"}
-    assert fleet.receiver.senders["sender"].known is before
+    assert fleet.receiver.senders["sender"].cache is before

@@ -98,7 +98,7 @@ def test_p10_the_first_of_a_repeated_series_wins_and_the_loser_is_shown(page, co
     source = Source(config)
     for _ in range(2):
         assert series(source.read(page).text())["a{x=1}"] == "1"
-        assert source.losses == (1, 'a{host="n1",instance="n1:9400",job="j",x="1"}')
+        assert source.duplicates == (1, 'a{host="n1",instance="n1:9400",job="j",x="1"}')
 
 
 def test_p12_names_are_escaped_after_the_rules_have_seen_them():
@@ -110,7 +110,7 @@ def test_p12_names_are_escaped_after_the_rules_have_seen_them():
 def test_p12_collisions_are_checked_after_escaping():
     source = Source().read('{"my.metric"} 1\nmy_metric 2\nb{"a.b"="1",a_b="2"} 3\n{"9é","0"="x"} 4\n')
     assert series(source.text()) == {"my_metric{}": "1", "__{_=x}": "4"}
-    assert source.losses.total == 2
+    assert source.duplicates.total == 2
 
 
 def test_p13_the_real_up_wins_and_old_timestamps_are_served():

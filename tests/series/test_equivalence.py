@@ -59,9 +59,9 @@ def attempt(work):
 
 
 def everything(source, page, openmetrics=False):
-    known = source.read(page, openmetrics).result.known
+    known = source.read(page, openmetrics).result.cache
     samples(source.text())
-    return source.text(), known.skipped, known.binding.scraped, known.binding.kept, known.binding.losses
+    return source.text(), known.skipped, known.binding.scraped, known.binding.kept, known.binding.duplicates
 
 
 @given(two_pages(), dialects, cuts)
@@ -98,7 +98,7 @@ def test_a_page_of_many_blocks_agrees_wherever_it_changes(changed, size):
         return "".join(f'a{{n="{n}",pad="{"xy"[n == changed] * 60}"}} {n * value}\n' for n in range(count)).encode()
 
     warm, second = Source().read(page(1)), page(1000, changed)
-    assert len(warm.result.known.shape.blocks) > 2
+    assert len(warm.result.cache.shape.blocks) > 2
     assert warm.read(chunks(second, range(0, len(second), size))).text() == Source().read(second).text()
     assert warm.cached == (changed is None)
 

@@ -25,7 +25,7 @@ def test_p10_one_stable_winner_across_targets_whatever_their_order():
     winner, loser = sorted(sources, key=lambda source: source.target.key)
     expected = {"a{}": series(winner.text())["a{}"], "b{n=1}": "1", "b{n=2}": "2"}
     assert series(merged(*sources)) == series(merged(*reversed(sources))) == expected
-    assert cut_of(*sources).losses == {loser.target.key: (1, 'a{instance="",job="j"}')}
+    assert cut_of(*sources).duplicates == {loser.target.key: (1, 'a{instance="",job="j"}')}
 
 
 def test_the_loser_takes_over_when_the_winner_goes():

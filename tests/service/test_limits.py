@@ -59,7 +59,7 @@ def test_a_higher_sample_limit_raises_the_limit_on_a_page(monkeypatch):
     monkeypatch.setattr(limits, "MAX_PAGE_SAMPLES", 30)
     with pytest.raises(PageError, match="limit of 30 samples"):
         served(RUNAWAY)
-    assert Source("sample_limit: 31").read(RUNAWAY).result.known.binding.kept == 31
+    assert Source("sample_limit: 31").read(RUNAWAY).result.cache.binding.kept == 31
 
 
 def test_labels_have_a_limit_by_default():
@@ -195,4 +195,4 @@ def test_a_job_that_scrapes_federators_has_more_room(monkeypatch):
     monkeypatch.setattr(limits, "MAX_LABEL_SETS", 10)
     with pytest.raises(PageError, match="limit of 10 label sets before relabelling, which a sample_limit of 4000000"):
         served(RUNAWAY)
-    assert Source("profile: federator").read(RUNAWAY).result.known.binding.kept == 31
+    assert Source("profile: federator").read(RUNAWAY).result.cache.binding.kept == 31

@@ -35,7 +35,7 @@ class Source:
         self.result = None
 
     def read(self, page, openmetrics=False, time=1000.0):
-        reader = PageReader(self.job, self.result and self.result.known, openmetrics=openmetrics)
+        reader = PageReader(self.job, self.result and self.result.cache, openmetrics=openmetrics)
         for chunk in page if isinstance(page, list) else [page]:
             finish(reader.feed(chunk if isinstance(chunk, bytes) else chunk.encode()))
         self.result = finish(reader.close(self.target, self.report, time))
@@ -47,11 +47,11 @@ class Source:
 
     @property
     def skipped(self):
-        return [(line.line, line.reason) for line in self.result.known.skipped]
+        return [(line.line, line.reason) for line in self.result.cache.skipped]
 
     @property
-    def losses(self):
-        return self.result.known.binding.losses
+    def duplicates(self):
+        return self.result.cache.binding.duplicates
 
     def text(self, *match, timestamps=False):
         return rendered([self.result.snapshot], match, timestamps)

@@ -14,7 +14,7 @@ from federator.formats.target_lists import discovered
 from federator.ingest.batch import Batch
 from federator.ingest.pages import PageReader
 from federator.ingest.receiver import Receiver
-from federator.ingest.tracked import Sinks, Tracked
+from federator.ingest.target_state import Sinks, TargetState
 from federator.relabel.targets import make_target
 from federator.series.report import Report
 from federator.series.view import View
@@ -93,7 +93,7 @@ class Site:
         if (address, job, labels) not in self.targets:
             (found,) = (each for each in self.config.jobs if each.name == job)
             target = make_target(discovered(address, dict(labels)), found.targets)
-            self.targets[address, job, labels] = Tracked(found, target, self.sinks)
+            self.targets[address, job, labels] = TargetState(found, target, self.sinks)
         return self.targets[address, job, labels]
 
     def scrape(self, page, address="n1:9400", job="j", **labels):
@@ -102,10 +102,10 @@ class Site:
         if page is None:
             tracked.fail("it is off", _REPORT._replace(up=False), self.clock.time)
         else:
-            reader = PageReader(tracked.job, tracked.known, openmetrics=False)
+            reader = PageReader(tracked.job, tracked.cache, openmetrics=False)
             finish(reader.feed(page if isinstance(page, bytes) else page.encode()))
             result = finish(reader.close(tracked.target, tracked.report, self.clock.time))
-            tracked.succeed(result.known, result.snapshot, _REPORT._replace(scraped=result.known.binding.scraped))
+            tracked.succeed(result.cache, result.snapshot, _REPORT._replace(scraped=result.cache.binding.scraped))
         return self
 
     def keep(self, seconds, page, *arguments, **labels):

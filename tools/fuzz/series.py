@@ -14,9 +14,9 @@ from federator.fleet.series import host_snapshots
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered
-from federator.ingest.pages import KnownPage, PageReader, learn
+from federator.ingest.pages import PageReader, ScrapeCache, build_cache
 from federator.ingest.sender import merge_point
-from federator.ingest.tracked import Sinks, Tracked
+from federator.ingest.target_state import Sinks, TargetState
 from federator.relabel.targets import make_target
 from federator.series.layout import Snapshot
 from federator.series.pushed import PushedSeries
@@ -38,11 +38,11 @@ def _text(*snapshots: Snapshot) -> bytes:
     return b"".join(render(finish(select(snapshots, [])), timestamps=False))
 
 
-def _read(reader: PageReader, chunks: Iterable[bytes]) -> tuple[KnownPage, bytes]:
+def _read(reader: PageReader, chunks: Iterable[bytes]) -> tuple[ScrapeCache, bytes]:
     for chunk in chunks:
         finish(reader.feed(chunk))
     result = finish(reader.close(_TARGET, _REPORT, 0))
-    return result.known, _text(result.snapshot)
+    return result.cache, _text(result.snapshot)
 
 
 def _samples(text: bytes) -> list[bytes]:
@@ -74,7 +74,7 @@ def line_protocol(data: bytes) -> None:
             merge_point(series, _JOB, point, point.timestamp or 0, 0)
     page = series.page()
     try:
-        known = finish(learn(page, None, _JOB, _TARGET, _REPORT))
+        known = finish(build_cache(page, None, _JOB, _TARGET, _REPORT))
     except PageError:
         return
     _reads_again(_text(known.binding.snapshot(page.values, 0)))
@@ -83,17 +83,17 @@ def line_protocol(data: bytes) -> None:
 def devices(data: bytes, job: Job = _JOB) -> None:
     """Pages of one target, one after another, with a form feed between them."""
     inventory = Inventory(FleetConfig(lost_after="0"), Clock())
-    tracked = Tracked(job, _TARGET, Sinks(view := View(), inventory))
+    tracked = TargetState(job, _TARGET, Sinks(view := View(), inventory))
     inventory.start()
     for page in data.split(b"\f")[:4]:
-        reader = PageReader(job, tracked.known, openmetrics=False)
+        reader = PageReader(job, tracked.cache, openmetrics=False)
         try:
             finish(reader.feed(page))
             result = finish(reader.close(_TARGET, _REPORT, 0))
         except PageError as error:
             tracked.fail(str(error), Report(False, 0, 0, 0, 0, 0, 0, 0), 0)
         else:
-            tracked.succeed(result.known, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
+            tracked.succeed(result.cache, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
         finish(inventory.tick())
         hosts, idle = list(inventory.served()), inventory.config.idle
         relayed = [host for _, host in finish(inventory.relayed()).values()]

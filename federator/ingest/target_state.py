@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from federator.config.jobs import Job
 from federator.fleet.inventory import Inventory
 from federator.fleet.reporter import Lag, Sighting
-from federator.ingest.pages import KnownPage
-from federator.ingest.witness import witness
+from federator.ingest.pages import ScrapeCache
+from federator.ingest.target_info import witness
 from federator.relabel.targets import Target
-from federator.series.layout import Losses, Snapshot
+from federator.series.layout import Duplicates, Snapshot
 from federator.series.report import Report, report_layout, report_snapshot
 from federator.series.view import View
 
@@ -25,15 +25,15 @@ class Sinks:
     inventory: Inventory
 
 
-class Tracked:
+class TargetState:
     """One target: what it has put in the view, and how its last reading went."""
 
     __slots__ = (
         "_sinks",
+        "cache",
         "duration",
         "error",
         "job",
-        "known",
         "profile",
         "report",
         "started",
@@ -48,7 +48,7 @@ class Tracked:
         self.error = ""
         self.started = 0.0
         self.duration = 0.0
-        self.known: KnownPage | None = None  # the last good page; it outlasts failures, as the cache
+        self.cache: ScrapeCache | None = None  # the last good page; it outlasts failures, as the cache
         self.values: Sequence[bytes] = ()
         self.profile = ""  # the last one recognised
         self._sinks = sinks
@@ -69,26 +69,26 @@ class Tracked:
     def health(self) -> str:
         return "unknown" if self.up is None else "up" if self.up else "down"
 
-    def losses(self, to_others: Losses | None) -> Losses:
+    def duplicates(self, to_others: Duplicates | None) -> Duplicates:
         """Samples that collide within the page, plus those that the view takes from other targets."""
-        own = self.known.binding.losses if self.known and self.up else Losses()
+        own = self.cache.binding.duplicates if self.cache and self.up else Duplicates()
         return own.plus(*to_others) if to_others else own
 
     def impossible(self) -> dict[str, int]:
         """The readings that are left out of `accel_*`, counted by kind."""
         counts: dict[str, int] = {}
-        for unit in self.known.units if self.known and self.up else ():
+        for unit in self.cache.units if self.cache and self.up else ():
             for name, count in unit.impossible(self.values).items():
                 counts[name] = counts.get(name, 0) + count
         return counts
 
     def succeed(
-        self, page: KnownPage, snapshot: Snapshot, report: Report, lag: Lag | None = None, *, filling: bool = False
+        self, page: ScrapeCache, snapshot: Snapshot, report: Report, lag: Lag | None = None, *, filling: bool = False
     ) -> None:
         if self.up is False:
             log.info("%s is up again", self)
-        if page is not self.known:
-            self._learn(page)
+        if page is not self.cache:
+            self._take_cache(page)
         self.up, self.error, self.values = True, "", snapshot.values
         self._publish(report, snapshot.time, snapshot)
         relayed = snapshot if page.profile and page.profile.relayed else None
@@ -111,15 +111,15 @@ class Tracked:
         self.started, self.duration = time, report.duration
         self._sinks.view.put(self.target.key, (report_snapshot(self.report, report, time), *pages))
 
-    def _learn(self, page: KnownPage) -> None:
-        before, self.known = self.known, page
+    def _take_cache(self, page: ScrapeCache) -> None:
+        before, self.cache = self.cache, page
         if page.profile:
             self.profile = page.profile.name
         if page.skipped and not (before and before.skipped):
             first = page.skipped[0]
             log.warning("%s: bad lines skipped: %d; line %d: %s", self, page.skipped_count, first.line, first.reason)
-        if page.binding.losses.total and not (before and before.binding.losses.total):
-            log.warning("%s: samples left out as they collide: %d, such as %s", self, *page.binding.losses)
+        if page.binding.duplicates.total and not (before and before.binding.duplicates.total):
+            log.warning("%s: samples left out as they collide: %d, such as %s", self, *page.binding.duplicates)
 
     def __str__(self) -> str:
         return f"target {self.target.address}{self.target.path} of job {self.job.name}"

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
-from federator.system.following import follow_files
+from federator.system.config_watch import follow_files
 from federator.system.threads import in_thread
 from federator.web.passwords import Passwords
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 OPEN_ROUTES = ("/-/healthy", "/-/ready")
 
 
-class Guard:
+class Auth:
     def __init__(self, config: WebConfig) -> None:
         self.config = config
         self._watched = config.files

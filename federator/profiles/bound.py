@@ -13,7 +13,7 @@ Read = dict[str, Sequence[float | None]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Unit:
+class BoundProfile:
     """What one page shows of one host."""
 
     profile: Profile

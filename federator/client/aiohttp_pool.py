@@ -27,7 +27,7 @@ class _Response(aiohttp.ClientResponse):
             self.connection.transport.abort()
 
 
-class GeneralReply:
+class AiohttpReply:
     def __init__(self, response: aiohttp.ClientResponse) -> None:
         self.status = response.status
         self._response = response
@@ -48,7 +48,7 @@ class GeneralReply:
         return reset and ends_by_closing(self.header)
 
 
-class GeneralPool:
+class AiohttpPool:
     """Kept-alive connections. Once retired, it closes with its last request."""
 
     def __init__(self, resolver: Resolver, idle_seconds: float) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 import uvloop
 
-from federator.cli.basics import parsed, say
+from federator.cli.options import parsed, say
 from federator.config.jobs import Config
 from federator.config.load import load_config
 from federator.system.listening import Endpoint

@@ -15,7 +15,7 @@ from federator.config.jobs import Config
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
 from federator.service import Service
-from federator.web import guard, passwords
+from federator.web import auth, passwords
 from federator.web.app import make_runner
 from federator.web.connections import Connections
 from tests.support.commands import run, started
@@ -69,7 +69,7 @@ async def over_tls(running, authority, client=None):
 
 async def test_every_route_with_no_wrong_and_right_credentials(guarded):
     running = await guarded(users())
-    app = make_runner(running.service.state, guard.Guard(WebConfig()), Connections(None)).app
+    app = make_runner(running.service.state, auth.Auth(WebConfig()), Connections(None)).app
     routes = [(route.method, route.resource.canonical) for route in app.router.routes()]
     wrong = [
         None,
