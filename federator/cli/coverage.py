@@ -13,9 +13,23 @@ def describe_page(page: ScrapeCache, values: Values) -> Iterator[str]:
     if page.profile is None:
         yield "profile: none, so the page gets no accel_* series"
         return
-    yield f"profile: {page.profile.name}, {count(sum(len(unit.devices) for unit in page.units), 'device')}"
+    if not page.profile.accompanies:
+        yield f"profile: {page.profile.name}, {count(sum(len(unit.devices) for unit in page.units), 'device')}"
+    elif not page.units:
+        yield f"profile: {page.profile.name}, with no reading"
     for unit in page.units:
-        yield from _readings(unit, values)
+        if unit.profile.accompanies:
+            yield f"profile: {unit.profile.name}, which adds to a host that has accelerators"
+        yield from (f"  warning: {warning}" for warning in unit.warnings)
+        if unit.devices or unit.columns:
+            yield from _readings(unit, values)
+
+
+def _remedy(unit: BoundProfile, name: str) -> str:
+    if name in unit.withheld:
+        return "see the warning"
+    fields = " or ".join(source.terms[0].text for source in unit.profile.readings[name][:2])
+    return unit.profile.enable.get(name, f"the page needs {fields}")
 
 
 def _readings(unit: BoundProfile, values: Values) -> Iterator[str]:
@@ -25,11 +39,14 @@ def _readings(unit: BoundProfile, values: Values) -> Iterator[str]:
     yield f"  found: {', '.join(found) or 'no reading'}"
     for name in listed:
         if name in profile.readings and name not in found:
-            fields = " or ".join(source.terms[0].text for source in profile.readings[name][:2])
-            yield f"  not found: {name}: {profile.enable.get(name, f'the page needs {fields}')}"
+            yield f"  not found: {name}: {_remedy(unit, name)}"
+        elif READINGS[name].part == "link":
+            for kind, devices in unit.unseen_links(name).items():
+                yield f"  not found for {kind} on {count(len(devices), 'device')}: {name}: {_remedy(unit, name)}"
         if name in impossible:
             yield f"  left out as blank or impossible: {count(impossible[name], 'value')} of {name}"
     if off := unit.profiling_off(values):
         yield f"  profiling is off on {count(len(off), 'busy device')}: {profile.profiling_off}"
-    if lacking := [name for name in listed if name not in profile.readings and name not in found]:
+    lacking = [name for name in listed if name not in profile.readings and name not in found]
+    if lacking and not profile.accompanies:
         yield f"  not reported by this exporter: {', '.join(lacking)}"

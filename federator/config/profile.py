@@ -1,16 +1,27 @@
 """What a profile file holds. docs/profiles.md explains each key."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, PlainValidator, model_validator
 
+from federator.config.error_codes import ErrorCodes, Verdict
 from federator.config.fields import KeyProblemError, Pattern, Section, Selectors, one_or_many
-from federator.formats.readings import READINGS
+from federator.formats.labels import Labels
+from federator.formats.readings import FIRST_READINGS, READINGS
 from federator.formats.text import suggestion
 
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
+_Key = tuple[str | int, ...]
+_UNCORRECTED = "link_uncorrected_errors"
+_SINCE_VERSION_2 = {
+    "profile": {"like", "needs_label", "accompanies", "unwrap", "health_causes"},
+    "device": {"firmware", "uuid_prefix", "join", "card", "renumbered", "core", "cores_per_device"},
+    "workloads": {"user", "no_job"},
+    "error_codes": {"like", "format", "codes"},
+    "source": {"when", "where", "zero", "or_percent", "split_by"},
+}
 
 
 def _reading(name: Any) -> str:
@@ -41,14 +52,19 @@ class Source(_Part):
 
     terms: Selectors = Field(alias="from")  # added up
     partial: bool = False  # add the terms that are there, and do not wait for all
+    where: Selectors = ()  # narrows every term
+    when: Selectors = ()
     unless: Selectors = ()
     scale: Annotated[FiniteFloat, Field(gt=0)] = 1
     blank: tuple[FiniteFloat, ...] = ()
+    zero: frozenset[FiniteFloat] = frozenset()  # raw values that are read as 0
+    or_percent: bool = False  # a raw value above 1 is a percentage
     map: Mapping[FiniteFloat, FiniteFloat] | None = None
     value: FiniteFloat | None = None
     rows: Literal["max", "mean"] = "max"
     slices: Literal["max", "sum", "mean"] | None = None
     part: str = ""
+    split_by: Names = ()  # devices that share this label each report the figure for all of them
 
 
 def _sources(value: Any) -> Any:
@@ -68,6 +84,14 @@ class DeviceLabels(_Part):
     reason: Names = ()
     peer: Names = ()
     peer_port: Names = ()
+    firmware: Names = ()
+    uuid_prefix: str = ""
+    # Four ways in which a row can belong to a device whose index it does not carry.
+    join: Names = ()
+    card: Names = ()
+    renumbered: Selectors = ()
+    core: Names = ()
+    cores_per_device: Names = ()
 
 
 class WorkloadJoin(_Part):
@@ -79,6 +103,8 @@ class WorkloadJoin(_Part):
 
 class Workloads(_Part):
     hpc_job: Names = ()
+    no_job: Names = ()  # values of that label which stand for no job
+    user: Names = ()
     join: WorkloadJoin | None = None
     always: bool = False  # a device with no workload label is known to be unallocated
 
@@ -93,20 +119,17 @@ class ClaimedOnly(_Part):
     cause: str
 
 
-class ErrorCodes(_Part):
-    name: str = "error code"
-    absent_when_healthy: bool = False
-    from_applications: frozenset[int] = frozenset()
-    meanings: Mapping[int, str] = Field(default_factory=dict)
-
-
 class Profile(_Part):
-    version: Literal["1"]
+    version: Literal["1", "2"]
     name: Word
+    like: str = ""  # the built-in profile that this one started from
     vendor: Word | None = None
     # The page is this dialect if, in any one list, every pattern matches some metric name.
     recognise: tuple[Annotated[tuple[Pattern, ...], BeforeValidator(one_or_many), Field(min_length=1)], ...]
+    needs_label: str = ""
+    accompanies: bool = False  # it has no devices, and adds to what is known of a host that has some
     relayed: bool = False  # the page holds other exporters' series, which have their labels already
+    unwrap: Pattern | None = None  # its first group is the exporter's own name for a metric
     prefix: str = ""
     labels: Mapping[str, str] = Field(default_factory=dict)  # federator's label: the one it is copied from
     device: DeviceLabels | None = None
@@ -119,19 +142,65 @@ class Profile(_Part):
     profiling_off: str = ""
     claimed_only: ClaimedOnly | None = None
     error_codes: ErrorCodes = Field(default_factory=ErrorCodes)
+    health_causes: Mapping[str, Verdict] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _fits_version(self) -> Self:
+        if self.version == "1":
+            for key in self._newer_keys():
+                raise KeyProblemError(key, "version 1 does not have it; write version: 2")
+            self.error_codes.read_as_version_1()
+        elif older := sorted(self.error_codes.model_fields_set & {"meanings", "from_applications"}):
+            remedy = "list each code under codes, with its meaning, severity and action"
+            raise KeyProblemError(("error_codes", older[0]), f"version 2 does not have it; {remedy}")
+        return self
+
+    def _newer_keys(self) -> Iterator[_Key]:
+        parts: list[tuple[_Key, str, Section | None]] = [((), "profile", self)]
+        parts += [((kind,), kind, getattr(self, kind)) for kind in ("device", "workloads", "error_codes")]
+        for name, sources in self.readings.items():
+            parts += [(("readings", name, index), "source", source) for index, source in enumerate(sources)]
+        for at, kind, part in parts:
+            yield from ((*at, key) for key in sorted(part.model_fields_set & _SINCE_VERSION_2[kind] if part else ()))
+        for table in ("readings", "enable"):
+            yield from ((table, name) for name in getattr(self, table) if name not in FIRST_READINGS)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.device and not self.vendor:
             raise KeyProblemError("vendor", "a profile with devices needs it; name the vendor")
-        if self.readings and not self.device:
+        if self.accompanies and (self.device or self.vendor):
+            raise KeyProblemError("accompanies", "such a profile has no vendor and no device; remove them")
+        if self.unwrap and "(" not in self.unwrap.pattern.replace("(?:", ""):
+            raise KeyProblemError("unwrap", "it has no group; put the exporter's own name in parentheses")
+        if self.readings and not self.device and not self.accompanies:
             raise KeyProblemError("device", "readings belong to devices; say how the page names one")
         for name, sources in self.readings.items():
+            if self.accompanies and READINGS[name].of_device and READINGS[name].part != "link":
+                raise KeyProblemError(
+                    ("readings", name), "it belongs to a device, and this profile has none; remove it"
+                )
             for index, source in enumerate(sources):
                 if bool(source.part) != bool(READINGS[name].part):
                     remedy = "remove it" if source.part else f"name the {READINGS[name].part}, as in '{{port}}'"
                     raise KeyProblemError(("readings", name, index, "part"), f"it does not fit {name}; {remedy}")
         return self
 
-    def recognises(self, names: Collection[str]) -> bool:
-        return any(all(any(map(pattern.match, names)) for pattern in needed) for needed in self.recognise)
+    @model_validator(mode="after")
+    def _judge_link_errors(self) -> Self:
+        """Where a profile does not say which link errors were corrected, every one counts."""
+        if "link_errors" not in self.readings or self.readings.keys() & {"link_corrected_errors", _UNCORRECTED}:
+            return self
+        for table in (self.readings, self.enable):
+            if isinstance(table, dict) and "link_errors" in table:
+                table[_UNCORRECTED] = table["link_errors"]
+        return self
+
+    def recognises(self, names: Collection[str], label_sets: Iterable[Labels] = ()) -> bool:
+        named = any(all(any(map(pattern.match, names)) for pattern in needed) for needed in self.recognise)
+        return named and (not self.needs_label or any(self.needs_label in labels for labels in label_sets))
+
+    def field_name(self, metric: str) -> str:
+        """A metric's name as this profile's selectors see it."""
+        groups = self.unwrap.match(metric) if self.unwrap else None
+        return (groups[1] if groups and len(groups) > 1 else metric).removeprefix(self.prefix)

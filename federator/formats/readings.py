@@ -30,8 +30,11 @@ _ECC = _counter("ecc_errors_total", "Memory errors.")
 _THROTTLE = _counter("throttle_seconds_total", "Time spent slowed down.")
 _COUNT = 1e14  # below every blank code of a double or a 64-bit integer
 _MEMORY = 2.0**44
+_FLAG = Reading(None, 0, _COUNT)  # set when above 0
+_TALLY = Reading(None, 0, _COUNT)
 
-READINGS = {
+# The readings that a profile of version 1 can map.
+FIRST_READINGS = {
     "temperature": Reading(_gauge("temperature_celsius", "Temperature of the device."), -50, 300),
     "power": Reading(_gauge("power_watts", "Power that the device draws."), 0, 20_000),
     "power_limit": Reading(_gauge("power_limit_watts", "The device's own power cap."), 1, 20_000),
@@ -43,7 +46,7 @@ READINGS = {
     "memory_used": Reading(_gauge("memory_used_bytes", "Device memory in use."), 0, _MEMORY, "sum"),
     "memory_total": Reading(_gauge("memory_total_bytes", "Size of the device's memory."), 1, _MEMORY, "sum"),
     "allocated": Reading(_gauge("allocated", "1 if a workload or process holds the device."), 0, 1),
-    "disabled": Reading(None, 0, _COUNT),
+    "disabled": _FLAG,
     "error_code": Reading(_gauge("error_code", "The last error code, which stays after recovery."), 0, _COUNT),
     "ecc_correctable": Reading(_ECC, 0, _COUNT, labels={"kind": "correctable"}),
     "ecc_uncorrectable": Reading(_ECC, 0, _COUNT, labels={"kind": "uncorrectable"}),
@@ -55,6 +58,47 @@ READINGS = {
     "chassis_temperature": Reading(
         _gauge("chassis_temperature_celsius", "Temperature in the chassis."), -50, 300, part="sensor", of_device=False
     ),
+}
+
+READINGS = FIRST_READINGS | {
+    # A card without the sensor, or without a limit, reports 0.
+    "memory_temperature": Reading(_gauge("memory_temperature_celsius", "Temperature of the device's memory."), 1, 300),
+    "temperature_limit": Reading(_gauge("temperature_limit_celsius", "The device's own temperature limit."), 30, 200),
+    "memory_temperature_limit": Reading(
+        _gauge("memory_temperature_limit_celsius", "The device's own limit for its memory's temperature."), 30, 200
+    ),
+    "remap_pending": _FLAG,
+    "remap_failed": _FLAG,
+    "remapped_rows_uncorrectable": _TALLY,
+    "retired_pages": _TALLY,
+    "sram_limit_exceeded": _FLAG,
+    "memory_unrepairable": _FLAG,
+    "ecc_uncorrectable_volatile": _TALLY,  # restarts with the driver
+    "recovery_action": Reading(None, 0, 4),  # NVML's: none, reset, reboot, drain peer traffic, drain and reset
+    "clock_events": Reading(None, 0, 0xFFFF),  # NVML's bit mask
+    "hardware_slowdown": _FLAG,
+    "thermal_slowdown": _FLAG,
+    "power_brake": _FLAG,
+    "slowdown_seconds": Reading(None, 0, 1e9),
+    "pcie_width": Reading(None, 1, 32),
+    "pcie_width_max": Reading(None, 1, 32),
+    "pcie_speed": Reading(None, 2, 256),  # GT/s
+    "pcie_speed_max": Reading(None, 2, 256),
+    "fabric_failed": _FLAG,
+    "energy": Reading(None, 0, 1e12),  # joules; restarts with the driver
+    # The part is the code, in decimal. Where `error_active` has any other part, its value is the code.
+    "error_count": Reading(None, 0, _COUNT, part="code"),
+    "error_recent": Reading(None, 0, _COUNT, part="code"),
+    "error_active": Reading(None, 0, _COUNT, part="code"),
+    "health_watch": Reading(None, 0, 2, part="watch"),  # pass, warn, fail
+    "link_corrected_errors": Reading(None, 0, _COUNT, part="link"),
+    "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link"),
+    "link_bit_error_ratio": Reading(None, 0, 1, part="link"),
+    "link_downs": Reading(None, 0, _COUNT, part="link"),
+    "link_speed": Reading(None, 0, 1e13, part="link"),  # bytes a second
+    "link_width": Reading(None, 0, 1024, part="link"),
+    "boot_time": Reading(None, 1, 1e11, of_device=False),  # Unix seconds
+    "switch_fatal_error": Reading(None, 0, 1e6, part="switch", of_device=False),  # the SXID, or 0
 }
 
 DEVICE_INFO = _gauge("device_info", "What the device is.")

@@ -1,7 +1,8 @@
 """Bind a profile to a layout, once."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from operator import itemgetter
 from sys import intern
@@ -14,12 +15,15 @@ from federator.formats.readings import READINGS
 from federator.formats.selectors import Selector
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column
-from federator.profiles.devices import Roster, index_order, workload_of
-from federator.profiles.rows import Row, Table, first
+from federator.profiles.devices import Roster, index_order, real, workload_of
+from federator.profiles.lost_labels import INTACT, Loss
+from federator.profiles.numbering import numbering
+from federator.profiles.rows import PLACEHOLDER, Row, Table, first, labels_read
 from federator.series.layout import Layout, Schema
 from federator.steps import Steps
 
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_NUMBERS = re.compile(r"(?:_[0-9]+)*$")
+_NO_DEVICES = DeviceLabels.model_construct(found_in=(), index=())
 _RUNTIME = re.compile(r"(go|process|promhttp|python)_.+")
 _MAX_REUSED = 128
 _MAX_REUSED_SETS = 300
@@ -29,34 +33,42 @@ _bound: dict[Hashable, _Bound] = {}
 
 
 def bind_profile(
-    profile: Profile, layout: Layout, default_host: str, *, names_workloads: bool, reuse: bool = True
+    profile: Profile,
+    layout: Layout,
+    default_host: str,
+    *,
+    names_workloads: bool,
+    loss: Loss = INTACT,
+    reuse: bool = True,
 ) -> Steps[tuple[BoundProfile, ...]]:
     """`names_workloads` says that the page has workload labels, if only empty ones."""
-    if profile.device is None:
+    if profile.device is None and not profile.accompanies:
         return ()
-    table = Table(layout, profile.prefix)
+    names = _NO_DEVICES if loss.devices else profile.device or _NO_DEVICES
+    table = Table(layout, profile)
     hosts: dict[str, list[Labels]] = {}
     for labels in table.labels.values():
         hosts.setdefault(labels.get("host", default_host), []).append(labels)
     units = []
     for host, sets in hosts.items():
-        binder = _Binder(profile, profile.device, table, sets if len(hosts) > 1 else None)
+        binder = _Binder(profile, names, table, sets, loss.readings, alone=len(hosts) == 1)
         devices = binder.roster.devices(profile, sets)
-        columns, peers = yield from binder.columns(reuse=reuse and len(hosts) == 1)
-        if devices or columns:
+        columns, peers = yield from binder.columns(reuse=reuse and len(hosts) == 1 and not profile.accompanies)
+        warnings = (*loss.warnings, *binder.warnings)
+        if devices or columns or warnings:
             tells = names_workloads or profile.workloads.always or any(device.workloads for device in devices)
+            tells = tells and not loss.workloads
             moving = _moving(layout.schema, profile)
             claimed = binder.claimed_only(sets)
-            units.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving))
+            doubts = warnings, binder.left_out
+            units.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving, *doubts))
     return tuple(units)
 
 
 @lru_cache(maxsize=256)
 def _labels_read(profile: Profile) -> tuple[str, ...]:
     """Every label that can bear on a column, apart from those that say whose a row is."""
-    sources = [source for each in profile.readings.values() for source in each]
-    names = {matcher.label for source in sources for each in (*source.terms, *source.unless) for matcher in each.labels}
-    names.update(name for source in sources for name in _PLACEHOLDER.findall(source.part))
+    names = {name for sources in profile.readings.values() for name in labels_read(sources)}
     if device := profile.device:
         names.update(device.slice_size, device.peer, device.peer_port)
     return (*names, *("exported_" + name for name in names))
@@ -71,25 +83,51 @@ def _moving(schema: Schema, profile: Profile) -> Callable[[Values], object]:
 
 
 class _Binder:
-    def __init__(self, profile: Profile, names: DeviceLabels, table: Table, only: Sequence[Labels] | None) -> None:
+    def __init__(
+        self,
+        profile: Profile,
+        names: DeviceLabels,
+        table: Table,
+        sets: Sequence[Labels],
+        left_out: Collection[str],
+        *,
+        alone: bool,
+    ) -> None:
+        """`sets` are one host's label sets. `alone` says that the page has no other host."""
         self._peers: dict[Slot, tuple[str, str]] = {}
         self._profile = profile
         self._names = names
         self._table = table
-        self._only = None if only is None else set(map(id, only))
-        found = {id(row.labels): row.labels for each in names.found_in for row in self._rows(each, once=True)}
-        self.roster = Roster(names, list(found.values()))
+        self.left_out = frozenset(left_out)
+        self._only = None if alone else set(map(id, sets))
+        others = self._sets(names.renumbered)
+        found = self._sets(names.found_in) or others
+        index, doubt = numbering(names, found, others, sets)
+        self.warnings = (doubt,) if doubt else ()
+        if doubt:
+            unplaced = {family for each in names.renumbered for family in table.families(each)}
+            for name, sources in profile.readings.items():
+                if any(unplaced.intersection(table.families(term)) for source in sources for term in source.terms):
+                    self.left_out |= {name}
+        self.roster = Roster(names, found, index)
         self._owners: dict[int, tuple[int, str, str, bool]] = {}
 
     def _rows(self, selector: Selector, *, once: bool = False) -> Iterator[Row]:
         rows = self._table.rows(selector, once=once)
         return rows if self._only is None else (row for row in rows if id(row.labels) in self._only)
 
+    def _sets(self, selectors: Sequence[Selector]) -> list[Labels]:
+        return list({id(row.labels): row.labels for each in selectors for row in self._rows(each, once=True)}.values())
+
+    def _having(self, selectors: Sequence[Selector]) -> set[int]:
+        """The devices that have such a row."""
+        return {self._owner(labels)[0] for labels in self._sets(selectors)}
+
     def _owner(self, labels: Labels) -> tuple[int, str, str, bool]:
         """The device's position and index, the slice, and whether the row is one workload's."""
         if id(labels) not in self._owners:
             names, shared = self._names, workload_of(labels, self._profile, self._names) is not None
-            owner = self.roster.position(labels), first(labels, names.index), first(labels, names.slice), shared
+            owner = self.roster.position(labels), self.roster.index_of(labels), first(labels, names.slice), shared
             self._owners[id(labels)] = owner
         return self._owners[id(labels)]
 
@@ -104,7 +142,7 @@ class _Binder:
         if key not in _bound:
             columns = {}
             for name, sources in self._profile.readings.items():
-                if column := self._column(name, sources):
+                if name not in self.left_out and (column := self._column(name, sources)):
                     columns[name] = column
                 yield
             if key is None:
@@ -119,7 +157,8 @@ class _Binder:
         numbers = {row: number for number, row in enumerate(table.labels)}
         runs = {rows: tuple(map(numbers.__getitem__, rows)) for rows in dict.fromkeys(table.layout.rows)}
         sets = tuple([(self._owner(labels), *map(labels.get, read)) for labels in table.labels.values()])
-        return self._profile, table.layout.schema, tuple(map(runs.__getitem__, table.layout.rows)), sets
+        rows = tuple(map(runs.__getitem__, table.layout.rows))
+        return self._profile, table.layout.schema, rows, sets, self.left_out
 
     def _column(self, name: str, sources: Sequence[Source]) -> Column | None:
         """For each slot, the first source that the page has rows for."""
@@ -127,11 +166,20 @@ class _Binder:
         for source in sources:
             if not any(map(self._table.families, source.terms)):
                 continue
-            barred = {self._owner(row.labels)[0] for each in source.unless for row in self._rows(each, once=True)}
-            for slot, terms in self._gather(name, source).items():
-                if slot not in formulas and slot.device not in barred and (source.partial or all(terms)):
-                    formulas[slot] = self._formula(source, [rows for rows in terms if rows])
-                    self._note_peer(slot, next(filter(None, terms))[0].labels)
+            barred, allowed = self._having(source.unless), self._having(source.when)
+            usable = {
+                slot: [rows for rows in terms if rows]
+                for slot, terms in self._gather(name, source).items()
+                if slot not in formulas
+                and slot.device not in barred
+                and (not source.when or slot.device in allowed)
+                and (source.partial or all(terms))
+            }
+            groups = {slot: real(first(terms[0][0].labels, source.split_by)) for slot, terms in usable.items()}
+            sharing = Counter(filter(None, groups.values()))
+            for slot, terms in usable.items():
+                formulas[slot] = self._formula(_split(source, sharing[groups[slot]]), terms)
+                self._note_peer(slot, terms[0][0].labels)
         slots = tuple(sorted(formulas, key=lambda slot: (slot.device, index_order(slot.index_label))))
         return (
             shared_column(name, self._profile.blank, slots, tuple(map(formulas.__getitem__, slots))) if slots else None
@@ -142,6 +190,8 @@ class _Binder:
         found: dict[Slot, list[list[Row]]] = {}
         for number, selector in enumerate(source.terms):
             for row in self._rows(selector, once=source.value is not None):
+                if not all(each.matches_labels(row.labels) for each in source.where):
+                    continue
                 position, index = self._owner(row.labels)[:2] if reading.of_device else (-1, "")
                 part = self._part(source.part, row) if source.part else ""
                 # A link needs no device: it may be the chassis's, or arrive before its card.
@@ -152,11 +202,13 @@ class _Binder:
 
     def _part(self, template: str, row: Row) -> str:
         def fill(match: re.Match[str]) -> str:
-            if match[1] == "__number__":
-                return self._table.name(row.family).rpartition("_")[2]
-            return first(row.labels, (match[1],))
+            if not match[1].startswith("__"):
+                return first(row.labels, (match[1],))
+            name = self._table.name(row.family)
+            numbers = "".join(_NUMBERS.findall(name)).lstrip("_")
+            return {"__name__": name, "__number__": name.rpartition("_")[2], "__numbers__": numbers}.get(match[1], "")
 
-        return intern(_PLACEHOLDER.sub(fill, template).strip("_"))
+        return intern(PLACEHOLDER.sub(fill, template).strip("_"))
 
     def _formula(self, source: Source, terms: list[list[Row]]) -> Formula:
         fields = tuple([self._table.name(rows[0].family) for rows in terms])
@@ -179,6 +231,11 @@ class _Binder:
     def _note_peer(self, slot: Slot, labels: Labels) -> None:
         if slot.part and any(peer := (first(labels, self._names.peer), first(labels, self._names.peer_port))):
             self._peers[slot] = peer
+
+
+@lru_cache(maxsize=1024)
+def _split(source: Source, among: int) -> Source:
+    return source.model_copy(update={"scale": source.scale / among}) if among > 1 else source
 
 
 @lru_cache(maxsize=1024)

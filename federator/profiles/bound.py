@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from federator.config.profile import Profile
+from federator.formats.readings import FIRST_READINGS, READINGS
 from federator.profiles.columns import Column, Slot, Values
 from federator.profiles.devices import Device
 
@@ -24,6 +25,8 @@ class BoundProfile:
     tells_allocation: bool
     claimed_only: bool  # the page may be leaving out devices that nobody has claimed
     moving: Callable[[Values], object]  # the values that stand still when the exporter is frozen
+    warnings: tuple[str, ...] = ()  # why readings that are on the page were left out
+    withheld: frozenset[str] = frozenset()  # those readings
 
     def by_device(self, name: str, values: Values) -> Sequence[float | None]:
         """A reading that has no parts, for each device."""
@@ -57,7 +60,19 @@ class BoundProfile:
                 read[name] = [None if slot.device in off else value for slot, value in pairs]
         return read
 
+    def unseen_links(self, name: str) -> dict[str, frozenset[int]]:
+        """For each kind of link that the profile maps this reading for, such as nvlink, the devices that lack it."""
+        slots = self.columns[name].slots if name in self.columns else ()
+        kinds = dict.fromkeys(source.part.partition("{")[0] for source in self.profile.readings.get(name, ()))
+        every = frozenset(range(len(self.devices)))
+        unseen = {kind: every - {slot.device for slot in slots if slot.part.startswith(kind)} for kind in kinds if kind}
+        return {kind: devices for kind, devices in unseen.items() if devices}
+
     def impossible(self, values: Values) -> dict[str, int]:
-        """How many values of each reading are blank codes or out of range."""
-        counts = {name: column.read(values).count(None) for name, column in self.columns.items()}
+        """How many values of each reading are blank codes or out of range.
+
+        Most readings that only feed the checks are left out: they repeat a served one, or are blank by design.
+        """
+        counted = (name for name in self.columns if name in FIRST_READINGS or READINGS[name].family)
+        counts = {name: self.columns[name].read(values).count(None) for name in counted}
         return {name: count for name, count in counts.items() if count}

@@ -105,6 +105,10 @@ class Column:
         low, high = (self._reading.low if alone else 0), self._reading.high
         raw = (float(cells[family][row]) for family, row in share.cells)
         kept = (value for value in raw if value not in self._blank and value not in source.blank)
+        if source.zero or source.or_percent:
+            kept = (
+                0 if each in source.zero else each / 100 if source.or_percent and each > 1 else each for each in kept
+            )
         mapped = kept if source.map is None else (source.map[value] for value in kept if value in source.map)
         possible = [value for value in mapped if low <= value * source.scale <= high]
         if not possible:
@@ -116,7 +120,7 @@ def _direct_terms(formulas: Sequence[Formula]) -> list[tuple[int, _Pick]]:
     """For each term its family and its rows, if all slots take one plain row from each. Otherwise nothing."""
     first = formulas[0]
     source = first.source
-    if source.map is not None or source.value is not None or source.blank:
+    if source.map is not None or source.value is not None or source.blank or source.zero or source.or_percent:
         return []
     if any(each.source is not source or len(each.terms) != len(first.terms) for each in formulas):
         return []

@@ -1,7 +1,7 @@
 """The physical devices on a page, and the workloads on each."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from sys import intern
 from typing import NamedTuple
 
@@ -10,6 +10,9 @@ from federator.formats.labels import Labels
 from federator.profiles.rows import first
 
 _INDEX = re.compile(r"[\w.:-]+")
+_PLACEHOLDER = re.compile(r"(?i)(?:gpu-|mlu-)?[-0xf_ :.*]*|\[?(?:n/?a|none|null|unknown|not[ _].*)\]?|<<<.*>>>")
+
+Index = Callable[[Labels], str]  # gives the index of the device that a row is about
 
 
 class Workload(NamedTuple):
@@ -18,6 +21,7 @@ class Workload(NamedTuple):
     container: str
     hpc_job: str
     slice: str
+    user: str = ""
 
     def __str__(self) -> str:
         return "/".join(filter(None, (self.namespace, self.pod))) or self.container or f"job {self.hpc_job}"
@@ -34,58 +38,69 @@ class Device(NamedTuple):
     driver: str
     reason: str = ""  # the vendor's word on its health
     workloads: tuple[Workload, ...] = ()
+    firmware: str = ""
+
+
+def real(value: str) -> str:
+    """The UUID, serial or bus address, unless it only stands in for one."""
+    return "" if _PLACEHOLDER.fullmatch(value) else value
 
 
 def workload_of(labels: Labels, profile: Profile, names: DeviceLabels) -> Workload | None:
-    who = (
-        *(labels.get(name, "") for name in ("pod", "namespace", "container")),
-        first(labels, profile.workloads.hpc_job),
-    )
-    pod, namespace, container, job = map(intern, who)
-    return Workload(pod, namespace, container, job, first(labels, names.slice)) if pod or container or job else None
+    pod, namespace, container = (intern(labels.get(name, "")) for name in ("pod", "namespace", "container"))
+    job = first(labels, profile.workloads.hpc_job)
+    job = "" if job in profile.workloads.no_job else intern(job)
+    if not (pod or container or job):
+        return None
+    return Workload(pod, namespace, container, job, first(labels, names.slice), first(labels, profile.workloads.user))
 
 
 class Roster:
     """Which device each label set of one host is about."""
 
-    def __init__(self, names: DeviceLabels, found: Sequence[Labels]) -> None:
+    def __init__(self, names: DeviceLabels, found: Sequence[Labels], index: Index) -> None:
         """`found` are the label sets that prove a device to be there."""
         self._names = names
         self._found = found
+        self.index_of = index
         # An index is one device, unless whole-card rows give it several UUIDs. A slice may have its own.
         uuids: dict[str, dict[str, None]] = {}
         for labels in found:
-            if _INDEX.fullmatch(index := first(labels, names.index)):
-                uuid = "" if first(labels, names.slice) else first(labels, names.uuid)
-                uuids.setdefault(index, {}).update({uuid: None} if uuid else {})
-        self._uuids = {index: list(each) if len(each) > 1 else [""] for index, each in uuids.items()}
-        self.keys = [(index, uuid) for index in sorted(uuids, key=index_order) for uuid in self._uuids[index]]
+            if _INDEX.fullmatch(own := index(labels)):
+                uuid = "" if first(labels, names.slice) else real(first(labels, names.uuid))
+                uuids.setdefault(own, {}).update({uuid: None} if uuid else {})
+        self._uuids = {own: list(each) if len(each) > 1 else [""] for own, each in uuids.items()}
+        self.keys = [(own, uuid) for own in sorted(uuids, key=index_order) for uuid in self._uuids[own]]
         self._positions = {key: position for position, key in enumerate(self.keys)}
 
     def position(self, labels: Labels) -> int:
         """-1 if the labels name no device that is there."""
-        index = first(labels, self._names.index)
+        index = self.index_of(labels)
         shared = len(self._uuids.get(index, ())) > 1
         return self._positions.get((index, first(labels, self._names.uuid) if shared else ""), -1)
 
     def devices(self, profile: Profile, every: Iterable[Labels]) -> tuple[Device, ...]:
-        names = self._names
         sets: list[list[Labels]] = [[] for _ in self.keys]
+        # A row with no index, such as a chassis's, describes all of the devices.
+        general = [labels for labels in self._found if not self.index_of(labels)]
         for labels in every:
             if (position := self.position(labels)) >= 0:
                 sets[position].append(labels)
-        # A row with no index, such as a chassis's, describes all of the devices.
-        general = [labels for labels in self._found if not first(labels, names.index)]
-        devices = []
-        for (index, _), own in zip(self.keys, sets, strict=True):
-            own.sort(key=lambda labels: bool(first(labels, names.slice)))
-            uuid, bus_id, reason = (_any(own, each) for each in (names.uuid, names.bus_id, names.reason))
-            serial, model, driver = (_any(own + general, each) for each in (names.serial, names.model, names.driver))
-            workloads = tuple(sorted(set(filter(None, (workload_of(labels, profile, names) for labels in own)))))
-            devices.append(
-                Device(intern(index), uuid, serial, intern(bus_id), intern(model), intern(driver), reason, workloads)
-            )
-        return tuple(devices)
+        return tuple(self._device(profile, key[0], own, general) for key, own in zip(self.keys, sets, strict=True))
+
+    def _device(self, profile: Profile, index: str, own: list[Labels], general: list[Labels]) -> Device:
+        names = self._names
+        own.sort(key=lambda labels: bool(first(labels, names.slice)))
+        uuid, bus_id = (_any(own, each, real) for each in (names.uuid, names.bus_id))
+        if names.card and len({first(labels, names.index) for labels in own}) > 1:
+            uuid = ""  # each partition has one of its own, and none of them is the card's
+        if uuid and not uuid.startswith(names.uuid_prefix):
+            uuid = names.uuid_prefix + uuid
+        serial, firmware = (_any(own + general, each, real) for each in (names.serial, names.firmware))
+        model, driver = (intern(_any(own + general, each)) for each in (names.model, names.driver))
+        workloads = tuple(sorted(set(filter(None, (workload_of(labels, profile, names) for labels in own)))))
+        reason = _any(own, names.reason)
+        return Device(intern(index), uuid, serial, intern(bus_id), model, driver, reason, workloads, intern(firmware))
 
 
 def index_order(index: str) -> tuple[int, str]:
@@ -93,5 +108,5 @@ def index_order(index: str) -> tuple[int, str]:
     return len(index), index
 
 
-def _any(sets: Iterable[Labels], names: Sequence[str]) -> str:
-    return next(filter(None, (first(labels, names) for labels in sets)), "") if names else ""
+def _any(sets: Iterable[Labels], names: Sequence[str], clean: Callable[[str], str] = str) -> str:
+    return next(filter(None, (clean(first(labels, names)) for labels in sets)), "") if names else ""

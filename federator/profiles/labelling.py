@@ -11,6 +11,8 @@ from federator.relabel.targets import WORKLOAD_LABELS, Target, as_exporter_label
 
 def labeller(page: Page, target: Target, profile: Profile | None, *, honor: bool) -> Attach:
     """What runs on each label set of this page before `metric_relabel_configs`."""
+    if profile and profile.accompanies:  # its raw series are labelled as those of any other page
+        profile = None
     given = target.labels if profile is None or profile.relayed else as_exporter_labels(target.labels)
     hostless = {name: value for name, value in given.items() if name != "host"} if target.host_inferred else given
     if profile is not None and profile.relayed:

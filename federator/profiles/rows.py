@@ -1,13 +1,17 @@
 """A layout's rows as a profile's selectors see them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from federator.config.profile import Profile, Source
 from federator.formats.families import COMPOUND
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.series.layout import Layout, Rows, Schema
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class Row(NamedTuple):
@@ -17,11 +21,11 @@ class Row(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def families_of(schema: Schema, prefix: str, selector: Selector) -> tuple[int, ...]:
+def families_of(schema: Schema, profile: Profile, selector: Selector) -> tuple[int, ...]:
     return tuple(
         index
         for index, family in enumerate(schema.families)
-        if family.type not in COMPOUND and selector.matches_name(family.name.removeprefix(prefix))
+        if family.type not in COMPOUND and selector.matches_name(profile.field_name(family.name))
     )
 
 
@@ -33,15 +37,27 @@ def first(labels: Labels, names: Sequence[str]) -> str:
     return ""
 
 
+def labels_read(sources: Sequence[Source]) -> set[str]:
+    """The labels by which these sources choose and name their rows."""
+    selectors = [each for source in sources for each in (*source.terms, *source.where, *source.when, *source.unless)]
+    names = {matcher.label for selector in selectors for matcher in selector.labels}
+    return names.union(*((*PLACEHOLDER.findall(source.part), *source.split_by) for source in sources))
+
+
 class Table:
-    def __init__(self, layout: Layout, prefix: str) -> None:
+    def __init__(self, layout: Layout, profile: Profile) -> None:
         self.layout = layout
-        self._prefix = prefix
-        distinct = dict.fromkeys(row for rows in dict.fromkeys(layout.rows) for row in rows)
+        self._profile = profile
+        runs = layout.rows
+        if profile.accompanies:  # it reads a few rows of a long page
+            sources = [source for each in profile.readings.values() for source in each]
+            selectors = [each for source in sources for each in (*source.terms, *source.when, *source.unless)]
+            runs = tuple(runs[family] for selector in selectors for family in self.families(selector))
+        distinct = dict.fromkeys(row for rows in dict.fromkeys(runs) for row in rows)
         self.labels = {row: layout.summary.labels(row) for row in distinct}
 
     def families(self, selector: Selector) -> tuple[int, ...]:
-        return families_of(self.layout.schema, self._prefix, selector)
+        return families_of(self.layout.schema, self._profile, selector)
 
     def rows(self, selector: Selector, *, once: bool = False) -> Iterator[Row]:
         """With `once`, families that have the very same rows as an earlier one are passed over."""
@@ -55,4 +71,4 @@ class Table:
                     yield Row(family, position, self.labels[row])
 
     def name(self, family: int) -> str:
-        return self.layout.schema.families[family].name.removeprefix(self._prefix)
+        return self._profile.field_name(self.layout.schema.families[family].name)

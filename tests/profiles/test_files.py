@@ -46,7 +46,7 @@ def test_a_users_profile_replaces_the_built_in_one_of_its_name(site, tmp_path):
         (GOOD + "readings:\n  power: {from: a, scael: 2}\n", 7, "readings.power[0].scael", "did you mean 'scale'?"),
         (GOOD + "readings:\n  link_up: a\n", 7, "readings.link_up[0].part", "name the link"),
         (GOOD.replace("acme_.+", "'('"), 4, "recognise[0][0]", "RE2"),
-        (GOOD.replace("version: 1", "version: 2"), 1, "version", "use '1'"),
+        (GOOD.replace("version: 1", "version: 3"), 1, "version", "use '1' or '2'"),
         (GOOD.replace("vendor: acme\n", ""), 1, "vendor", "name the vendor"),
         (GOOD.replace(", index: card", ""), 5, "device.index", "required"),
         (GOOD + "\tx", 6, "", "indent with spaces"),

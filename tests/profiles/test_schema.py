@@ -215,7 +215,7 @@ def test_reading_a_column_at_once_is_reading_each_slot(values):
     page = gpus("a", "b", **{field: {"a": values[2 * n], "b": values[2 * n + 1]} for n, field in enumerate(fields)})
     result = Source().read(page).result
     (unit,) = result.cache.units
-    assert len(unit.columns) == 5
+    assert len(unit.columns) == 6
     for column in unit.columns.values():
         assert column.read(result.snapshot.values) == column.read_each(result.snapshot.values)
 

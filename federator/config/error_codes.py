@@ -1,0 +1,82 @@
+"""What a vendor's error codes and health causes mean. docs/profiles.md explains each key."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple, Self
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from federator.config.fields import KeyProblemError, Section
+from federator.formats.verdicts import Action, Severity
+
+_CODES = {
+    "decimal": re.compile(r"([0-9]{1,15})(?:-([0-9]{1,15}))?"),
+    "hex": re.compile(r"(?i)(?:0x)?([0-9a-f]{1,16})(?:-(?:0x)?([0-9a-f]{1,16}))?"),
+}
+_MAX_RANGE = 1000
+
+
+class Verdict(Section):
+    meaning: str = ""
+    severity: Severity = "warning"
+    action: Action = "inspect"
+
+
+class CodeVerdict(Verdict):
+    follows: bool = False
+
+
+class ErrorCode(NamedTuple):
+    text: str  # as the vendor writes it, such as 79 or 80E21007
+    meaning: str  # empty for a code that the profile does not know
+    severity: Severity
+    action: Action
+    follows: bool  # it merely follows another code, and must never hide that one
+
+
+class ErrorCodes(Section):
+    name: str = "error code"
+    absent_when_healthy: bool = False
+    like: str = ""
+    format: Literal["decimal", "hex"] = "decimal"
+    codes: Mapping[str, CodeVerdict] = Field(default_factory=dict)  # a key may list several codes and ranges
+    # Version 1 has these two in place of `codes`.
+    from_applications: frozenset[int] = frozenset()
+    meanings: Mapping[int, str] = Field(default_factory=dict)
+
+    _table: dict[int, CodeVerdict] = PrivateAttr(default_factory=dict)
+    _unlisted: Severity = PrivateAttr("warning")
+
+    @model_validator(mode="after")
+    def _tabulate(self) -> Self:
+        """A later entry changes only the keys that it gives, so an override can keep the meaning."""
+        for key, entry in self.codes.items():
+            for code in self._listed(key):
+                earlier = self._table.get(code)
+                self._table[code] = (
+                    earlier.model_copy(update=entry.model_dump(exclude_unset=True)) if earlier else entry
+                )
+        return self
+
+    def _listed(self, key: str) -> Iterator[int]:
+        base = 16 if self.format == "hex" else 10
+        for word in key.replace(",", " ").split() or [key]:
+            match = _CODES[self.format].fullmatch(word)
+            codes = range(int(match[1], base), int(match[2] or match[1], base) + 1) if match else range(0)
+            if not codes or codes.stop - codes.start > _MAX_RANGE:
+                remedy = f"write a {self.format} number, or a rising range of at most {_MAX_RANGE} such as 70-72"
+                raise KeyProblemError(("codes", key), f"{word!r} is not a code; {remedy}")
+            yield from codes
+
+    def read_as_version_1(self) -> None:
+        """There, every code is critical unless applications cause it."""
+        self._unlisted = "critical"
+
+    def describe(self, code: int) -> ErrorCode:
+        text = f"{code:08X}" if self.format == "hex" else str(code)
+        if entry := self._table.get(code):
+            return ErrorCode(text, entry.meaning, entry.severity, entry.action, entry.follows)
+        meaning = self.meanings.get(code, "")
+        if code in self.from_applications:
+            return ErrorCode(text, meaning, "warning", "restart_workload", False)
+        return ErrorCode(text, meaning, self._unlisted, "inspect", False)
