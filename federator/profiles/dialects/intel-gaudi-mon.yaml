@@ -1,5 +1,5 @@
 # gaudi_mon.py, pushed by Telegraf. Its five collectors write different fields at different rates.
-version: 1
+version: 2
 name: intel-gaudi-mon
 vendor: intel
 recognise: ['Gaudi(Mon|IntIntf|ExtIntf)_.+']
@@ -29,6 +29,7 @@ readings:
   memory_used: {from: GaudiMon_mem, scale: 1048576}
   memory_total: {from: GaudiMon_mem_max, scale: 1048576}
   ecc_uncorrectable: GaudiMon_un_ecc
+  ecc_uncorrectable_volatile: GaudiMon_un_ecc
   disabled:
     - {from: 'GaudiMon_info{status=~"(?i)operational"}', value: 0}
     - {from: 'GaudiMon_info{status!=""}', value: 1}
@@ -37,10 +38,14 @@ readings:
     - {from: '{__name__=~"Gaudi(Int|Ext)Intf_.+",oper_state=~"(?i).*down"}', value: 0, part: '{intf}'}
   link_errors:
     - from:
-        - '{__name__=~"Gaudi(Int|Ext)Intf_cw_uncorrect_accum"}'
-        - '{__name__=~"Gaudi(Int|Ext)Intf_aFrameCheckSequenceErrors"}'
+        - &lost '{__name__=~"Gaudi(Int|Ext)Intf_cw_uncorrect_accum"}'
+        - &crc '{__name__=~"Gaudi(Int|Ext)Intf_aFrameCheckSequenceErrors"}'
       partial: true
       part: '{intf}'
+  # Not cw_corrected_accum: a healthy link corrects code words all the time.
+  link_corrected_errors: {from: *crc, part: '{intf}'}
+  link_uncorrected_errors: {from: *lost, part: '{intf}'}
+  link_downs: {from: GaudiExtIntf_cdc, part: '{intf}'}
 enable:
   temperature: &status run gaudi_mon.py with -s
   power: *status
@@ -52,4 +57,8 @@ enable:
   clock: &meta run gaudi_mon.py with -m
   disabled: *meta
   link_up: run gaudi_mon.py with -iis and -eist
-  link_errors: run gaudi_mon.py with -iis and -eis
+  link_errors: &counters run gaudi_mon.py with -iis and -eis
+  link_corrected_errors: *counters
+  link_uncorrected_errors: *counters
+  link_downs: run gaudi_mon.py with -eist
+  ecc_uncorrectable_volatile: *status
