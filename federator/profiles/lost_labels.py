@@ -70,6 +70,9 @@ def lost_labels(profile: Profile, page: Page, attach: Attach, rules: SampleRules
         for need in _needs(profile)
         if any(_may_change(rule, name) for rule in rules.written for name in need.labels)
     ]
+    if needs and not rules.per_sample:  # a reading that the page does not have is no loss
+        shown = _readings_on(profile, frozenset(page.names))
+        needs = [need for need in needs if need.loss.workloads or need.loss.devices or need.loss.readings & shown]
     culprits: dict[_Need, tuple[str, int]] = {}
     origins: dict[tuple[_Need, str, str], str] = {}
     for labels in _samples(page, attach, rules) if needs else ():
@@ -91,6 +94,16 @@ def lost_labels(profile: Profile, page: Page, attach: Attach, rules: SampleRules
     losses = [need.loss for need in culprits]
     readings = frozenset(name for loss in losses for name in loss.readings)
     return Loss(warnings, readings, any(loss.devices for loss in losses), any(loss.workloads for loss in losses))
+
+
+@lru_cache(maxsize=64)
+def _readings_on(profile: Profile, metrics: frozenset[str]) -> frozenset[str]:
+    fields = list(map(profile.field_name, metrics))
+    return frozenset(
+        name
+        for name, sources in profile.readings.items()
+        if any(term.matches_name(field) for source in sources for term in source.terms for field in fields)
+    )
 
 
 def _samples(page: Page, attach: Attach, rules: SampleRules) -> Iterator[Labels]:

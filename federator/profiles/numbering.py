@@ -30,16 +30,17 @@ def numbering(
 
 def _joined(names: DeviceLabels, found: Sequence[Labels]) -> Index:
     """Rows that share the join label are one device, and the best index label among them numbers it."""
-    indexes: dict[str, str] = {}
+    best: dict[str, tuple[str, set[str]]] = {}  # for each value of the join label, an index label and its values
     for name in names.index:
         for labels in found:
-            if (key := real(first(labels, names.join))) and (value := first(labels, (name,))):
-                indexes.setdefault(key, value)
-    proving = {first(labels, names.join) for labels in found}
+            if value := first(labels, (name,)):
+                label, values = best.setdefault(first(labels, names.join), (name, set()))
+                values.update([value] if label == name else [])
 
     def index(labels: Labels) -> str:
-        key = first(labels, names.join)
-        return indexes.get(key) or (first(labels, names.index) if key in proving else "")
+        label, values = best.get(first(labels, names.join), ("", set()))
+        # Virtual cards can all show one UUID. Then only a row with an index of its own can be placed.
+        return next(iter(values)) if len(values) == 1 else first(labels, (label,))
 
     return index
 

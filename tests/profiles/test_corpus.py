@@ -82,10 +82,13 @@ EXPECTED = {
     "ascend-910a-doc.prom": (8, {"clock_hertz 7": 1e9}),
     "tpu-v5p-busy.prom": (
         4,
-        {"utilization_ratio 1000000000000000001-404": 1, "memory_used_bytes 1000000000000000001-413": 6.5e10}
-        | {"tensor_active_ratio 1000000000000000001-404": None, "allocated 1000000000000000001-405": 1},
+        {"utilization_ratio 1000000000000000001-0": 1, "memory_used_bytes 1000000000000000001-3": 6.5e10}
+        | {"tensor_active_ratio 1000000000000000001-0": 0.01, "allocated 1000000000000000001-1": 1},
     ),
-    "neuron-inf1.prom": (0, {}),
+    "neuron-inf1.prom": (
+        1,
+        {"ecc_errors_total 0,kind=uncorrectable": 0, "utilization_ratio 0": pytest.approx(0.86331019)},
+    ),
     "gaudimon-s.reconstructed.lp": (
         8,
         GAUDI_S | {"memory_used_bytes 3": 94963 * MIB, "memory_total_bytes 3": 96 * 2**30},

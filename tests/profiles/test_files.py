@@ -9,7 +9,7 @@ from federator.config.profile_files import builtin_profiles
 from federator.formats.readings import READINGS
 from tests.support.commands import run
 from tests.support.exposition import series
-from tests.support.shared import ROOT, corpus_page
+from tests.support.shared import ROOT
 from tests.support.site import PLAIN, gpus
 
 EXAMPLE = ROOT / "examples/profiles"
@@ -17,17 +17,11 @@ GOOD = "version: 1\nname: acme\nvendor: acme\nrecognise: [acme_.+]\ndevice: {fou
 
 
 def test_the_manuals_new_vendor_takes_a_file_and_no_python():
-    status, page, errors = run("scrape", "aws-neuron.prom", "--config", "federator.yml", cwd=EXAMPLE)
-    assert (status, errors.splitlines()[0]) == (0, "profile: aws-neuron, 2 devices")
+    status, page, errors = run("scrape", "intel-xpum.prom", "--config", "federator.yml", cwd=EXAMPLE)
+    assert (status, errors.splitlines()[0]) == (0, "profile: intel-xpum, 2 devices")
     found = series(page, PLAIN)
-    assert found["accel_ecc_errors_total{device=0,kind=uncorrectable}"] == "3"
-    assert "accel_ecc_errors_total{device=1,kind=uncorrectable}" not in found
-    assert (EXAMPLE / "aws-neuron.yaml").read_text().split("\n", 1)[1] in (ROOT / "docs/profiles.md").read_text()
-
-
-def test_that_profile_reads_a_real_page(site):
-    fleet = site(f"profile_files: [{EXAMPLE}/*.yaml]").scrape(corpus_page("neuron-inf1.prom"))
-    assert fleet.values("ecc_errors_total") == {"0,kind=correctable": 0, "0,kind=uncorrectable": 0}
+    assert (found["accel_power_watts{device=card1}"], found["accel_temperature_celsius{device=card1}"]) == ("290", "56")
+    assert (EXAMPLE / "intel-xpum.yaml").read_text().split("\n", 1)[1] in (ROOT / "docs/profiles.md").read_text()
 
 
 def test_a_users_profile_replaces_the_built_in_one_of_its_name(site, tmp_path):
@@ -63,13 +57,18 @@ def test_a_broken_profile_is_a_config_error_with_its_line(site, tmp_path, text, 
 
 
 def test_the_manuals_table_says_which_dialect_has_which_reading():
-    rows = re.findall(r"(?m)^\| (.+) \|$", (ROOT / "docs/schema.md").read_text().split("## Readings by exporter")[1])
-    names = [cell.strip("` ") for cell in rows[0].split("|")[1:]]
-    profiles = {profile.name: profile for profile in builtin_profiles() if profile.device}
-    assert sorted(names) == sorted(profiles)
-    table = {cells[0].strip("` "): cells[1:] for row in rows[1:] if (cells := row.split("|"))}
-    for reading in READINGS.keys() - {"engine_active", "allocated"}:
-        assert [bool(cell.strip()) for cell in table[reading]] == [reading in profiles[name].readings for name in names]
+    rows = re.findall(
+        r"(?m)^\| `([\w-]+)` \| (.+) \|$", (ROOT / "docs/schema.md").read_text().split("## Readings by exporter")[1]
+    )
+    listed = {name: set(re.findall(r"`(\w+)`", cell)) for name, cell in rows}
+    assert listed == {each.name: set(each.readings) for each in builtin_profiles() if each.readings and not each.like}
+
+
+def test_the_manual_explains_every_reading():
+    text = (ROOT / "docs/schema.md").read_text().split("## Readings by exporter")[0]
+    assert [
+        name for name, each in READINGS.items() if f"`{each.family.name if each.family else name}`" not in text
+    ] == []
 
 
 def test_scrape_says_which_readings_it_found_and_how_to_get_the_others():

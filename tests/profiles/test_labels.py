@@ -17,6 +17,7 @@ BY_FILE_NAME = {
     "amd-": "amd",
     "ascend-": "huawei-ascend",
     "tpu-": "google-tpu",
+    "neuron-": "aws-neuron",
 }
 
 

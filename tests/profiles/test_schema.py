@@ -138,7 +138,7 @@ def test_amd_partitions_and_ascend_links(site):
     fleet = site().scrape(amd)
     assert [fleet.values(name)["0"] for name in ("power_watts", "memory_used_bytes", "utilization_ratio")] == [
         310,
-        150 * 2**20,
+        100 * 2**20,
         0.9,
     ]
     ascend = 'npu_chip_info_health_status{id="0"} -1\nnpu_chip_info_hccs_statistic_info_crc_err_cnt_3{id="0"} 5 1000\n'

@@ -53,8 +53,8 @@ readings:
   pcie_speed: {from: pcie_link_gen_current, map: &generations {1: 2.5, 2: 5, 3: 8, 4: 16, 5: 32, 6: 64, 7: 128}}
   pcie_speed_max: {from: pcie_link_gen_max, map: *generations}
 enable:
-  energy: use the exporter's NVML backend
-  error_count: use the exporter's NVML backend; it is absent until the first XID
+  energy: run the exporter with --collect.backend=nvml
+  error_count: run the exporter with --collect.backend=nvml; it is absent until the first XID
   hardware_slowdown: &events not needed beside clock_events; otherwise leave --query-field-names at AUTO
   thermal_slowdown: *events
   power_brake: *events
