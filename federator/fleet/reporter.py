@@ -9,6 +9,7 @@ from federator.config.fleet import Checks
 from federator.fleet.findings import Cause, Key
 from federator.fleet.records import Finding, Record
 from federator.formats.labels import Labels
+from federator.formats.readings import FIRST_READINGS
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values
 from federator.series.layout import Snapshot
@@ -94,7 +95,7 @@ class Reporter:
     @property
     def rank(self) -> tuple[int, int]:
         """The lowest supplies a device. It depends on nothing but the config, so that replicas agree."""
-        return -len(self.unit.profile.readings) if self.unit else 0, self.witness.key
+        return -len(self.unit.profile.readings.keys() & FIRST_READINGS) if self.unit else 0, self.witness.key
 
     def present(self) -> list[tuple[int, Record]]:
         """The devices that it shows now, with their positions in the unit."""

@@ -1,6 +1,6 @@
 """Turn a target's pages into snapshots, reusing the last page's layout when only values changed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from federator.config.jobs import Job
@@ -8,8 +8,8 @@ from federator.config.profile import Profile
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
-from federator.profiles.binder import bind_profile
 from federator.profiles.bound import BoundProfile
+from federator.profiles.choice import bind_profiles, choose_profiles
 from federator.profiles.labelling import labeller
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, count_added
@@ -46,25 +46,14 @@ def _room(job: Job) -> int:
     return max(job.config.sample_limit, RELAYED_SAMPLES * relayed)
 
 
-def _choose_profile(job: Job, names: Collection[str]) -> Steps[Profile | None]:
-    for profile in job.profiles:
-        if job.config.profile != "auto" or profile.recognises(names):
-            return profile
-        yield
-    return None
-
-
 def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[ScrapeCache]:
     """Raises PageError."""
     check_names(names := set(page.names), _room(job))
-    profile = yield from _choose_profile(job, names)
+    profiles = yield from choose_profiles(job, page, names)
+    profile = profiles[0] if profiles else None
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
     binding = yield from bind(page, attach, job.series, report)
-    units: tuple[BoundProfile, ...] = ()
-    if profile:
-        spellings = ("pod", profile.labels.get("pod", "pod"))
-        named = any(name in labels for labels in page.label_sets for name in spellings)
-        units = yield from bind_profile(profile, binding.layout, target.labels.get("host", ""), names_workloads=named)
+    units = yield from bind_profiles(profiles, job, page, attach, binding.layout, target.labels.get("host", ""))
     return ScrapeCache(shape, binding, profile, units, tuple(page.skipped), page.skipped_count)
 
 

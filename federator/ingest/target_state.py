@@ -93,8 +93,8 @@ class TargetState:
         self._publish(report, snapshot.time, snapshot)
         relayed = snapshot if page.profile and page.profile.relayed else None
         unrecognised, filtered = (
-            bool(self.job.profiles) and not page.profile,
-            page.binding.filtered or len(page.units) > 1,
+            bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
+            page.binding.filtered or len({unit.host for unit in page.units}) > 1,
         )
         flags = (not report.scraped, filling, relayed, unrecognised, filtered)
         sighting = Sighting(page.units, snapshot.values, snapshot.time, "", lag, *flags)
@@ -115,6 +115,9 @@ class TargetState:
         before, self.cache = self.cache, page
         if page.profile:
             self.profile = page.profile.name
+        told = {warning for unit in before.units for warning in unit.warnings} if before else set()
+        for warning in sorted({warning for unit in page.units for warning in unit.warnings} - told):
+            log.warning("%s: %s", self, warning)
         if page.skipped and not (before and before.skipped):
             first = page.skipped[0]
             log.warning("%s: bad lines skipped: %d; line %d: %s", self, page.skipped_count, first.line, first.reason)
