@@ -1,7 +1,7 @@
-"""federator with profiles, and with nothing told to the inventory, to measure what the inventory costs."""
+"""federator with profiles, and with nothing told to the fleet, to measure what the table and the checks cost."""
 
 from federator.cli import main
-from federator.fleet.inventory import Inventory
+from federator.fleet.fleet import Fleet
 
-Inventory.observe = lambda *_: None
+Fleet.apply = lambda *_: None
 main()

@@ -15,12 +15,13 @@ from federator.config.jobs import Config, Job
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig
 from federator.discovery.manager import Discovery
-from federator.fleet import keeper
-from federator.fleet.inventory import Inventory
-from federator.fleet.store import Store
+from federator.fleet.fleet import Fleet
+from federator.fleet.store import persister
+from federator.fleet.store.database import Database
+from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
-from federator.ingest.target_state import Sinks
+from federator.outputs.event_log import log_event
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.series.view import View
@@ -28,6 +29,7 @@ from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
+from federator.system.turns import paced
 from federator.web.app import make_runner
 from federator.web.auth import Auth
 from federator.web.connections import Connections
@@ -47,20 +49,22 @@ class Service:
         shard: Shard | None = None,
     ) -> None:
         """`load` reads the config again; it blocks, and raises ConfigError."""
-        store = Store(data_dir) if data_dir else None
-        stored, refusal = keeper.load(store)
-        view, inventory = View(), Inventory(config.fleet, Clock(), stored)
-        sinks = Sinks(view, inventory)
+        database = Database(data_dir) if data_dir else None
+        stored, refusal = persister.load(database)
+        view, fleet = View(), Fleet(config.fleet, Clock(), stored)
+        fleet.journal.on_event = log_event
+        intake = Intake(view, fleet)
         discovery, scheduler, receiver = (
             Discovery(config.jobs, data_dir, shard=shard),
-            Scheduler(config.jobs, sinks),
-            Receiver(sinks),
+            Scheduler(config.jobs, intake),
+            Receiver(intake),
         )
         discovery.on_change(lambda: scheduler.set_targets(discovery.targets()))
-        inventory.keep_only(discovery.shard.owns)
+        fleet.keep_only(discovery.shard.owns)
         receiver.set_job(config.pushes)
-        saver = keeper.Keeper(inventory, store, refusal)
-        self.state = State(config, view, inventory, saver, discovery, scheduler, receiver, self.reload, asyncio.Event())
+        saver = persister.Persister(fleet.journal, database, refusal)
+        parts = (view, fleet, intake, saver, discovery, scheduler, receiver)
+        self.state = State(config, *parts, self.reload, asyncio.Event())
         self._load = load
         self._tasks = asyncio.TaskGroup()
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
@@ -81,7 +85,7 @@ class Service:
         await runner.setup()
         try:
             async with self._tasks as tasks:
-                for part in (state.scheduler, state.discovery, state.receiver, state.keeper, auth):
+                for part in (state.scheduler, state.discovery, state.receiver, state.intake, state.persister, auth):
                     tasks.create_task(part.run())
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())
@@ -117,7 +121,8 @@ class Service:
         state = self.state
         before, state.config = state.config, config
         if config.fleet != before.fleet:
-            state.inventory.configure(config.fleet)
+            state.fleet.configure(config.fleet)
+            await paced(state.intake.catch_up())
         await state.receiver.configure(config.pushes)
         if config.jobs != before.jobs:
             state.scheduler.set_jobs(config.jobs)
@@ -153,7 +158,9 @@ class Service:
                 waiting.pop()
             else:
                 await asyncio.sleep(0.02)
-        state.inventory.start()
+        await paced(state.intake.catch_up())
+        state.fleet.start()
+        await paced(state.intake.catch_up())
         state.ready.set()
         scrapers = state.scheduler.scrapers.values()
         log.info("ready: %d of %d targets are up", sum(bool(each.up) for each in scrapers), len(scrapers))

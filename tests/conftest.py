@@ -73,4 +73,4 @@ def site(tmp_path):
     made = []
     yield lambda config="": made.append(Site(tmp_path, config)) or made[-1]
     for each in made:
-        each.store.close()
+        each.database.close()

@@ -34,13 +34,13 @@ def _remedy(unit: BoundProfile, name: str) -> str:
 
 def _readings(unit: BoundProfile, values: Values) -> Iterator[str]:
     profile, impossible = unit.profile, unit.impossible(values)
-    listed = [name for name in READINGS if name != "engine_active"]
+    listed = [name for name in (*READINGS, *profile.new_readings) if name != "engine_active"]
     found = [name for name in listed if name in unit.columns or (name == "allocated" and unit.tells_allocation)]
     yield f"  found: {', '.join(found) or 'no reading'}"
     for name in listed:
         if name in profile.readings and name not in found:
             yield f"  not found: {name}: {_remedy(unit, name)}"
-        elif READINGS[name].part == "link":
+        elif profile.reading(name).part == "link":
             for kind, devices in unit.unseen_links(name).items():
                 yield f"  not found for {kind} on {count(len(devices), 'device')}: {name}: {_remedy(unit, name)}"
         if name in impossible:

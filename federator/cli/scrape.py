@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -13,16 +14,15 @@ from federator.cli.options import say
 from federator.cli.runner import FILE, read_config
 from federator.client.errors import RequestError, UnreachableError
 from federator.config.arguments import job_for_targets
-from federator.config.fleet import FleetConfig
 from federator.config.jobs import Config, Job, push_job
 from federator.config.model import InfluxConfig
-from federator.fleet import series
-from federator.fleet.inventory import Inventory
-from federator.fleet.reporter import Sighting
+from federator.fleet.fleet import Fleet
+from federator.fleet.model import Observation
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import looks_like_lines
 from federator.formats.text import printable, suggestion
-from federator.ingest.target_info import witness
+from federator.ingest.target_info import target_info
+from federator.outputs.accel_series import AccelSeries
 from federator.series.render import render
 from federator.series.selection import select
 from federator.series.view import View
@@ -54,7 +54,7 @@ def scrape(source: str, config_path: Path | None, job_name: str | None, explain:
     if explain:
         _print(line for each in reads for line in explain_samples(each.page, each.target, job, each.cache.profile))
     else:
-        _print_page(job, reads)
+        _print_page(config, job, reads)
     for each in reads:
         for line in describe_page(each.cache, each.snapshot.values):
             say(line)
@@ -80,15 +80,15 @@ def _print(lines: Iterable[str]) -> None:
         click.echo(printable(line))
 
 
-def _print_page(job: Job, reads: list[Read]) -> None:
+def _print_page(config: Config, job: Job, reads: list[Read]) -> None:
     """With the readings of `accel_*`. States and findings need a service that remembers."""
-    view, inventory = View(), Inventory(FleetConfig(), Clock())
-    for target, _, known, snapshot in reads:
+    view, fleet = View(), Fleet(replace(config.fleet, external_labels=job.series.external_labels), Clock())
+    for target, _, cache, snapshot in reads:
         view.put(target.key, [snapshot])
-        inventory.add(witness(job, target))
-        inventory.observe(target.key, Sighting(known.units, snapshot.values, snapshot.time))
-    derived = [series.snapshot(host, job.series.external_labels, verdicts=False) for host in inventory.served()]
-    page = b"".join(render(finish(select(finish(view.cut({-1: derived})).snapshots, ()))))
+        fleet.add_target(target_info(job, target))
+        fleet.apply([(target.key, Observation(cache.units, snapshot.values, snapshot.time))])
+    cut = finish(view.cut(AccelSeries().snapshots(fleet.view(), verdicts=False)))
+    page = b"".join(render(finish(select(cut.snapshots, ()))))
     if sys.stdout.isatty():  # an exporter's text must not steer the terminal
         _print(page.decode().split("\n")[:-1])
     else:

@@ -72,6 +72,11 @@ class ErrorCodes(Section):
         """There, every code is critical unless applications cause it."""
         self._unlisted = "critical"
 
+    def parse(self, text: str) -> int | None:
+        """One code, as the vendor writes it."""
+        match = _CODES[self.format].fullmatch(text)
+        return int(match[1], 16 if self.format == "hex" else 10) if match and not match[2] else None
+
     def describe(self, code: int) -> ErrorCode:
         text = f"{code:08X}" if self.format == "hex" else str(code)
         if entry := self._table.get(code):

@@ -1,101 +1,176 @@
-"""The `fleet` section: how long to wait, and when a finding is raised."""
+"""The `fleet` section: how long to wait, and how each check is tuned. The keys under a check come from its entry."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, FiniteFloat
+from pydantic import Field, FiniteFloat, create_model
 
+from federator.config.check import Check, Line
+from federator.config.check_files import Checks, builtin_checks
 from federator.config.fields import Duration, Section, Selectors, Size
+from federator.config.problems import ConfigFile
+from federator.config.profile import Profile
+from federator.config.profile_files import all_readings, builtin_profiles
+from federator.formats.document import Key
 from federator.formats.labels import Labels
-from federator.formats.selectors import selects_target
-
-Severity = Literal["critical", "warning", "info"]
-Ratio = Annotated[FiniteFloat, Field(ge=0, le=1)]
-
-
-class Check(Section):
-    enabled: bool = True
-    severity: Severity | None = None  # unset: the finding's own
-
-
-class Overheating(Check):
-    above: FiniteFloat = 87
-    for_: Duration = Field(default=300, alias="for")
-
-
-class PowerOverLimit(Check):
-    # Cards overshoot their cap a little whenever load jumps.
-    factor: Annotated[FiniteFloat, Field(ge=1)] = 1.25
-
-
-class Starved(Check):
-    utilization_above: Ratio = 0.8
-    sm_active_below: Ratio = 0.2
-    for_: Duration = Field(default=900, alias="for")
-
-
-class Frozen(Check):
-    for_: Duration = Field(default=600, alias="for")
-
-
-class Checks(Section):
-    device_lost: Check = Field(default_factory=Check)
-    device_disabled: Check = Field(default_factory=Check)
-    error_code: Check = Field(default_factory=Check)
-    ecc_uncorrectable: Check = Field(default_factory=Check)
-    power_over_limit: PowerOverLimit = Field(default_factory=PowerOverLimit)
-    overheating: Overheating = Field(default_factory=Overheating)
-    link_down: Check = Field(default_factory=Check)
-    link_errors: Check = Field(default_factory=Check)
-    starved: Starved = Field(default_factory=Starved)
-    exporter_down: Check = Field(default_factory=Check)
-    exporter_empty: Check = Field(default_factory=Check)
-    exporter_frozen: Frozen = Field(default_factory=Frozen)
-    exporter_ambiguous: Check = Field(default_factory=Check)
-    host_gone: Check = Field(default_factory=Check)
-
-    def of(self, finding: str) -> Check:
-        check: Check = getattr(self, finding)
-        return check
-
-    def overlaid(self, other: "Checks") -> "Checks":
-        """With whatever the other sets, key by key."""
-        changes = {name: other.of(name).model_dump(exclude_unset=True) for name in other.model_fields_set}
-        return self.model_copy(update={name: self.of(name).model_copy(update=keys) for name, keys in changes.items()})
-
-
-class Override(Section):
-    match: Selectors
-    findings: Checks
+from federator.formats.readings import READINGS, Reading
+from federator.formats.selectors import Selector, selects_target
+from federator.formats.text import suggestion
+from federator.formats.verdicts import Action, Severity
 
 
 class Idle(Section):
-    utilization_below: Ratio = 0.05
+    utilization_below: Annotated[FiniteFloat, Field(ge=0, le=1)] = 0.05
     memory_below: Size = 1024**3  # an idle Gaudi card holds 768 MiB
 
 
-class FleetConfig(Section):
+class CodeOverride(Section):
+    meaning: Line | None = None
+    severity: Severity | None = None
+    action: Action | None = None
+
+
+class _Override(Section):
+    match: Selectors
+    findings: Mapping[str, object]
+
+
+class _FleetSection(Section):
     lost_after: Duration = 30
     down_after: Duration = 120
     retire_after: Duration = 900
     hold: Duration = 300
     idle: Idle = Field(default_factory=Idle)
-    findings: Checks = Field(default_factory=Checks)
+    findings: Mapping[str, object] = Field(default_factory=dict)
+    overrides: tuple[_Override, ...] = ()
+    error_codes: Mapping[str, object] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Tuning:
+    """What the config says of one check. None leaves the check's own value."""
+
+    enabled: bool = True
+    severity: Severity | None = None
+    action: Action | None = None
+    until: Literal["hold", "repaired"] | None = None
+    wait: float | None = None
+    settings: Mapping[str, float] = field(default_factory=dict)
+
+    def number(self, check: Check, bound: float | str) -> float:
+        return self.settings.get(bound, check.settings[bound].default) if isinstance(bound, str) else bound
+
+
+Changes = Mapping[str, Mapping[str, Any]]  # by check, the fields of its Tuning that one place in the config sets
+
+
+class Override(NamedTuple):
+    match: tuple[Selector, ...]
+    changes: Changes
+
+
+@dataclass(frozen=True)
+class FleetConfig:
+    lost_after: float = 30
+    down_after: float = 120
+    retire_after: float = 900
+    hold: float = 300
+    idle: Idle = field(default_factory=Idle)
+    checks: Checks = field(default_factory=builtin_checks)
+    readings: Mapping[str, Reading] = field(default_factory=lambda: READINGS)
+    profiles: tuple[Profile, ...] = field(default_factory=builtin_profiles)
+    changes: Changes = field(default_factory=dict)
     overrides: tuple[Override, ...] = ()
+    error_codes: Mapping[tuple[str, str], CodeOverride] = field(default_factory=dict)  # by vendor and code
+    external_labels: Labels = field(default_factory=dict)
+
+    @cached_property
+    def replacing(self) -> Mapping[str, list[str]]:
+        """For a check, those whose findings take the place of its own."""
+        replaced = {check.replaces for check in self.checks.values() if check.replaces}
+        return {old: [name for name, check in self.checks.items() if check.replaces == old] for old in replaced}
+
+    def matching(self, label_sets: Iterable[Labels]) -> tuple[int, ...]:
+        """The positions of the overrides that take any of these label sets."""
+        seen = [{**self.external_labels, **labels} for labels in label_sets]
+        return tuple(n for n, each in enumerate(self.overrides) if any(selects_target(each.match, s) for s in seen))
+
+    def tunings(self, matching: Iterable[int] = ()) -> Mapping[str, Tuning]:
+        """Of every check, under those overrides. Later ones win, key by key."""
+        tunings = dict.fromkeys(self.checks, Tuning())
+        for changes in (self.changes, *(self.overrides[number].changes for number in matching)):
+            for name, keys in changes.items():
+                settings = {**tunings[name].settings, **keys["settings"]}
+                tunings[name] = replace(tunings[name], **{**keys, "settings": settings})
+        return tunings
 
 
-class Thresholds:
-    """The checks that apply to a host or a device. Later overrides win."""
+def read_fleet(
+    file: ConfigFile, data: object, checks: Checks, profiles: tuple[Profile, ...], external_labels: Labels
+) -> FleetConfig:
+    """Faults are left in the file's `problems`."""
+    section = file.section(_FleetSection, data, ("fleet",)) or _FleetSection()
+    overrides = (
+        Override(each.match, _changes(file, each.findings, ("fleet", "overrides", index, "findings"), checks))
+        for index, each in enumerate(section.overrides)
+    )
+    return FleetConfig(
+        section.lost_after,
+        section.down_after,
+        section.retire_after,
+        section.hold,
+        section.idle,
+        checks,
+        all_readings(profiles),
+        profiles,
+        _changes(file, section.findings, ("fleet", "findings"), checks),
+        tuple(overrides),
+        _error_codes(file, section.error_codes, profiles),
+        external_labels,
+    )
 
-    def __init__(self, config: FleetConfig) -> None:
-        self.config = config
-        self._known: dict[tuple[int, ...], Checks] = {(): config.findings}
 
-    def checks(self, labels: Labels) -> Checks:
-        overrides = self.config.overrides
-        matching = tuple(n for n, override in enumerate(overrides) if selects_target(override.match, labels))
-        if matching not in self._known:
-            checks = self.config.findings
-            for number in matching:
-                checks = checks.overlaid(overrides[number].findings)
-            self._known[matching] = checks
-        return self._known[matching]
+def _changes(file: ConfigFile, findings: Mapping[str, object], at: Key, checks: Checks) -> Changes:
+    changes = {}
+    for name, data in findings.items():
+        if name not in checks:
+            file.report((*at, name), f"unknown key; {suggestion(name, checks)}")
+        elif keys := file.section(_keys_of(checks[name]), data, (*at, name)):
+            given = keys.model_dump(exclude_unset=True)
+            own = {key.removeprefix("setting_"): given.pop(key) for key in list(given) if key.startswith("setting_")}
+            changes[name] = {**given, "settings": own}
+    return changes
+
+
+def _keys_of(check: Check) -> type[Section]:
+    fields: dict[str, Any] = {"enabled": (bool, True), "severity": (Severity, None), "action": (Action, None)}
+    if check.can_wait:
+        fields["wait"] = (Duration, Field(None, alias="for"))
+    if check.has_occurrences:
+        fields["until"] = (Literal["hold", "repaired"], None)
+    for name, setting in check.settings.items():
+        number = Annotated[FiniteFloat, Field(ge=setting.min, le=setting.max)]
+        fields["setting_" + name] = (Duration if setting.duration else number, Field(None, alias=name))
+    return create_model("Keys", __base__=Section, **fields)
+
+
+def _error_codes(
+    file: ConfigFile, vendors: Mapping[str, object], profiles: tuple[Profile, ...]
+) -> dict[tuple[str, str], CodeOverride]:
+    styles = {each.vendor: each.error_codes for each in profiles if each.vendor and each.has_error_codes}
+    found = {}
+    for vendor, codes in vendors.items():
+        at = ("fleet", "error_codes", vendor)
+        if vendor not in styles:
+            file.report(at, f"no profile reads error codes of this vendor; {suggestion(vendor, styles)}")
+        elif not isinstance(codes, dict):
+            file.report(at, "expected a mapping from codes, such as {94: {severity: critical}}")
+        else:
+            for text, data in codes.items():
+                if (code := styles[vendor].parse(str(text))) is None:
+                    file.report((*at, text), "it is no error code; write the number as a finding shows it")
+                elif override := file.section(CodeOverride, data, (*at, text)):
+                    found[vendor, styles[vendor].describe(code).text] = override
+    return found

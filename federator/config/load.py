@@ -6,12 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from federator.config.fleet import FleetConfig
+from federator.config.check_files import read_checks
+from federator.config.fleet import read_fleet
 from federator.config.jobs import DEFAULT_INTERVAL, Config, Job, make_job, push_job
 from federator.config.model import FileSdOutput, GlobalConfig, IncludedFile, InfluxConfig, MainFile, ScrapeConfig
 from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
-from federator.config.profile_files import in_order, read_profiles
+from federator.config.profile_files import all_readings, in_order, read_profiles
 from federator.formats.document import Key
 from federator.formats.target_lists import discovered
 from federator.formats.text import suggestion
@@ -52,7 +53,10 @@ def load_config(path: Path) -> Config:
     influx = None if main.influx is None else file.section(InfluxConfig, main.influx or None, ("influx",))
     pushes = push_job(influx, shared.external_labels, profiles) if influx else None
     _check_names([*placed, *([_Placed(pushes, file, ("influx",))] if pushes else [])], profiles)
-    fleet = file.section(FleetConfig, main.fleet, ("fleet",)) or FleetConfig()
+    check_files = _named_files(file, "check_files", main.check_files, digests)
+    files += check_files
+    checks = read_checks(check_files, all_readings(profiles))
+    fleet = read_fleet(file, main.fleet, checks, profiles, shared.external_labels)
     for each in placed:
         _check_static_targets(each)
     jobs = tuple(each.job for each in placed)
@@ -63,7 +67,7 @@ def load_config(path: Path) -> Config:
     notices = []
     if ignored := sorted({key for each in files for key in each.ignored}):
         notices.append(f"ignored, as they cannot change what federator serves: {', '.join(ignored)}")
-    for patterns in (main.scrape_config_files, main.profile_files):
+    for patterns in (main.scrape_config_files, main.profile_files, main.check_files):
         for pattern in patterns:
             near = near_misses(pattern, patterns, (each.name for each in expand(pattern.parent / "*")))
             notices += [f"{missed} is not read: {why}" for missed, why in near.items()]

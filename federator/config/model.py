@@ -150,5 +150,6 @@ class MainFile(IncludedFile):
     scrape_config_files: tuple[File, ...] = ()
     file_sd_outputs: tuple[object, ...] = ()
     profile_files: tuple[File, ...] = ()
+    check_files: tuple[File, ...] = ()
     influx: object = None
     fleet: object = None

@@ -4,19 +4,28 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, PlainValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    FiniteFloat,
+    PlainValidator,
+    ValidationInfo,
+    model_validator,
+)
 
 from federator.config.error_codes import ErrorCodes, Verdict
 from federator.config.fields import KeyProblemError, Pattern, Section, Selectors, one_or_many
+from federator.config.new_readings import NewReading, NewReadingName
 from federator.formats.labels import Labels
-from federator.formats.readings import FIRST_READINGS, READINGS
+from federator.formats.readings import FIRST_READINGS, READINGS, Reading
 from federator.formats.text import suggestion
 
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 _Key = tuple[str | int, ...]
 _UNCORRECTED = "link_uncorrected_errors"
 _SINCE_VERSION_2 = {
-    "profile": {"like", "needs_label", "accompanies", "unwrap", "health_causes"},
+    "profile": {"like", "needs_label", "accompanies", "unwrap", "health_causes", "new_readings"},
     "device": {"firmware", "uuid_prefix", "join", "card", "renumbered", "core", "cores_per_device"},
     "workloads": {"user", "no_job"},
     "error_codes": {"like", "format", "codes"},
@@ -24,9 +33,9 @@ _SINCE_VERSION_2 = {
 }
 
 
-def _reading(name: Any) -> str:
-    if name not in READINGS:
-        raise ValueError(f"there is no reading {name!r}; {suggestion(str(name), READINGS)}")
+def _reading(name: Any, info: ValidationInfo) -> str:
+    if name not in (known := {**READINGS, **(info.data or {}).get("new_readings", {})}):
+        raise ValueError(f"there is no reading {name!r}, and new_readings adds none; {suggestion(str(name), known)}")
     return str(name)
 
 
@@ -36,7 +45,7 @@ def _word(text: str) -> str:
     return text
 
 
-Reading = Annotated[str, PlainValidator(_reading)]
+ReadingName = Annotated[str, PlainValidator(_reading)]
 Word = Annotated[str, AfterValidator(_word)]
 
 
@@ -65,6 +74,11 @@ class Source(_Part):
     slices: Literal["max", "sum", "mean"] | None = None
     part: str = ""
     split_by: Names = ()  # devices that share this label each report the figure for all of them
+
+    @property
+    def link_kind(self) -> str:
+        """How the names of its links start, such as pcie or nvlink. It is empty where a label gives the whole name."""
+        return self.part.partition("{")[0]
 
 
 def _sources(value: Any) -> Any:
@@ -135,8 +149,11 @@ class Profile(_Part):
     device: DeviceLabels | None = None
     workloads: Workloads = Field(default_factory=Workloads)
     blank: tuple[FiniteFloat, ...] = ()
-    readings: Mapping[Reading, Annotated[tuple[Source, ...], BeforeValidator(_sources)]] = Field(default_factory=dict)
-    enable: Mapping[Reading, str] = Field(default_factory=dict)
+    new_readings: Mapping[NewReadingName, NewReading] = Field(default_factory=dict)
+    readings: Mapping[ReadingName, Annotated[tuple[Source, ...], BeforeValidator(_sources)]] = Field(
+        default_factory=dict
+    )
+    enable: Mapping[ReadingName, str] = Field(default_factory=dict)
     pushed: Pushed = Field(default_factory=Pushed)
     ticks: Pattern | None = None
     profiling_off: str = ""
@@ -176,13 +193,13 @@ class Profile(_Part):
         if self.readings and not self.device and not self.accompanies:
             raise KeyProblemError("device", "readings belong to devices; say how the page names one")
         for name, sources in self.readings.items():
-            if self.accompanies and READINGS[name].of_device and READINGS[name].part != "link":
+            if self.accompanies and self.reading(name).of_device and self.reading(name).part != "link":
                 raise KeyProblemError(
                     ("readings", name), "it belongs to a device, and this profile has none; remove it"
                 )
             for index, source in enumerate(sources):
-                if bool(source.part) != bool(READINGS[name].part):
-                    remedy = "remove it" if source.part else f"name the {READINGS[name].part}, as in '{{port}}'"
+                if bool(source.part) != bool(self.reading(name).part):
+                    remedy = "remove it" if source.part else f"name the {self.reading(name).part}, as in '{{port}}'"
                     raise KeyProblemError(("readings", name, index, "part"), f"it does not fit {name}; {remedy}")
         return self
 
@@ -195,6 +212,19 @@ class Profile(_Part):
             if isinstance(table, dict) and "link_errors" in table:
                 table[_UNCORRECTED] = table["link_errors"]
         return self
+
+    @model_validator(mode="after")
+    def _maps_its_new_readings(self) -> Self:
+        for name in self.new_readings.keys() - self.readings.keys():
+            raise KeyProblemError(("new_readings", name), "nothing gives it a value; name its field under readings")
+        return self
+
+    def reading(self, name: str) -> Reading:
+        return READINGS.get(name) or self.new_readings[name].reading(name)
+
+    @property
+    def has_error_codes(self) -> bool:
+        return not self.readings.keys().isdisjoint(("error_code", "error_count", "error_recent", "error_active"))
 
     def recognises(self, names: Collection[str], label_sets: Iterable[Labels] = ()) -> bool:
         named = any(all(any(map(pattern.match, names)) for pattern in needed) for needed in self.recognise)

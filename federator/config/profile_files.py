@@ -1,12 +1,13 @@
 """Load profiles. The built-in ones go through the same checks as users' own."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
+from federator.formats.readings import READINGS, Reading
 from federator.formats.text import suggestion
 
 DIALECTS = Path(__file__).parent.parent / "profiles" / "dialects"
@@ -22,8 +23,16 @@ def read_profiles(files: Iterable[ConfigFile]) -> list[Profile]:
         if not file.problems and (profile := file.section(Profile, data, (), stand_ins)):
             if profile.name in found:
                 file.report(("name",), f"{found[profile.name][1]} has this name too; rename one")
+            for other, path in found.values():
+                for name in profile.new_readings.keys() & other.new_readings.keys():
+                    if profile.new_readings[name] != other.new_readings[name]:
+                        file.report(("new_readings", name), f"{path} defines it otherwise; rename one")
             found[profile.name] = profile, file.path
     return [profile for profile, _ in found.values()]
+
+
+def all_readings(profiles: Iterable[Profile]) -> Mapping[str, Reading]:
+    return READINGS | {name: each.reading(name) for each in profiles for name in each.new_readings}
 
 
 def _inherited(file: ConfigFile) -> Any:

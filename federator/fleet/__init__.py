@@ -1,1 +1,4 @@
-"""What is remembered about hosts and devices, and what is concluded from it. Only `store` and `keeper` do I/O."""
+"""Which devices there are, what they read, and what is wrong with them.
+
+`Fleet` takes observations and gives views; both are in `model.py`. Only `store` does I/O.
+"""

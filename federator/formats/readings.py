@@ -1,21 +1,30 @@
 """The readings that a profile can map, and the `accel_*` series that each becomes."""
 
-from types import MappingProxyType
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
 
 from federator.formats.families import Family
 from federator.formats.labels import Labels
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Reading:
     family: Family | None  # None for a reading that only feeds the health checks
     # Anything outside these bounds is impossible, not merely alarming.
     low: float
     high: float
     slices: Literal["max", "sum", "mean"] = "max"  # how the slices of a card add up
-    labels: Labels = MappingProxyType({})
+    labels: Labels = field(default_factory=dict, hash=False)
     part: str = ""  # the label that tells several of a kind apart
     of_device: bool = True
+    worst_wins: bool = False  # where several targets report it, the highest stands, and not the best target's
+    restarts: bool = False  # it is 0 when the driver starts, so its first value is no baseline
+
+    @property
+    def scope(self) -> str:
+        """What has one such reading: a device, the host, or a kind of part such as a link."""
+        return self.part or ("device" if self.of_device else "host")
 
 
 def _gauge(name: str, about: str) -> Family:
@@ -30,7 +39,7 @@ _ECC = _counter("ecc_errors_total", "Memory errors.")
 _THROTTLE = _counter("throttle_seconds_total", "Time spent slowed down.")
 _COUNT = 1e14  # below every blank code of a double or a 64-bit integer
 _MEMORY = 2.0**44
-_FLAG = Reading(None, 0, _COUNT)  # set when above 0
+_FLAG = Reading(None, 0, _COUNT, worst_wins=True)  # set when above 0
 _TALLY = Reading(None, 0, _COUNT)
 
 # The readings that a profile of version 1 can map.
@@ -73,8 +82,8 @@ READINGS = FIRST_READINGS | {
     "retired_pages": _TALLY,
     "sram_limit_exceeded": _FLAG,
     "memory_unrepairable": _FLAG,
-    "ecc_uncorrectable_volatile": _TALLY,  # restarts with the driver
-    "recovery_action": Reading(None, 0, 4),  # NVML's: none, reset, reboot, drain peer traffic, drain and reset
+    "ecc_uncorrectable_volatile": Reading(None, 0, _COUNT, restarts=True),
+    "recovery_action": Reading(None, 0, 4, worst_wins=True),  # none, reset, reboot, drain peers, drain and reset
     "clock_events": Reading(None, 0, 0xFFFF),  # NVML's bit mask
     "hardware_slowdown": _FLAG,
     "thermal_slowdown": _FLAG,
@@ -90,7 +99,7 @@ READINGS = FIRST_READINGS | {
     "error_count": Reading(None, 0, _COUNT, part="code"),
     "error_recent": Reading(None, 0, _COUNT, part="code"),
     "error_active": Reading(None, 0, _COUNT, part="code"),
-    "health_watch": Reading(None, 0, 2, part="watch"),  # pass, warn, fail
+    "health_watch": Reading(None, 0, 2, part="watch", worst_wins=True),  # pass, warn, fail
     "link_corrected_errors": Reading(None, 0, _COUNT, part="link"),
     "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link"),
     "link_bit_error_ratio": Reading(None, 0, 1, part="link"),
@@ -98,8 +107,10 @@ READINGS = FIRST_READINGS | {
     "link_speed": Reading(None, 0, 1e13, part="link"),  # bytes a second
     "link_width": Reading(None, 0, 1024, part="link"),
     "boot_time": Reading(None, 1, 1e11, of_device=False),  # Unix seconds
-    "switch_fatal_error": Reading(None, 0, 1e6, part="switch", of_device=False),  # the SXID, or 0
+    "switch_fatal_error": Reading(None, 0, 1e6, part="switch", of_device=False, restarts=True),  # the SXID, or 0
 }
+
+DEVICE_FACTS = ("driver", "firmware")  # text, which checks can compare with a device's peers
 
 DEVICE_INFO = _gauge("device_info", "What the device is.")
 WORKLOAD_INFO = _gauge("workload_info", "A workload on the device.")
@@ -107,20 +118,14 @@ DEVICE_STATE = _gauge("device_state", "1 for the device's current state.")
 ERROR_EVENTS = _counter("error_events_total", "Changes of the error code to a new one.")
 HOST_DEVICES = _gauge("host_devices", "Devices that are present.")
 HOST_DEVICES_EXPECTED = _gauge("host_devices_expected", "Devices that should be present.")
-FINDING = _gauge("finding", "1 while the finding is open.")
+FINDING = _gauge("finding", "1 while the finding is open, or held after its end.")
+FINDING_INFO = _gauge("finding_info", "What the finding is about and what to do, as when it opened.")
+FINDING_ENDED = _gauge("finding_ended", "1 while the finding has ended, and is only held.")
+OF_FINDINGS = (FINDING, FINDING_INFO, FINDING_ENDED)
 
-FAMILIES = (
-    DEVICE_INFO,
-    WORKLOAD_INFO,
-    *dict.fromkeys(reading.family for reading in READINGS.values() if reading.family),
-    DEVICE_STATE,
-    ERROR_EVENTS,
-    HOST_DEVICES,
-    HOST_DEVICES_EXPECTED,
-    FINDING,
-)
-# Every label that these series have beyond their target's.
-OWN_LABELS = frozenset(
-    "vendor device uuid model driver bus_id serial pod namespace container hpc_job slice kind reason link peer "
-    "peer_port sensor state finding severity code".split()
-)
+
+def families(readings: Mapping[str, Reading]) -> tuple[Family, ...]:
+    """Every `accel_*` family."""
+    measured = dict.fromkeys(reading.family for reading in readings.values() if reading.family)
+    verdicts = (DEVICE_STATE, ERROR_EVENTS, HOST_DEVICES, HOST_DEVICES_EXPECTED, *OF_FINDINGS)
+    return (*measured, DEVICE_INFO, WORKLOAD_INFO, *verdicts)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from federator.config.jobs import Job
 from federator.config.profile import Profile
+from federator.config.profile_files import all_readings
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
+from federator.ingest.relayed import RelayedPage, read_relayed
 from federator.profiles.bound import BoundProfile
 from federator.profiles.choice import bind_profiles, choose_profiles
 from federator.profiles.labelling import labeller
@@ -30,6 +32,7 @@ class ScrapeCache:
     units: tuple[BoundProfile, ...]
     skipped: Sequence[SkippedLine]
     skipped_count: int
+    relayed: RelayedPage | None = None  # if it is another federator's
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +57,10 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
     binding = yield from bind(page, attach, job.series, report)
     units = yield from bind_profiles(profiles, job, page, attach, binding.layout, target.labels.get("host", ""))
-    return ScrapeCache(shape, binding, profile, units, tuple(page.skipped), page.skipped_count)
+    relayed = None
+    if profile and profile.relayed:
+        relayed = yield from read_relayed(binding.layout, profile, all_readings(job.profiles))
+    return ScrapeCache(shape, binding, profile, units, tuple(page.skipped), page.skipped_count, relayed)
 
 
 class PageReader:

@@ -4,11 +4,10 @@ import asyncio
 from collections.abc import Iterable
 
 from federator.config.jobs import Job
-from federator.fleet.host import Host
-from federator.fleet.records import Record
+from federator.fleet.model import DeviceView, HostView
 from federator.ingest.batch import Batch
+from federator.ingest.intake import Intake
 from federator.ingest.sender import Sender
-from federator.ingest.target_state import Sinks
 from federator.steps import Steps, finish
 from federator.system.turns import paced
 
@@ -16,30 +15,30 @@ EXPIRY_CHECK_SECONDS = 0.25
 
 
 class Receiver:
-    def __init__(self, sinks: Sinks) -> None:
+    def __init__(self, intake: Intake) -> None:
         self.job: Job | None = None  # None while it is off
         self.senders: dict[str, Sender] = {}
         self.batches = 0
         self.points = 0
         self.bad_lines = 0
-        self._sinks = sinks
-        self._started = sinks.inventory.clock.now()
+        self._intake = intake
+        self._started = intake.fleet.clock.now()
         self._turn = asyncio.Lock()  # a host's points must not change while its layout is being made
 
     @property
     def warm(self) -> bool:
         """Pushed values are not stored, so after a start they take a round of every collector to return."""
-        return self.job is None or self._sinks.inventory.clock.now() >= self._started + self.job.targets.interval / 2
+        return self.job is None or self._intake.fleet.clock.now() >= self._started + self.job.targets.interval / 2
 
     def set_job(self, job: Job | None) -> None:
         """Hosts keep their values unless the job's name changes."""
-        inventory, before, self.job = self._sinks.inventory, self.job, job
+        fleet, before, self.job = self._intake.fleet, self.job, job
         if job is None or before is None or before.name != job.name:
             for host in list(self.senders):
                 self.senders.pop(host).withdraw()
-        for host in inventory.senders if job else ():
+        for host in fleet.senders if job else ():
             if job and host not in self.senders:
-                self._sender(job, host).resume(inventory.clock.wall(inventory.clock.now()))
+                self._sender(job, host).resume(fleet.clock.wall(fleet.clock.now()))
             elif job and job is not before:
                 self.senders[host].set_job(job)
 
@@ -53,7 +52,7 @@ class Receiver:
         self.bad_lines += batch.bad_count
 
     def store_part(self, batch: Batch) -> Steps[None]:
-        clock = self._sinks.inventory.clock
+        clock = self._intake.fleet.clock
         hosts = yield from batch.next_part()
         now = clock.now()
         for host, points in hosts.items():
@@ -68,28 +67,27 @@ class Receiver:
                 batch.refuse_fields(host, refused, sender.field_limit)
 
     def expire(self) -> Steps[None]:
-        now = self._sinks.inventory.clock.now()
+        now = self._intake.fleet.clock.now()
         for sender in [sender for sender in self.senders.values() if sender.due <= now]:
             yield from sender.expire(now)
 
     async def forget(self, hosts: Iterable[str]) -> None:
         async with self._turn:
             for host in hosts:
-                self._sinks.inventory.senders.discard(host)
+                self._intake.fleet.set_sender(host, known=False)
                 if host in self.senders:
                     self.senders.pop(host).withdraw()
 
-    def speaking_for(self, hosts: Iterable[Host]) -> list[Sender]:
+    def speaking_for(self, hosts: Iterable[HostView]) -> list[Sender]:
         """Rules may have given the hosts other names than their senders have."""
-        keys = {reporter.witness.key for host in hosts for reporter in host.reporters}
+        keys = {target.key for host in hosts for target in host.targets}
         return [sender for sender in self.senders.values() if sender.target.key in keys]
 
-    async def forget_device(self, host: Host, record: Record) -> None:
+    async def forget_device(self, host: HostView, device: DeviceView) -> None:
         async with self._turn:
             for sender in self.speaking_for([host]):
-                finish(sender.drop_device(record.index))
-            if record in host.record.devices:
-                host.forget([record], self._sinks.inventory.clock.now())
+                finish(sender.drop_device(device.identity.device))
+            self._intake.fleet.forget_device(host, device)
 
     async def configure(self, job: Job | None) -> None:
         async with self._turn:
@@ -102,7 +100,7 @@ class Receiver:
                 await paced(self.expire())
 
     def _sender(self, job: Job, host: str) -> Sender:
-        inventory = self._sinks.inventory
-        inventory.senders.add(host)
-        sender = self.senders[host] = Sender(job, host, self._sinks, inventory.clock.now())
+        fleet = self._intake.fleet
+        fleet.set_sender(host, known=True)
+        sender = self.senders[host] = Sender(job, host, self._intake, fleet.clock.now())
         return sender

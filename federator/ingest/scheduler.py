@@ -12,8 +12,8 @@ from secrets import token_hex
 
 from federator.config.jobs import Job
 from federator.ingest.fetch import Fetcher
+from federator.ingest.intake import Intake
 from federator.ingest.scraper import Pool, Scraper, Totals
-from federator.ingest.target_state import Sinks
 from federator.relabel.targets import Target
 from federator.steps import Steps
 from federator.system.turns import paced
@@ -42,13 +42,13 @@ class _Wheel:
 
 
 class Scheduler:
-    def __init__(self, jobs: Sequence[Job], sinks: Sinks) -> None:
+    def __init__(self, jobs: Sequence[Job], intake: Intake) -> None:
         self.id = token_hex(8)
         self.pools: dict[str, Pool] = {}
         self._retired: list[Pool] = []
         self.set_jobs(jobs)
         self.scrapers: dict[int, Scraper] = {}
-        self._sinks = sinks
+        self._intake = intake
         self._tasks = asyncio.TaskGroup()
         self._wheels: dict[float, _Wheel] = {}
         self._running: dict[Scraper, asyncio.Task[None]] = {}
@@ -118,7 +118,7 @@ class Scheduler:
         for key, (job, target) in targets.items():
             pool, scraper = self.pools.get(job.name), self.scrapers.get(key)
             if pool and scraper is None:
-                self.scrapers[key] = Scraper(pool, target, self._sinks)
+                self.scrapers[key] = Scraper(pool, target, self._intake)
                 self._newcomers.append(self.scrapers[key])
                 yield
             elif pool and scraper and scraper.pool is not pool:

@@ -10,8 +10,9 @@ from federator.config.jobs import Job
 from federator.formats.exposition import PageError
 from federator.ingest.body import TooLargeError
 from federator.ingest.fetch import Fetcher, ItselfError
+from federator.ingest.intake import Intake
 from federator.ingest.pages import PageReader
-from federator.ingest.target_state import Sinks, TargetState
+from federator.ingest.target_state import TargetState
 from federator.relabel.targets import Target
 from federator.series.binding import SampleLimitError
 from federator.series.report import Report
@@ -45,8 +46,8 @@ class Pool:
 class Scraper(TargetState):
     __slots__ = ("_route", "pool", "rests_until")
 
-    def __init__(self, pool: Pool, target: Target, sinks: Sinks) -> None:
-        super().__init__(pool.job, target, sinks)
+    def __init__(self, pool: Pool, target: Target, intake: Intake) -> None:
+        super().__init__(pool.job, target, intake)
         self.pool = pool
         self.rests_until = 0.0
         self._route = Route(target.url)
@@ -71,7 +72,7 @@ class Scraper(TargetState):
             self.succeed(page, result.snapshot, report)
         except ItselfError as failure:
             self.fail(str(failure), Report(False, 0, 0, 0, 0, *limits, 0), started)
-            self._sinks.view.remove(self.target.key)  # its `up 0` would pass for Prometheus's own `up` of that job
+            self._intake.hide(self.target.key)  # its `up 0` would pass for Prometheus's own `up` of that job
             return
         except SampleLimitError as failure:
             error, scraped, kept = str(failure), failure.scraped, failure.kept

@@ -8,16 +8,18 @@ from xxhash import xxh3_128_intdigest
 
 from federator.config.jobs import Job
 from federator.config.profile import Profile
-from federator.fleet.reporter import UNPROVEN, Lag
+from federator.fleet.model import UNPROVEN, Observation, Silence
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, Tags
 from federator.formats.units import format_duration
+from federator.ingest.intake import Intake
 from federator.ingest.pages import build_cache
-from federator.ingest.target_state import Sinks, TargetState
+from federator.ingest.target_state import TargetState
 from federator.profiles.rows import first
 from federator.relabel.rules import relabel
 from federator.relabel.targets import Target
 from federator.series.binding import count_added
+from federator.series.layout import Snapshot
 from federator.series.pushed import PushedSeries, series_name
 from federator.series.report import Report
 from federator.steps import Steps
@@ -86,8 +88,8 @@ def _collections(job: Job, points: Iterable[Point]) -> Iterator[list[Point]]:
 class Sender(TargetState):
     __slots__ = ("_began", "_behind", "_first_proof", "_newest", "_passed_over", "_proofs", "_series", "heard", "stale")
 
-    def __init__(self, job: Job, host: str, sinks: Sinks, now: float) -> None:
-        super().__init__(job, pushed_target(job, host), sinks)
+    def __init__(self, job: Job, host: str, intake: Intake, now: float) -> None:
+        super().__init__(job, pushed_target(job, host), intake)
         self.heard = now
         self._series = PushedSeries()
         self._newest = -(2**63)  # of its timestamps
@@ -108,7 +110,7 @@ class Sender(TargetState):
 
     def resume(self, time: float) -> None:
         """After a restart a known host is up, with no samples, until its time runs out."""
-        self._publish(Report(True, 0, 0, 0, 0, 0, 0, 0), time)
+        self._publish(Report(True, 0, 0, 0, 0, 0, 0, 0), time, None)
 
     def take(self, points: Sequence[Point], now: float, time: float) -> Steps[list[Point]]:
         """Gives the points that there was no room for. `time` stands in for a missing timestamp."""
@@ -172,7 +174,7 @@ class Sender(TargetState):
         else:
             self._proofs, self._first_proof, self._began = {}, math.inf, math.inf
             error = f"nothing was pushed within the ttl of {format_duration(ttl)}; check Telegraf on the host"
-            self.fail(error, Report(False, 0, 0, 0, 0, 0, 0, 0), self._sinks.inventory.clock.wall(now))
+            self.fail(error, Report(False, 0, 0, 0, 0, 0, 0, 0), self._intake.fleet.clock.wall(now))
 
     def publish(self, time: float) -> Steps[None]:
         cache, added = self.cache, 0
@@ -193,11 +195,16 @@ class Sender(TargetState):
             cache,
             binding.snapshot(self._series.values(), time),
             report,
-            self._lag(indexes, provable=bool(cache.profile and cache.profile.pushed.presence)),
+            self._silence(indexes, provable=bool(cache.profile and cache.profile.pushed.presence)),
             filling=filling,
         )
 
-    def _lag(self, indexes: Sequence[str], *, provable: bool) -> Lag | None:
+    def _publish(self, report: Report, time: float, observation: Observation | None, *pages: Snapshot) -> None:
+        """A writer that has its answer expects to read what it wrote."""
+        super()._publish(report, time, observation, *pages)
+        self._intake.take_in([self.target.key])
+
+    def _silence(self, indexes: Sequence[str], *, provable: bool) -> Silence | None:
         """A batch may be sent in parts, so a device is absent only once later batches lack it too."""
         newest = max(self._proofs.values(), default=0)
         if newest + self.job.targets.interval < self.heard:  # the proving reading has stopped for all alike
@@ -206,13 +213,13 @@ class Sender(TargetState):
         self._passed_over = {
             index: self._passed_over.get(index, newest) for index, time in self._proofs.items() if time < newest
         }
-        wait = self._sinks.inventory.config.lost_after
+        wait = self._intake.fleet.config.lost_after
         absent = {
             index: self._proofs[index]
             for index, since in self._passed_over.items()
             if self._proofs[index] <= newest - wait and since <= newest - min(wait / 2, _PARTS_SECONDS)
         }
-        return Lag(newest, absent | {index: self._first_proof for index in indexes if index not in self._proofs})
+        return Silence(newest, absent | {index: self._first_proof for index in indexes if index not in self._proofs})
 
     def __str__(self) -> str:
         return f"host {self.target.address} of job {self.job.name}"

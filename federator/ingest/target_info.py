@@ -7,14 +7,13 @@ from xxhash import xxh32_hexdigest
 
 from federator.config.jobs import Job
 from federator.config.profile_files import builtin_profiles
-from federator.fleet.reporter import Witness
+from federator.fleet.model import ConfigDigest, TargetInfo
 from federator.formats.labels import classic_labels
 from federator.relabel.targets import Target, as_exporter_labels
 
 
 @lru_cache(maxsize=64)
-def _digest(job: Job, params: str) -> str:
-    """Of all that can hide a device from a target. It is stored, so it must not change between versions."""
+def _digest(job: Job, params: str) -> ConfigDigest:
     rules = [
         (
             each.action,
@@ -30,12 +29,12 @@ def _digest(job: Job, params: str) -> str:
     own = [each.device for each in job.profiles if each.device and each not in builtin_profiles()]
     rosters = [[selector.text for selector in device.found_in] for device in own]
     parts = (rules, (job.config.honor_labels, job.config.profile, rosters, params))
-    return ":".join(xxh32_hexdigest(ascii(part).encode()) for part in parts)
+    return ConfigDigest(*(xxh32_hexdigest(ascii(part).encode()) for part in parts))
 
 
-def witness(job: Job, target: Target) -> Witness:
+def target_info(job: Job, target: Target) -> TargetInfo:
     port = target.address.rpartition("]")[2].partition(":")[2]
-    return Witness(
+    return TargetInfo(
         target.key,
         classic_labels(as_exporter_labels(target.labels)),
         job.name,

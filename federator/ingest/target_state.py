@@ -2,34 +2,24 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from federator.config.jobs import Job
-from federator.fleet.inventory import Inventory
-from federator.fleet.reporter import Lag, Sighting
+from federator.fleet.model import Observation, Silence
+from federator.ingest.intake import Intake
 from federator.ingest.pages import ScrapeCache
-from federator.ingest.target_info import witness
+from federator.ingest.target_info import target_info
 from federator.relabel.targets import Target
 from federator.series.layout import Duplicates, Snapshot
 from federator.series.report import Report, report_layout, report_snapshot
-from federator.series.view import View
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, slots=True)
-class Sinks:
-    """Where readings go."""
-
-    view: View
-    inventory: Inventory
 
 
 class TargetState:
     """One target: what it has put in the view, and how its last reading went."""
 
     __slots__ = (
-        "_sinks",
+        "_intake",
         "cache",
         "duration",
         "error",
@@ -42,7 +32,7 @@ class TargetState:
         "values",
     )
 
-    def __init__(self, job: Job, target: Target, sinks: Sinks) -> None:
+    def __init__(self, job: Job, target: Target, intake: Intake) -> None:
         self.target = target
         self.up: bool | None = None  # None until its first reading
         self.error = ""
@@ -51,7 +41,7 @@ class TargetState:
         self.cache: ScrapeCache | None = None  # the last good page; it outlasts failures, as the cache
         self.values: Sequence[bytes] = ()
         self.profile = ""  # the last one recognised
-        self._sinks = sinks
+        self._intake = intake
         self.set_job(job)
 
     def set_job(self, job: Job) -> None:
@@ -59,11 +49,10 @@ class TargetState:
         self.job = job
         extra = bool(job.config.extra_scrape_metrics)
         self.report = report_layout(self.target.labels, job.series.external_labels, extra=extra)
-        self._sinks.inventory.add(witness(job, self.target))
+        self._intake.add(target_info(job, self.target))
 
     def withdraw(self) -> None:
-        self._sinks.view.remove(self.target.key)
-        self._sinks.inventory.remove(self.target.key)
+        self._intake.remove(self.target.key)
 
     @property
     def health(self) -> str:
@@ -83,33 +72,41 @@ class TargetState:
         return counts
 
     def succeed(
-        self, page: ScrapeCache, snapshot: Snapshot, report: Report, lag: Lag | None = None, *, filling: bool = False
+        self,
+        page: ScrapeCache,
+        snapshot: Snapshot,
+        report: Report,
+        silence: Silence | None = None,
+        *,
+        filling: bool = False,
     ) -> None:
         if self.up is False:
             log.info("%s is up again", self)
         if page is not self.cache:
             self._take_cache(page)
         self.up, self.error, self.values = True, "", snapshot.values
-        self._publish(report, snapshot.time, snapshot)
-        relayed = snapshot if page.profile and page.profile.relayed else None
-        unrecognised, filtered = (
-            bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
-            page.binding.filtered or len({unit.host for unit in page.units}) > 1,
+        observation = Observation(
+            page.units,
+            snapshot.values,
+            snapshot.time,
+            silence=silence,
+            blank=not report.scraped,
+            filling=filling,
+            unrecognised=bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
+            filtered=page.binding.filtered or (len(page.units) > 1 and len({unit.host for unit in page.units}) > 1),
+            relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
         )
-        flags = (not report.scraped, filling, relayed, unrecognised, filtered)
-        sighting = Sighting(page.units, snapshot.values, snapshot.time, "", lag, *flags)
-        self._sinks.inventory.observe(self.target.key, sighting)
+        self._publish(report, snapshot.time, observation, snapshot)
 
     def fail(self, error: str, report: Report, time: float, *, logged: bool = False) -> None:
         if self.up is not False and not logged:
             log.warning("%s is down: %s", self, error)
         self.up, self.error, self.values = False, error, ()
-        self._publish(report, time)
-        self._sinks.inventory.observe(self.target.key, Sighting(time=time, error=error))
+        self._publish(report, time, Observation(time=time, error=error))
 
-    def _publish(self, report: Report, time: float, *pages: Snapshot) -> None:
+    def _publish(self, report: Report, time: float, observation: Observation | None, *pages: Snapshot) -> None:
         self.started, self.duration = time, report.duration
-        self._sinks.view.put(self.target.key, (report_snapshot(self.report, report, time), *pages))
+        self._intake.put(self.target.key, (report_snapshot(self.report, report, time), *pages), observation)
 
     def _take_cache(self, page: ScrapeCache) -> None:
         before, self.cache = self.cache, page

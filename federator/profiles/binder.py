@@ -11,7 +11,6 @@ from xxhash import xxh32_hexdigest
 
 from federator.config.profile import DeviceLabels, Profile, Source
 from federator.formats.labels import Labels
-from federator.formats.readings import READINGS
 from federator.formats.selectors import Selector
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column
@@ -182,11 +181,13 @@ class _Binder:
                 self._note_peer(slot, terms[0][0].labels)
         slots = tuple(sorted(formulas, key=lambda slot: (slot.device, index_order(slot.index_label))))
         return (
-            shared_column(name, self._profile.blank, slots, tuple(map(formulas.__getitem__, slots))) if slots else None
+            shared_column(name, self._profile.reading(name), slots, tuple(map(formulas.__getitem__, slots)))
+            if slots
+            else None
         )
 
     def _gather(self, name: str, source: Source) -> dict[Slot, list[list[Row]]]:
-        reading = READINGS[name]
+        reading = self._profile.reading(name)
         found: dict[Slot, list[list[Row]]] = {}
         for number, selector in enumerate(source.terms):
             for row in self._rows(selector, once=source.value is not None):

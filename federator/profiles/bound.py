@@ -1,16 +1,15 @@
 """A profile as bound to a layout. It reads any snapshot of that layout."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from federator.config.profile import Profile
-from federator.formats.readings import FIRST_READINGS, READINGS
+from federator.formats.readings import FIRST_READINGS
 from federator.profiles.columns import Column, Slot, Values
 from federator.profiles.devices import Device
-
-_PROFILING = ("sm_active", "tensor_active", "engine_active")
-_BUSY = 0.5
-Read = dict[str, Sequence[float | None]]
+from federator.profiles.extraction import extract, plan_for
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,42 +27,24 @@ class BoundProfile:
     warnings: tuple[str, ...] = ()  # why readings that are on the page were left out
     withheld: frozenset[str] = frozenset()  # those readings
 
-    def by_device(self, name: str, values: Values) -> Sequence[float | None]:
-        """A reading that has no parts, for each device."""
-        column = self.columns.get(name)
-        if column is None:
-            return [None] * len(self.devices)
-        read = column.read(values)
-        if len(read) == len(self.devices):
-            return read
-        found = {slot.device: value for slot, value in zip(column.slots, read, strict=True)}
-        return [found.get(position) for position in range(len(self.devices))]
+    def read(self, values: Values, *, false_zeros: bool = False) -> dict[str, list[float | None]]:
+        """Every column, by slot. None is a blank code, an impossible reading, or a zero of profiling that is off."""
+        if not self.columns:
+            return {}
+        outputs = extract([(plan_for(self.profile, self.columns.values(), values), values)], false_zeros=false_zeros)
+        found = (None if math.isnan(value) else value for value in outputs[0].tolist())
+        return {name: list(islice(found, len(column.slots))) for name, column in self.columns.items()}
 
-    def profiling_off(self, values: Values) -> list[int]:
+    def profiling_off(self, values: Values) -> set[int]:
         """The devices that are busy while every profiling field says 0."""
-        if not self.profile.profiling_off or self.columns.keys().isdisjoint(("sm_active", "engine_active")):
-            return []
-        busy = [(n, use) for n, use in enumerate(self.by_device("utilization", values)) if use and use > _BUSY]
-        off = [position for position, _ in busy]
-        for name in _PROFILING:
-            if off and name in self.columns:
-                read = self.by_device(name, values)
-                off = [position for position in off if not read[position]]
-        return off
-
-    def read(self, values: Values) -> Read:
-        """Every column, by slot. The zeros of profiling that is off are no readings."""
-        read = {name: column.read(values) for name, column in self.columns.items()}
-        if any(0 in read.get(name, ()) for name in _PROFILING) and (off := self.profiling_off(values)):
-            for name in read.keys() & _PROFILING:
-                pairs = zip(self.columns[name].slots, read[name], strict=True)
-                read[name] = [None if slot.device in off else value for slot, value in pairs]
-        return read
+        hidden, shown = self.read(values), self.read(values, false_zeros=True)
+        cells = (zip(column.slots, hidden[name], shown[name], strict=True) for name, column in self.columns.items())
+        return {slot.device for each in cells for slot, one, other in each if one != other}
 
     def unseen_links(self, name: str) -> dict[str, frozenset[int]]:
         """For each kind of link that the profile maps this reading for, such as nvlink, the devices that lack it."""
         slots = self.columns[name].slots if name in self.columns else ()
-        kinds = dict.fromkeys(source.part.partition("{")[0] for source in self.profile.readings.get(name, ()))
+        kinds = dict.fromkeys(source.link_kind for source in self.profile.readings.get(name, ()))
         every = frozenset(range(len(self.devices)))
         unseen = {kind: every - {slot.device for slot in slots if slot.part.startswith(kind)} for kind in kinds if kind}
         return {kind: devices for kind, devices in unseen.items() if devices}
@@ -73,6 +54,8 @@ class BoundProfile:
 
         Most readings that only feed the checks are left out: they repeat a served one, or are blank by design.
         """
-        counted = (name for name in self.columns if name in FIRST_READINGS or READINGS[name].family)
-        counts = {name: self.columns[name].read(values).count(None) for name in counted}
+        read = self.read(values, false_zeros=True)
+        counts = {
+            n: read[n].count(None) for n, each in self.columns.items() if n in FIRST_READINGS or each.reading.family
+        }
         return {name: count for name, count in counts.items() if count}

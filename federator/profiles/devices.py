@@ -23,6 +23,23 @@ class Workload(NamedTuple):
     slice: str
     user: str = ""
 
+    @classmethod
+    def named(cls, names: str, user: str = "") -> tuple["Workload", ...]:
+        """The workloads that a label such as `ml/train, job 4711` lists."""
+
+        def one(name: str) -> Workload:
+            if name.startswith("job "):
+                return cls("", "", "", name.removeprefix("job "), "", user)
+            namespace, _, pod = name.rpartition("/")
+            return cls(pod, namespace, "", "", "", user)
+
+        return tuple(map(one, filter(None, names.split(", "))))
+
+    @property
+    def job(self) -> str:
+        """What the devices of one run have in common."""
+        return self.hpc_job or str(self)
+
     def __str__(self) -> str:
         return "/".join(filter(None, (self.namespace, self.pod))) or self.container or f"job {self.hpc_job}"
 

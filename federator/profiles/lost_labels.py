@@ -7,7 +7,6 @@ from typing import NamedTuple
 from federator.config.profile import Profile
 from federator.formats.exposition import Page
 from federator.formats.labels import Labels
-from federator.formats.readings import READINGS
 from federator.profiles.rows import first, labels_read
 from federator.relabel.rules import Rule, trace
 from federator.relabel.samples import Attach, SampleRules
@@ -44,7 +43,7 @@ def _needs(profile: Profile) -> tuple[_Need, ...]:
         telling = (device.join or device.index, device.slice if device.card else ())
         needs += [_Need(labels, everything, "the devices cannot be told apart") for labels in telling if labels]
         for name, sources in profile.readings.items():
-            ways = {source.slices or READINGS[name].slices for source in sources}
+            ways = {source.slices or profile.reading(name).slices for source in sources}
             for label in (*(device.slice if ways != {"max"} else ()), *(device.slice_size if "mean" in ways else ())):
                 readers.setdefault(label, set()).add(name)
         workload = ("pod", "container", *profile.workloads.hpc_job)

@@ -51,9 +51,10 @@ class View:
         self._by_schema.move(source, {each.layout.schema for each in old}, {each.layout.schema for each in new})
 
     def cut(
-        self, derived: Mapping[int, Sequence[Snapshot]] | None = None, selectors: Sequence[Selector] = ()
+        self, derive: Steps[Mapping[int, Sequence[Snapshot]]] | None = None, selectors: Sequence[Selector] = ()
     ) -> Steps[Cut]:
-        """Sources that no selector can take may be left out. `derived` snapshots go with the source of that key.
+        """Sources that no selector can take may be left out. The snapshots that `derive` gives go with the source of
+        their key. The sources are taken before any pause, so both can be of one moment.
 
         Where series collide, a report beats a derived snapshot, which beats a page; then the lower source wins.
         Of two reports, one that says `up 0` wins, so that a dead target cannot hide behind a live one.
@@ -61,22 +62,21 @@ class View:
         colliding_sources = (
             self._by_identity.crowds()
         )  # only sources that claim one job and instance can share a series
-        wanted = self._candidates(selectors)
+        wanted, every = self._candidates(selectors), dict(self._sources)
+        derived = (yield from derive) if derive else {}
         if wanted is None:
-            sources = dict(self._sources)
+            sources = every
         else:
-            sources = {
-                key: self._sources[key]
-                for key in sorted(wanted.union(*colliding_sources, derived or ()) & self._sources.keys())
-            }
-        for key, extra in (derived or {}).items():
+            sources = {key: every[key] for key in sorted(wanted.union(*colliding_sources, derived) & every.keys())}
+        for key, extra in derived.items():
             own = sources.get(key, ())
             sources[key] = (*own[:1], *extra, *own[1:])
             if any(_share_a_name(a.layout.schema, b.layout.schema) for a in extra for b in own[1:]):
                 colliding_sources.add(frozenset([key]))
             if not _identities(extra) <= _identities(own[:1]):  # they speak for other targets too
                 others = {other for identity in _identities(extra) for other in self._by_identity.get(identity)}
-                sources.update({other: self._sources[other] for other in others - sources.keys()})
+                others &= every.keys()
+                sources.update({other: every[other] for other in others - sources.keys()})
                 colliding_sources.add(frozenset([key, *others]))
         lost = yield from self._lost(sources, colliding_sources)
         cut = Cut([], {})

@@ -6,7 +6,6 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from federator.fleet.series import host_snapshots
 from federator.ingest.fetch import SCRAPER_HEADER
 from federator.outputs.target_list import render_target_list
 from federator.series.render import render
@@ -14,10 +13,10 @@ from federator.series.selection import select
 from federator.system.turns import paced
 from federator.web import page, queries
 from federator.web.auth import Auth
+from federator.web.clear import clear
 from federator.web.connections import Connections
-from federator.web.fleet import events, fleet
+from federator.web.fleet import events, fleet, heatmap
 from federator.web.forget import forget
-from federator.web.heatmap import heatmap
 from federator.web.influx import InfluxRoutes
 from federator.web.metrics import TEXT, metrics
 from federator.web.readers import Readers
@@ -75,6 +74,7 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/heatmap", limited(heatmap), allow_head=False),
             web.get("/api/v1/events", limited(events), allow_head=False),
             web.post("/api/v1/forget", forget),
+            web.post("/api/v1/clear", clear),
             *InfluxRoutes().routes(),
         ]
     )
@@ -103,11 +103,7 @@ async def federate(request: web.Request) -> web.StreamResponse:
     given = await queries.parameters(request)
     selectors, timestamps = queries.selectors(given), queries.flag(given, "timestamps")
     state = require_ready(request, warm=queries.flag(given, "warm"))
-    await paced(state.inventory.tick())
-    derived = await paced(host_snapshots(state.inventory.served(), selectors, state.config.external_labels))
-    for key, snapshot in (await paced(state.inventory.stand_ins(state.config.external_labels))).items():
-        derived.setdefault(key, []).append(snapshot)
-    cut = await paced(state.view.cut(derived, selectors))
+    cut = await paced(state.view.cut(state.accel.snapshots(state.fleet.view(), selectors), selectors))
     groups = await paced(select(cut.snapshots, selectors))
     return await stream(request, render(groups, timestamps=timestamps), TEXT)
 

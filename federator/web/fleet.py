@@ -1,44 +1,49 @@
-"""`/api/v1/fleet` and `/api/v1/events`."""
+"""`/api/v1/fleet`, `/api/v1/heatmap` and `/api/v1/events`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any
 
 import orjson
 from aiohttp import web
 
-from federator.fleet import summary
-from federator.fleet.host import Host
-from federator.fleet.records import HostKey
-from federator.formats.selectors import Selector, selects_target
+from federator.fleet.model import FleetView, HostView
+from federator.formats.selectors import Selector
+from federator.formats.text import suggestion
+from federator.outputs import fleet_json
+from federator.outputs.fleet_json import Json
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
-from federator.web.state import STATE, State, require_ready
+from federator.web.problems import problems
+from federator.web.state import STATE, require_ready
 from federator.web.streaming import stream
 
 _HOSTS_A_PAGE = 500
 _EVENTS_A_PAGE = 100
 
 
-def chosen(host: Host, names: Sequence[str], selectors: Sequence[Selector]) -> bool:
-    """By name, and by the labels of any of its targets."""
-    record = host.record
-    if names and record.name not in names:
-        return False
-    targets = (record.labels, *(each.witness.labels for each in host.reporters))
-    return not selectors or any(selects_target(selectors, {**labels, "vendor": record.vendor}) for labels in targets)
+def chosen(view: FleetView, names: Sequence[str], selectors: Sequence[Selector]) -> Steps[list[HostView]]:
+    found = []
+    for host in view.hosts:
+        if (not names or host.name in names) and host.matches(selectors, view.config.external_labels):
+            found.append(host)
+        yield
+    return found
 
 
-def chosen_relayed(state: State, names: Sequence[str], selectors: Sequence[Selector]) -> Steps[list[summary.Json]]:
-    """The same among the hosts behind other federators."""
-    found = yield from state.inventory.relayed()
-    hosts = (host for _, host in found.values() if not names or host["host"] in names)
-    return [host for host in hosts if selects_target(selectors, {**host["labels"], "vendor": host["vendor"]})]
+async def _reply(
+    request: web.Request, head: Json, hosts: Iterable[HostView], describe: Callable[[HostView], Json]
+) -> web.StreamResponse:
+    """Each host is described as it is sent, so that no reply is ever held whole."""
 
+    def pieces() -> Iterable[bytes]:
+        yield orjson.dumps(head)[:-1] + b',"hosts":['
+        for number, host in enumerate(hosts):
+            yield b"," * bool(number) + orjson.dumps(describe(host))
+        yield b"]}"
 
-def _in_trouble(host: summary.Json) -> bool:
-    return bool(host["findings"] or sum(each["state"] == "ok" for each in host["devices"]) < host["expected"])
+    return await stream(request, pieces(), "application/json")
 
 
 async def fleet(request: web.Request) -> web.StreamResponse:
@@ -47,70 +52,58 @@ async def fleet(request: web.Request) -> web.StreamResponse:
     limit, after = queries.number(given, "limit", _HOSTS_A_PAGE), given.get("after", [""])[-1]
     trouble_only, links = queries.flag(given, "trouble"), bool(names) or queries.flag(given, "links")
     state = require_ready(request)
-    inventory = state.inventory
-    await paced(inventory.tick())
-    hosts = [host for host in inventory.served() if chosen(host, names, selectors)]
-    relayed = await paced(chosen_relayed(state, names, selectors))
-    listed: dict[HostKey, Host | summary.Json] = {
-        **{(each["host"], each["vendor"]): each for each in relayed if not trouble_only or _in_trouble(each)},
-        **{
-            (each.record.name, each.record.vendor): each
-            for each in hosts
-            if not trouble_only or summary.in_trouble(each)
-        },
-    }
-    keys = sorted(key for key in listed if key[0] > after)
+    view = state.fleet.view()
+    hosts = await paced(chosen(view, names, selectors))
+    listed = [host for host in hosts if host.name > after and (not trouble_only or host.findings or host.in_trouble)]
+    listed.sort(key=lambda host: host.key)
     # A page ends between names, so that a host with two vendors is never split.
-    last = keys[limit - 1][0] if 0 < limit <= len(keys) else None
-    page = [listed[key] for key in keys if last is None or key[0] <= last] if limit else []
-
-    def describe() -> Steps[list[bytes]]:
-        texts = []
-        for host in page:
-            if isinstance(host, Host):
-                texts.append(
-                    orjson.dumps(summary.describe_host(host, inventory.config.idle, inventory.clock.wall, links=links))
-                )
-            else:
-                texts.append(orjson.dumps({name: value for name, value in host.items() if links or name != "links"}))
-            yield
-        return texts
-
+    last = listed[limit - 1].name if 0 < limit <= len(listed) else None
+    page = [host for host in listed if last is None or host.name <= last] if limit else []
     head = {
-        "time": summary.timestamp(inventory.clock.wall(inventory.clock.now())),
-        "totals": None if after else await paced(summary.totals(hosts, inventory.config.idle, relayed)),
+        "time": fleet_json.timestamp(view.time),
+        "totals": None if after else await paced(fleet_json.totals(view, hosts)),
         "problems": problems(state),
-        "next": last if len(page) < len(keys) else None,
+        "next": last if len(page) < len(listed) else None,
     }
-    pieces = [orjson.dumps(head)[:-1], b',"hosts":[', b",".join(await paced(describe())), b"]}"]
-    return await stream(request, pieces, "application/json")
+    return await _reply(request, head, page, lambda host: fleet_json.describe_host(view, host, links=links))
 
 
-def problems(state: State) -> list[str]:
-    """federator's own, which may make its picture of the fleet incomplete."""
-    sources = [
-        f"discovery for job {catalog.job.name} fails: {origin}: {why}"
-        for catalog in state.discovery.catalogs
-        for origin, why in catalog.failures.items()
-    ]
-    reload = state.reload_errors and "the config was refused, and the old one runs on: " + state.reload_errors
-    return [*filter(None, (state.keeper.error, reload, *(writer.error for writer in state.writers))), *sources]
+async def heatmap(request: web.Request) -> web.StreamResponse:
+    """Every host in one reply. Those in no trouble have only what the fleet page draws."""
+    state, wanted = require_ready(request), set(request.query.getall("reading", ()))
+    offered = [name for name, each in state.fleet.config.readings.items() if each.family and not each.part]
+    if unknown := wanted.difference(offered):
+        raise queries.bad_request(f"there is no reading {min(unknown)!r}; {suggestion(min(unknown), offered)}")
+    view, health = state.fleet.view(), Counter(each.health for each in state.targets())
+    head = {
+        "time": fleet_json.timestamp(view.time),
+        "targets": {"total": health.total(), "down": health["down"]},
+        "problems": problems(state),
+    }
+
+    def describe(host: HostView) -> Json:
+        return fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
+
+    return await _reply(request, head, view.hosts, describe)
 
 
 async def events(request: web.Request) -> web.StreamResponse:
     given = await queries.parameters(request)
     names, kinds = given.get("host"), given.get("finding")
     limit, before = max(1, queries.number(given, "limit", _EVENTS_A_PAGE)), queries.number(given, "before", 0)
+    fleet = request.app[STATE].fleet
+    # A host's history has that of its cards, from the hosts and under the names that they had before.
+    cards = {device.card for host in fleet.served() if host.name in names for device in host.devices} if names else ()
     matching = (
         event
-        for event in reversed(request.app[STATE].inventory.events)
+        for event in fleet.journal.events()
         if (not before or event.id < before)
-        and (not names or event.host in names)
-        and (not kinds or event.details.get("finding") in kinds)
+        and (not names or event.host.name in names or event.card in cards)
+        and (not kinds or event.finding in kinds)
     )
     found = list(islice(matching, limit + 1))
-    body: dict[str, Any] = {
-        "events": list(map(summary.describe_event, found[:limit])),
+    body = {
+        "events": list(map(fleet_json.describe_event, found[:limit])),
         "next": found[limit - 1].id if len(found) > limit else None,
     }
     return await stream(request, [orjson.dumps(body)], "application/json")

@@ -10,7 +10,7 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from federator import __version__
-from federator.fleet.blind import blind_checks
+from federator.outputs.fleet_json import blind_counts
 from federator.series.view import Cut
 from federator.steps import Steps
 from federator.system.turns import paced
@@ -69,10 +69,11 @@ class _Collector:
         for target in self.state.targets():
             self.impossible.update({(target.job.name, name): count for name, count in target.impossible().items()})
             yield
-        for host in self.state.inventory.served():
-            for blind, count in blind_checks(host).items():
-                self.blind[blind.check, blind.vendor] += count
-            yield
+        by_link: Counter[tuple[str, str, str]] = Counter()
+        for (check, vendor, link, _), count in blind_counts(self.state.fleet.served()).items():
+            by_link[check, vendor, link] += count
+        for (check, vendor, _), count in by_link.items():  # one device may be blind on several kinds of link
+            self.blind[check, vendor] = max(self.blind[check, vendor], count)
 
     def collect(self) -> Iterator[Metric]:
         yield _gauge("build_info", "The running version.", ["version"], {(__version__,): 1})
@@ -101,8 +102,8 @@ class _Collector:
         about = "Blank codes and impossible readings now left out of accel_*."
         yield _gauge("impossible_readings", about, [_JOB, "reading"], self.impossible)
         yield _gauge("blind_devices", "Devices that a check lacks the readings for.", ["check", "vendor"], self.blind)
-        yield _gauge("inventory_up", "0 while the inventory cannot be stored.", [], {(): not state.keeper.error})
-        yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.keeper.writes)
+        yield _gauge("inventory_up", "0 while the inventory cannot be stored.", [], {(): not state.persister.error})
+        yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.persister.writes)
         yield _gauge("config_up", "0 while the config on disk is refused.", [], {(): not state.reload_errors})
         yield _total("config_reloads", "Times that a config was taken into use after the first.", state.reloads)
         yield _total("push_batches", "Batches of line protocol received.", receiver.batches)

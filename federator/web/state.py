@@ -2,17 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from aiohttp import web
 
 from federator.config.jobs import Config
 from federator.discovery.manager import Discovery
-from federator.fleet.inventory import Inventory
-from federator.fleet.keeper import Keeper
+from federator.fleet.fleet import Fleet
+from federator.fleet.store.persister import Persister
+from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
 from federator.ingest.target_state import TargetState
+from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
 
@@ -21,13 +23,15 @@ from federator.series.view import View
 class State:
     config: Config
     view: View
-    inventory: Inventory
-    keeper: Keeper
+    fleet: Fleet
+    intake: Intake
+    persister: Persister
     discovery: Discovery
     scheduler: Scheduler
     receiver: Receiver
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
     ready: asyncio.Event
+    accel: AccelSeries = field(default_factory=AccelSeries)
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""
     reloads: int = 0

@@ -8,7 +8,7 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from federator.fleet.findings import KINDS
+from federator.config.check_files import builtin_checks
 from tests.support.shared import ROOT
 from tools.monitoring.files import Site, generate
 
@@ -48,7 +48,9 @@ def test_kubernetes_gets_the_same_rules_and_dashboards():
 
 
 def test_every_kind_of_finding_has_an_alert():
-    assert {kind for rule in alerts() for kind in re.findall(r'finding="(\w+)"', rule["expr"])} == KINDS.keys()
+    assert {
+        kind for rule in alerts() for kind in re.findall(r'finding="(\w+)"', rule["expr"])
+    } == builtin_checks().keys()
 
 
 def test_every_alert_links_to_its_own_section_of_the_runbook():

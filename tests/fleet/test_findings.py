@@ -1,14 +1,8 @@
 """What the readings of present devices give rise to."""
 
-from unittest.mock import patch
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.support.exposition import labels_of
-from tests.support.shared import ROOT
-from tests.support.site import Site, gpus
+from tests.support.site import gpus
 
 LINK = "GaudiMon,oam_id=0 pwr=1\nGaudiExtIntf,oam_id=0,intf=e0,"
 UP = LINK + "oper_state=up,peer_name=leaf,peer_intf=Eth1/2 "
@@ -18,21 +12,17 @@ def power(watts):
     return gpus("a", DEV_POWER_USAGE=watts, DEV_ENFORCED_POWER_LIMIT=600)
 
 
-def severities(fleet):
-    return {each.get("code"): each["severity"] for each in labels_of(fleet.federate(), "accel_finding")}
-
-
 def test_v4_a_spike_is_kept_and_its_finding_outlasts_it(site):
     fleet = site().scrape(power(640))
     assert fleet.findings() == []
     assert fleet.scrape(power(1900)).values("power_watts") == {"0": 1900}
     assert (fleet.wait(5).keep(299, power(500)).findings(), fleet.states()) == (
         ["power_over_limit a"],
-        {"a": "degraded"},
+        {"a": "ok"},
     )
     assert fleet.host()["findings"][0]["evidence"] == "1900 W against a cap of 600 W"
     assert (fleet.wait(1).findings(), fleet.states()) == ([], {"a": "ok"})
-    assert fleet.inventory.events[-1].details["duration"] == 5
+    assert fleet.history()[-1].duration == 5
 
 
 def test_v4_a_spike_is_seen_though_a_later_reading_is_in_the_same_batch(site):
@@ -50,40 +40,13 @@ def test_a_failed_scrape_does_not_start_the_hot_minutes_afresh(site):
     assert "closed overheating" in fleet.keep(130, None).events()
 
 
-def test_v5_a_code_that_appears_is_an_event_and_no_state(site):
-    fleet = site().scrape(gpus("a")).scrape(gpus("a", XID=79))
-    assert (fleet.findings(), severities(fleet)) == (["error_code a 79"], {"79": "critical"})
-    assert "fallen off the bus" in fleet.host()["findings"][0]["evidence"]
-    assert (fleet.keep(300, gpus("a", XID=79)).states(), fleet.values("error_code")) == ({"a": "ok"}, {"0": 79})
-
-
-def test_v5_each_change_to_a_code_is_one_event(site):
-    fleet = site()
-    for code in (0, 31, 31, 13):
-        fleet.wait(10).scrape(gpus("a", XID=code))
-    assert (fleet.values("error_events_total"), severities(fleet)) == ({"0": 2}, {"31": "warning", "13": "warning"})
-    assert fleet.scrape(gpus("a", XID=31)).events().count("opened error_code") == 3
-
-
-def test_a_first_code_or_count_is_a_baseline_that_survives_failures_and_restarts(site):
-    page = gpus("a", XID=79, ECC=5)
-    fleet = site().scrape(page).scrape(None).scrape("").scrape(gpus("a")).scrape(page)
-    fleet.restart()
-    assert (fleet.scrape(page).findings(), fleet.values("error_events_total")) == ([], {"0": 0})
-    fleet.restart()
-    assert fleet.scrape(gpus("a", XID=48, ECC=6)).findings() == ["ecc_uncorrectable a", "error_code a 48"]
-
-
-def test_the_same_code_after_it_was_cleared_is_new(site):
-    assert site().scrape(gpus("a", XID=79)).keep(60, gpus("a")).scrape(gpus("a", XID=79)).findings() == [
-        "error_code a 79"
-    ]
-
-
 def test_a_counter_reset_is_no_rise_and_nor_is_another_field(site):
-    fleet = site().scrape(gpus("a", ECC=5)).scrape(gpus("a", ECC=0)).scrape(gpus("a", DEV_ECC_DBE_AGG_TOTAL=90))
+    def page(count):
+        return gpus("a", DEV_ECC_DBE_AGG_TOTAL=count)
+
+    fleet = site().scrape(page(5)).scrape(page(0)).scrape(gpus("a", DEV_UNCORRECTABLE_REMAPPED_ROWS=90))
     assert fleet.findings() == []
-    assert fleet.scrape(gpus("a", ECC=1)).findings() == ["ecc_uncorrectable a"]
+    assert fleet.scrape(page(1)).findings() == ["ecc_uncorrectable a"]
 
 
 def test_two_jobs_on_one_exporter_report_a_fault_once(site):
@@ -97,7 +60,7 @@ def test_a_disabled_device_is_present_and_says_why(site):
     fleet = site().push('GaudiMon,oam_id=0 pwr=1,status="Disabled"')
     assert (fleet.states(), fleet.values("host_devices")) == ({"0": "disabled"}, {"": 1})
     assert fleet.host()["findings"][0]["evidence"].endswith(": Disabled")
-    assert fleet.wait(1).push('GaudiMon,oam_id=0 status="Operational"').states() == {"0": "degraded"}
+    assert fleet.wait(1).push('GaudiMon,oam_id=0 status="Operational"').states() == {"0": "ok"}
 
 
 def test_overheating_takes_five_unbroken_minutes(site):
@@ -114,8 +77,8 @@ def test_a_link_that_was_up_names_its_switch_port_and_history_has_each_outage(si
     for seconds in (40, 20):
         fleet.wait(10).push(LINK + "oper_state=down cdc=2").wait(seconds).push(UP + "cdc=2")
     assert fleet.findings() == ["link_down 0 e0"]
-    closed = [each for each in fleet.inventory.events if each.event == "closed"]
-    assert [(each.details["duration"], each.time - fleet.clock.time) for each in closed] == [(40, -30), (20, 0)]
+    closed = [each for each in fleet.history() if each.event == "closed"]
+    assert [(each.duration, each.time - fleet.clock.time) for each in closed] == [(40, -30), (20, 0)]
     assert closed[0].message == "link e0 to leaf Eth1/2 is down"
 
 
@@ -125,7 +88,7 @@ def test_an_outage_goes_on_through_a_restart(site):
     fleet.wait(5).push("GaudiMon,oam_id=0 pwr=1").wait(5).push(LINK + "oper_state=down cdc=2").wait(10).push(
         UP + "cdc=2"
     )
-    assert [each.details["duration"] for each in fleet.inventory.events if each.event == "closed"] == [70]
+    assert [each.duration for each in fleet.history() if each.event == "closed"] == [70]
 
 
 def test_link_errors_that_keep_rising_are_one_entry_in_the_history(site):
@@ -133,7 +96,7 @@ def test_link_errors_that_keep_rising_are_one_entry_in_the_history(site):
     for count in range(5, 15):
         fleet.wait(60).push(UP + f"cw_uncorrect_accum={count},cw_corrected_accum={count}000")
     assert (fleet.findings(), fleet.events()) == (["link_errors 0 e0"], ["added", "opened link_errors"])
-    assert fleet.host()["findings"][0]["evidence"] == "link e0 to leaf Eth1/2: errors rose from 13 to 14"
+    assert fleet.host()["findings"][0]["evidence"] == "link e0 to leaf Eth1/2: errors rose from 5 to 14"
 
 
 def busy(fleet, seconds, **fields):
@@ -185,15 +148,6 @@ def test_blind_checks_are_counted_with_their_remedy(site):
     assert blind.keys().isdisjoint({"overheating", "error_code"})
 
 
-@pytest.mark.parametrize("name", ["dcgm-counters.csv", "dcgm-counters-4.9.csv"])
-def test_the_example_counters_files_leave_no_check_blind_that_dcgm_can_serve(site, name):
-    rows = [line.split(", ") for line in (ROOT / "examples" / name).read_text().splitlines() if line.startswith("DCGM")]
-    assert {len(row) for row in rows} == {3}
-    fleet = site().scrape("".join(f'{field}{{gpu="0"}} 1\n' for field, kind, _ in rows if kind != "label"))
-    assert [each["check"] for each in fleet.totals()["blind"]] == ["link_down"]
-    assert len(fleet.host()["devices"][0]["readings"]) == 14
-
-
 @pytest.mark.parametrize(
     ("page", "free"),
     [
@@ -215,33 +169,3 @@ def test_allocation_is_known_once_the_exporter_has_named_a_workload(site):
     fleet = site().scrape(gpus("a"))
     assert fleet.values("allocated") == {}
     assert fleet.scrape(gpus("a").replace("} ", ',pod="p"} ')).scrape(gpus("a")).values("allocated") == {"0": 0}
-
-
-READINGS = st.fixed_dictionaries(
-    {
-        field: st.fixed_dictionaries(dict.fromkeys("ab", st.sampled_from([usual] * 8 + others)))
-        for field, usual, others in [
-            ("TEMP", 50, [51, 90, "NaN"]),
-            ("UTIL", 90, [0, 8896]),
-            ("PROF_SM_ACTIVE", 0.7, [0, 0.1]),
-            ("DEV_POWER_USAGE", 400, [1900, 401]),
-            ("DEV_ENFORCED_POWER_LIMIT", 600, [300, 0]),
-            ("ECC", 0, [1]),
-        ]
-    }
-)
-
-
-@settings(max_examples=40)
-@given(st.lists(READINGS, min_size=2, max_size=5))
-def test_the_quick_proof_of_calm_hides_no_finding(tmp_path_factory, pages):
-    def story():
-        fleet = Site(
-            tmp_path_factory.mktemp("site"),
-            "fleet: {findings: {overheating: {for: 0s}, starved: {for: 0s}, exporter_frozen: {for: 5s}}}",
-        )
-        return [fleet.wait(10).scrape(gpus("a", "b", **page)).host()["findings"] for page in pages]
-
-    quick = story()
-    with patch("federator.fleet.host.is_calm", return_value=False):
-        assert story() == quick

@@ -35,9 +35,9 @@ def test_a_card_that_went_while_federator_was_stopped_is_lost(site):
     assert fleet.keep(30, AC).states() == B_LOST
 
 
-def test_a_lost_card_that_returns_is_degraded_until_the_hold_ends(site):
+def test_a_lost_card_that_returns_is_ok_and_its_finding_is_held(site):
     fleet = site().scrape(ABC).keep(60, AC).scrape(ABC)
-    assert (fleet.states()["b"], fleet.findings()) == ("degraded", ["device_lost b"])
+    assert (fleet.states()["b"], fleet.findings()) == ("ok", ["device_lost b"])
     assert (fleet.keep(300, ABC).states(), fleet.findings()) == (ALL_OK, [])
 
 
@@ -111,7 +111,7 @@ def test_v8_a_host_leaves_retires_and_is_checked_when_it_returns(site, address):
 def test_a_host_is_remembered_for_thirty_days_only(site):
     fleet = site().scrape(ABC).remove().wait(900).wait(30 * 86400)
     fleet.restart()
-    assert (list(fleet.inventory.hosts), fleet.keep(60, AC).findings()) == ([], [])
+    assert (list(fleet.fleet.hosts), fleet.keep(60, AC).findings()) == ([], [])
 
 
 def test_a_host_that_returns_with_none_of_its_cards_is_a_new_machine(site):
@@ -274,7 +274,7 @@ def test_only_the_proving_reading_brings_a_lost_card_back(site):
     fleet.restart()
     for _ in range(5):
         assert fleet.wait(60).push(gaudi(0, 1, fields="clock=1")).states() == {"0": "ok", "1": "lost"}
-    assert fleet.push(gaudi(0, 1)).states()["1"] == "degraded"
+    assert fleet.push(gaudi(0, 1)).states()["1"] == "ok"
 
 
 def test_rules_that_renumber_pushed_cards_lose_none(site):
@@ -296,8 +296,8 @@ async def test_a_forgotten_pushed_card_stays_forgotten(site):
     fleet = site().push(gaudi(0, 1))
     for _ in range(4):
         fleet.wait(10).push(gaudi(0))
-    (host,) = fleet.inventory.served()
-    await fleet.receiver.forget_device(host, host.record.devices[1])
+    (host,) = fleet.fleet.served()
+    await fleet.receiver.forget_device(host, host.devices[1])
     for _ in range(5):
         fleet.wait(10).push(gaudi(0))
     assert (fleet.states(), fleet.findings()) == ({"0": "ok"}, [])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from federator.fleet.findings import KINDS
+from federator.config.check_files import builtin_checks
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.gaudi import COLLECTORS, GaudiHost
@@ -56,7 +56,7 @@ POSSIBLE = [(name, kind) for name, each in Fleet(FLEET).hosts.items() for kind i
 
 
 def test_every_finding_has_a_fault():
-    assert {kind for _, kind in POSSIBLE} == KINDS.keys()
+    assert {kind for _, kind in POSSIBLE} == builtin_checks().keys()
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import sys
 import time
 
 import pytest
+from federator.fleet.records import Event
 
 from federator.fleet import keeper, store
 from federator.fleet.inventory import EVENTS_KEPT
-from federator.fleet.records import Event
 from federator.fleet.store import Changes, Store
 from tests.support.service import becomes, one_job, running
 from tests.support.shared import ROOT

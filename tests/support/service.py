@@ -12,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from federator.config.load import load_config
 from federator.service import Service
+from federator.steps import finish
 from federator.system.listening import Endpoint, listen
 from tests.support.exposition import key, series
 
@@ -100,6 +101,7 @@ class Running:
     async def scrape_again(self):
         for scraper in self.service.state.scheduler.scrapers.values():
             await scraper.scrape()
+        finish(self.service.state.intake.catch_up())
 
 
 @asynccontextmanager

@@ -2,19 +2,19 @@
 
 from textwrap import dedent
 
-import orjson
-
 from federator.config.load import load_config
-from federator.fleet import summary
-from federator.fleet.inventory import Inventory
-from federator.fleet.series import host_snapshots
-from federator.fleet.store import Changes, Store
+from federator.fleet.fleet import Fleet
+from federator.fleet.store.database import Database
+from federator.fleet.store.rows import rows_of, stored_in
 from federator.formats.selectors import parse_selector
 from federator.formats.target_lists import discovered
 from federator.ingest.batch import Batch
+from federator.ingest.intake import Intake
 from federator.ingest.pages import PageReader
 from federator.ingest.receiver import Receiver
-from federator.ingest.target_state import Sinks, TargetState
+from federator.ingest.target_state import TargetState
+from federator.outputs import fleet_json
+from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
 from federator.series.report import Report
 from federator.series.view import View
@@ -58,7 +58,7 @@ class Site:
         self.directory = directory
         self.clock = FakeClock()
         self._start(config)
-        self.inventory.start()
+        self.fleet.start()
 
     def _load(self, config):
         self._text = text = dedent(config)
@@ -67,33 +67,35 @@ class Site:
 
     def _start(self, config):
         self._load(config)
-        self.store = Store(self.directory / "data")
-        self.view, self.inventory = View(), Inventory(self.config.fleet, self.clock, self.store.load())
-        self.sinks = Sinks(self.view, self.inventory)
-        self.receiver = Receiver(self.sinks)
+        self.database = Database(self.directory / "data")
+        self.view, self.fleet = View(), Fleet(self.config.fleet, self.clock, stored_in(self.database.load()))
+        self.intake, self.accel = Intake(self.view, self.fleet), AccelSeries()
+        self.receiver = Receiver(self.intake)
         self.receiver.set_job(self.config.pushes)
         self.targets = {}
 
     def restart(self, config=None):
         """Stores only what was marked as changed, as the service does. The targets are discovered again."""
-        inventory, places = self.inventory, list(self.targets)
-        rows = [
-            (each.record.name, each.record.vendor, orjson.dumps(each.record).decode())
-            for each in inventory.context.unsaved
-        ]
-        self.store.save(Changes(rows, inventory.erased, list(inventory.events), inventory.senders))
-        self.store.close()
+        places = list(self.targets)
+        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        self.database.close()
         self._start(self._text if config is None else config)
         for place in places:
             self._target(*place)
-        self.inventory.start()
-        self.wait(0)
+        self.fleet.start()
+        return self.wait(0)
+
+    def reload(self, config):
+        """Of the `fleet` section and the check files."""
+        self._load(config)
+        self.fleet.configure(self.config.fleet)
+        return self.wait(0)
 
     def _target(self, address, job, labels):
         if (address, job, labels) not in self.targets:
             (found,) = (each for each in self.config.jobs if each.name == job)
             target = make_target(discovered(address, dict(labels)), found.targets)
-            self.targets[address, job, labels] = TargetState(found, target, self.sinks)
+            self.targets[address, job, labels] = TargetState(found, target, self.intake)
         return self.targets[address, job, labels]
 
     def scrape(self, page, address="n1:9400", job="j", **labels):
@@ -106,6 +108,7 @@ class Site:
             finish(reader.feed(page if isinstance(page, bytes) else page.encode()))
             result = finish(reader.close(tracked.target, tracked.report, self.clock.time))
             tracked.succeed(result.cache, result.snapshot, _REPORT._replace(scraped=result.cache.binding.scraped))
+        self.intake.take_in([tracked.target.key])
         return self
 
     def keep(self, seconds, page, *arguments, **labels):
@@ -131,12 +134,12 @@ class Site:
     def wait(self, seconds):
         self.clock.time += seconds
         finish(self.receiver.expire())
-        finish(self.inventory.tick())
+        finish(self.intake.catch_up())
         return self
 
     def federate(self, *match):
         selectors = [parse_selector(each) for each in match]
-        derived = finish(host_snapshots(self.wait(0).inventory.served(), selectors, self.config.external_labels))
+        derived = self.accel.snapshots(self.wait(0).fleet.view(), selectors)
         return rendered(finish(self.view.cut(derived, selectors)).snapshots, match)
 
     def series(self, *match, without=PLAIN):
@@ -160,12 +163,33 @@ class Site:
         )
         return sorted(" ".join(filter(None, each)) for each in parts)
 
+    def history(self):
+        return list(self.fleet.journal.events())[::-1]
+
     def events(self):
-        return [" ".join(filter(None, (each.event, each.details.get("finding")))) for each in self.inventory.events]
+        return [" ".join(filter(None, (each.event, each.finding))) for each in self.history()]
+
+    def hosts(self):
+        view = self.wait(0).fleet.view()
+        return [fleet_json.describe_host(view, host, links=True) for host in sorted(view.hosts, key=lambda h: h.key)]
 
     def host(self):
-        (host,) = self.wait(0).inventory.served()
-        return summary.describe_host(host, self.config.fleet.idle, self.clock.wall, links=True)
+        (host,) = self.hosts()
+        return host
+
+    def open(self):
+        """The open findings of every host, as JSON."""
+        return [each for host in self.hosts() for each in host["findings"] if not each["ended"]]
+
+    def finding(self):
+        (only,) = self.open()
+        return only
+
+    def clear(self):
+        for host in self.fleet.view().hosts:
+            self.fleet.clear(host, [each for each in host.findings if each.kind != "repeat_offender"], "")
+        return self
 
     def totals(self):
-        return finish(summary.totals(list(self.wait(0).inventory.served()), self.config.fleet.idle))
+        view = self.wait(0).fleet.view()
+        return finish(fleet_json.totals(view, view.hosts))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import orjson
+from federator.fleet.series import host_snapshots
 
 from federator import parse
 from federator.config.fleet import FleetConfig
@@ -10,7 +11,6 @@ from federator.config.jobs import Job, make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
 from federator.fleet import summary
 from federator.fleet.inventory import Inventory
-from federator.fleet.series import host_snapshots
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered

@@ -6,7 +6,7 @@ config, and the fleet page and the pager agree.
 
 from typing import NamedTuple
 
-from federator.fleet.findings import KINDS
+from federator.config.check_files import builtin_checks
 from tools.monitoring.promql import DEVICE, FINDINGS, WORKLOADS
 
 
@@ -54,11 +54,11 @@ _FACTS = (
 
 
 def _of_device(name: str, finding: str, summary: str) -> Alert:
-    return Alert(name, f'{FINDINGS}{{finding="{finding}"}}', summary, _FACTS + KINDS[finding].advice)
+    return Alert(name, f'{FINDINGS}{{finding="{finding}"}}', summary, _FACTS + builtin_checks()[finding].advice)
 
 
 def _of_host(name: str, finding: str, summary: str) -> Alert:
-    return _of_device(name, finding, summary)._replace(description=KINDS[finding].advice)
+    return _of_device(name, finding, summary)._replace(description=builtin_checks()[finding].advice)
 
 
 def _of_federator(name: str, expression: str, summary: str, description: str, severity: str, wait: str) -> Alert:

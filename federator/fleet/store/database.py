@@ -1,41 +1,24 @@
-"""The inventory in SQLite. Every method blocks.
+"""`fleet.db`, in SQLite. Every method blocks.
 
-Schema version 1, in `PRAGMA user_version`:
-
-    hosts(name, vendor, record)    the record is JSON, with the fields in records.py
-    events(id, time, host, event, message, details)
-    senders(name)                  hosts that push
-
-Each save is one transaction in SQLite's rollback journal, so a kill at any moment leaves a file that opens.
+The version is in `PRAGMA user_version`. Each table of version 2 has a key, a JSON `record`, and a `time` that is NULL
+while its row is in use. A row with a time is history, which is read only on demand. Each save is one transaction in
+SQLite's rollback journal, so a kill at any moment leaves a file that opens.
 """
 
 import fcntl
 import os
 import sqlite3
-import sys
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import orjson
-
-from federator.fleet.findings import KINDS
-from federator.fleet.inventory import EVENTS_KEPT, Stored
-from federator.fleet.records import Event, Finding, HostKey, HostRecord, Link, Record
+from federator.fleet.store import version_1
+from federator.fleet.store.rows import SCHEMA, TABLES, VERSION, Row
 from federator.system.files import describe
 
-VERSION = 1
 LOCK_SECONDS = 3.0  # an old process may still be on its way out
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE hosts (name TEXT, vendor TEXT, record TEXT NOT NULL, PRIMARY KEY (name, vendor));
-CREATE TABLE events (id INTEGER PRIMARY KEY, time REAL, host TEXT, event TEXT, message TEXT, details TEXT);
-CREATE TABLE senders (name TEXT PRIMARY KEY);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+HISTORY_KEPT = 50_000  # rows of each table
 _WRITE_FAILURES = {
     sqlite3.SQLITE_BUSY: "it is locked; close the program that is reading or writing it",
     # SQLite falls back to reading when it opens the file, and does not look at the permissions again.
@@ -52,60 +35,52 @@ class RefusedError(StoreError):
     """The file holds something that this process has not read, so it must never write to it."""
 
 
-class Changes(NamedTuple):
-    hosts: Sequence[tuple[str, str, str]]  # name, vendor, JSON
-    erased: Collection[HostKey]
-    events: Sequence[Event]
-    senders: Collection[str] | None  # all of them, if any changed
-
-
-class Store:
+class Database:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / "fleet.db"
         self._connection: sqlite3.Connection | None = None
         self._lock: int | None = None
+        self._converted: Sequence[Row] | None = None  # a version 1 file's rows, until they are written
 
-    def load(self) -> Stored:
-        """Creates nothing. Raises RefusedError."""
+    @property
+    def needs_migration(self) -> bool:
+        return self._converted is not None
+
+    def load(self) -> Sequence[Row]:
+        """The rows that are in use. It writes nothing, even to a file of version 1. Raises RefusedError."""
         try:
-            if not os.path.lexists(self.path):
-                return Stored()
-            return self._read(self._open())
+            return self._read(self._open()) if os.path.lexists(self.path) else ()
         except sqlite3.OperationalError as error:
             if not _code(error):  # its message would quote the stored text
-                raise self._damaged("it holds text that is not UTF-8") from None
+                raise self.damaged("it holds text that is not UTF-8") from None
             if _code(error) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
                 raise self._refuse("is locked by another program", "Close that program") from None
             raise self._refuse(f"cannot be read ({error})", "Check it and its permissions, or move it aside") from None
         except OSError as error:
             raise self._refuse(f"cannot be read ({describe(error)})", "Check --data-dir") from None
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:
-            raise self._damaged(error) from None
+            raise self.damaged(error) from None
 
-    def save(self, changes: Changes) -> None:
-        """Raises StoreError, and then none of the changes is stored."""
+    def save(self, rows: Sequence[Row]) -> None:
+        """The first save to a file of version 1 migrates it. Raises StoreError, and then the file is as it was."""
         try:
             connection = self._connection or self._create()
-            if not connection.execute("PRAGMA user_version").fetchone()[0]:
-                connection.executescript(_SCHEMA)
+            if self._converted is not None:
+                version_1.keep_copy(self.path)
             connection.execute("BEGIN IMMEDIATE")
-            connection.executemany("DELETE FROM hosts WHERE name = ? AND vendor = ?", changes.erased)
-            connection.executemany("REPLACE INTO hosts VALUES (?, ?, ?)", changes.hosts)
-            rows = [
-                (e.id, e.time, e.host, e.event, e.message, orjson.dumps(e.details).decode()) for e in changes.events
-            ]
-            connection.executemany("REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?)", rows)
-            connection.execute("DELETE FROM events WHERE id <= (SELECT max(id) FROM events) - ?", (EVENTS_KEPT,))
-            if changes.senders is not None:
-                connection.execute("DELETE FROM senders")
-                connection.executemany("INSERT INTO senders VALUES (?)", [(name,) for name in changes.senders])
+            if connection.execute("PRAGMA user_version").fetchone()[0] < VERSION:
+                for statement in (*(version_1.DROP if self._converted is not None else ()), *SCHEMA):
+                    connection.execute(statement)
+                _write(connection, self._converted or ())
+            _write(connection, rows)
             connection.execute("COMMIT")
+            self._converted = None
         except (sqlite3.Error, OSError) as error:
             if self._connection:
                 with suppress(sqlite3.Error):
                     self._connection.rollback()
             if _code(error) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise self._damaged(error) from None
+                raise self.damaged(error) from None
             cause = describe(error) if isinstance(error, OSError) else error
             advice = _WRITE_FAILURES.get(_code(error), f"{cause}; free space, or check --data-dir")
             raise StoreError(f"cannot write {self.path}: {advice}") from None
@@ -116,6 +91,9 @@ class Store:
         if self._lock is not None:
             os.close(self._lock)
         self._connection = self._lock = None
+
+    def damaged(self, cause: object) -> RefusedError:
+        return self._refuse(f"is damaged ({cause})", "Restore it, or move it aside to learn the fleet anew")
 
     def _create(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,7 +113,7 @@ class Store:
         self._connection = sqlite3.connect(self.path, LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         return self._connection
 
-    def _read(self, connection: sqlite3.Connection) -> Stored:
+    def _read(self, connection: sqlite3.Connection) -> Sequence[Row]:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
             what = f"has schema version {version}, and this federator reads {VERSION}"
@@ -143,18 +121,14 @@ class Store:
         if not version:
             if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
                 raise self._refuse("is another program's database", "Move it aside, or change --data-dir")
-            return Stored()
+            return ()
         if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        events = connection.execute("SELECT * FROM events ORDER BY id")
-        return Stored(
-            [_host(orjson.loads(text)) for (text,) in connection.execute("SELECT record FROM hosts")],
-            [Event(*row[:5], orjson.loads(row[5])) for row in events],  # type: ignore[call-arg]
-            [name for (name,) in connection.execute("SELECT name FROM senders")],
-        )
-
-    def _damaged(self, cause: object) -> RefusedError:
-        return self._refuse(f"is damaged ({cause})", "Restore it, or move it aside to learn the fleet anew")
+        if version == 1:
+            self._converted = list(version_1.convert(connection))
+            return self._converted
+        query = "SELECT key, record FROM {} WHERE time IS NULL ORDER BY key"
+        return [Row(table, *row) for table in TABLES for row in connection.execute(query.format(table))]
 
     def _refuse(self, what: str, remedy: str) -> RefusedError:
         self.close()
@@ -162,6 +136,18 @@ class Store:
             f"{self.path} {what}. It is left untouched, and the fleet is remembered in memory only. "
             f"{remedy}, then restart federator"
         )
+
+
+def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
+    by_table: dict[str, list[Row]] = {}
+    for row in rows:
+        by_table.setdefault(row.table, []).append(row)
+    for table, own in by_table.items():
+        connection.executemany(f"DELETE FROM {table} WHERE key = ?", [(r.key,) for r in own if r.record is None])
+        connection.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", [r[1:] for r in own if r.record is not None])
+        if any(row.time is not None for row in own):
+            oldest_kept = f"SELECT time FROM {table} WHERE time IS NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
+            connection.execute(f"DELETE FROM {table} WHERE time < ({oldest_kept})", (HISTORY_KEPT,))
 
 
 def _code(error: Exception) -> int:
@@ -177,12 +163,3 @@ def _try_lock(descriptor: int) -> bool:
     except OSError:  # a file system with no such locks, as some NFS mounts are
         return True
     return True
-
-
-def _host(fields: dict[str, Any]) -> HostRecord:
-    host = HostRecord(**fields)
-    host.devices = [Record(**each) for each in fields["devices"]]
-    host.links = {sys.intern(key): Link(**each) for key, each in fields["links"].items()}
-    host.baselines = {sys.intern(key): float(count) or 0.0 for key, count in fields["baselines"].items()}
-    host.findings = [Finding(**each) for each in fields["findings"] if KINDS[each["kind"]]]
-    return host

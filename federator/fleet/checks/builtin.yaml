@@ -1,0 +1,504 @@
+# The built-in checks. docs/checks.md explains each key. A check with `raised_for` is raised by federator's own code.
+# The config keys, the blind coverage, the alert rules and the runbook are all derived from these entries.
+version: 1
+checks:
+  device_lost:
+    alert: AcceleratorLost
+    raised_for: device
+    severity: critical
+    action: reboot_host
+    summary: is lost
+    advice: Drain the host, then power-cycle it. If the card stays away, reseat or replace it.
+    runbook: |
+      The host has answered for `lost_after` without this device, or lists it with no live sensor. With no `device`
+      label, the host has never shown as many devices as `expected_devices`.
+
+      The job in the alert has probably failed or hung. Drain the host and look for the card:
+
+      ```sh
+      lspci -s BUS_ID
+      dmesg -T | grep -iE 'xid|pcie|aer'
+      ```
+
+      If a power cycle does not bring it back, reseat it, and then replace it by its serial. For a card that was removed
+      on purpose, run `federator forget --host HOST --device DEVICE`.
+
+  error_code:
+    alert: AcceleratorErrorCode
+    raised_for: device
+    needs: [error_code, error_count, error_recent, error_active]
+    severity: critical
+    action: reset_device
+    until: repaired
+    bursts: true
+    summary: reported an error code
+    advice: The kernel log has the detail. Follow the action, which is the one for this code.
+    runbook: |
+      The device reported the error code in `code`, such as an NVIDIA XID. Each code has its own meaning, severity and
+      action. A code whose action is `reset_device` or worse stays open until the card is repaired.
+
+      ```sh
+      dmesg -T | grep -i xid
+      nvidia-smi --gpu-reset -i DEVICE   # for reset_device, once the host is drained
+      ```
+
+      Pass a code whose action is `restart_workload` to the job's owner. If federator does not see the repair, run
+      `federator clear --host HOST --device DEVICE`.
+
+  reset_required:
+    alert: AcceleratorResetRequired
+    severity: critical
+    action: reset_device
+    stays_while_unseen: true
+    summary: needs a reset
+    advice: Drain the host, then reset the device, or reboot the host if the driver asks for that.
+    cases:
+      - when: {reading: recovery_action, is: 2}
+        action: reboot_host
+        summary: needs a reboot of its host
+        evidence: the driver asks for a reboot
+      - when: {reading: recovery_action, is: [1, 3, 4]}
+        evidence: the driver asks for a reset
+      - when: {reading: remap_pending, above: 0}
+        evidence: bad memory is waiting to be remapped
+    runbook: |
+      The driver asks for a reset or a reboot, or bad memory will only be mapped out at the next reset. Until then a job
+      may meet the same fault. Drain the host, stop whatever holds the device, the exporter too, and reset it:
+
+      ```sh
+      nvidia-smi --gpu-reset -i DEVICE
+      ```
+
+  device_disabled:
+    alert: AcceleratorDisabled
+    severity: critical
+    action: reset_device
+    stays_while_unseen: true
+    summary: is disabled
+    advice: Drain the host, then follow the action. Replace a card that stays disabled after a reset.
+    cases:
+      - when: {reading: remap_failed, above: 0}
+        action: replace
+        summary: failed to remap a bad memory row
+        evidence: row remapping has failed, which no reset mends
+      - when: {reading: memory_unrepairable, above: 0}
+        action: replace
+        summary: has memory that is beyond repair
+        evidence: the driver reports that the memory cannot be repaired
+      - when: {reading: sram_limit_exceeded, above: 0}
+        action: replace
+        summary: has had too many SRAM errors
+        evidence: uncorrectable SRAM errors have passed the vendor's limit
+      - when: {reading: disabled, above: 0}
+        evidence: 'the vendor reports it as unhealthy: {reason}'
+      - when: {reading: health_watch, is: 2}
+        evidence: 'a health watch has failed: {cause}'
+    runbook: |
+      The device is there, and its vendor's software calls it unhealthy. The summary names the cause where the exporter
+      gives one. Drain the host. For `replace`, collect what the vendor will ask for:
+
+      ```sh
+      nvidia-smi -q -i DEVICE -d ECC,ROW_REMAPPER
+      nvidia-bug-report.sh
+      ```
+
+      Otherwise reset the device, and replace it if it stays disabled.
+
+  ecc_uncorrectable:
+    alert: AcceleratorUncorrectableECC
+    severity: critical
+    action: reset_device
+    until: repaired
+    bursts: true
+    summary: has new uncorrectable memory errors
+    advice: Drain the host and reset the device. Replace it if the count rises again.
+    evidence: uncorrectable ECC errors rose from {from} to {value}
+    cases:
+      - when: {reading: ecc_uncorrectable, rises: true}
+      - when: {reading: ecc_uncorrectable_volatile, rises: true}
+      - when: {reading: remapped_rows_uncorrectable, rises: true}
+        evidence: rows remapped for uncorrectable errors rose from {from} to {value}
+    runbook: |
+      The device's memory had an error that could not be corrected. Distrust what the job has computed since its last
+      checkpoint. Drain the host and reset the device, so that it maps the bad memory out:
+
+      ```sh
+      nvidia-smi --gpu-reset -i DEVICE
+      ```
+
+      The finding stays open until the card is repaired. If federator does not see the reset, run
+      `federator clear --host HOST --device DEVICE`.
+
+  memory_worn:
+    alert: AcceleratorMemoryWorn
+    severity: warning
+    action: replace
+    stays_while_unseen: true
+    summary: is running out of spare memory
+    advice: Plan to replace the card. It has little room left to map out bad memory.
+    settings: {retired_pages_above: 59, remapped_rows_above: 511}
+    cases:
+      - when: {reading: retired_pages, above: retired_pages_above}
+        evidence: '{value} memory pages have been retired'
+      - when: {reading: remapped_rows_uncorrectable, above: remapped_rows_above}
+        evidence: '{value} rows have been remapped for uncorrectable errors'
+    runbook: |
+      The card has mapped out nearly as much bad memory as it can. It still works, so replace it when the host is next
+      free. The vendor will ask for the output of:
+
+      ```sh
+      nvidia-smi -q -i DEVICE -d PAGE_RETIREMENT,ROW_REMAPPER
+      ```
+
+  health_warning:
+    alert: AcceleratorHealthWarning
+    severity: warning
+    action: inspect
+    stays_while_unseen: true
+    summary: has a warning from its health watch
+    advice: The exporter's own health watch warns of it. Follow the action for its cause.
+    when: {reading: health_watch, is: 1}
+    evidence: 'a health watch warns: {cause}'
+    runbook: |
+      One of DCGM's health watches warns. `code` has the cause, which sets the severity and the action. For the detail:
+
+      ```sh
+      dcgmi health --check
+      ```
+
+  fabric_unhealthy:
+    alert: AcceleratorFabricUnhealthy
+    severity: critical
+    action: reboot_host
+    stays_while_unseen: true
+    bursts: true
+    summary: has an unhealthy fabric
+    advice: Restart the fabric manager. If that does not help, or a switch has failed, drain and reboot the host.
+    cases:
+      - when: {reading: fabric_failed, above: 0}
+        for: 1m # the manager says that it has failed until it has started
+        evidence: the fabric manager has failed, or reports the fabric as unhealthy
+      - when: {reading: switch_fatal_error, rises: true}
+        until: repaired
+        summary: has a switch with a fatal error
+        evidence: a switch reported the fatal error SXID {value}
+    runbook: |
+      Jobs that use several GPUs of this host will fail to start, or hang. Look at the fabric manager first:
+
+      ```sh
+      systemctl status nvidia-fabricmanager
+      dmesg -T | grep -i sxid
+      ```
+
+      If the manager's version differs from the driver's, mend that. After a switch's fatal error, drain the host and
+      reboot it.
+
+  power_over_limit:
+    alert: AcceleratorOverPowerLimit
+    severity: warning
+    action: inspect
+    bursts: true
+    summary: drew far more than its power cap
+    advice: See whether jobs fail at this time. A card that does it again needs replacing.
+    settings:
+      factor: {default: 1.25, min: 1} # cards overshoot their cap a little whenever load jumps
+    when: {reading: power, over: power_limit, above: factor}
+    evidence: '{power} W against a cap of {power_limit} W'
+    runbook: |
+      One reading was far above the device's own cap. The finding keeps the peak and its time. Compare that time with
+      job failures, since a faulty card tends to spike as training starts. Replace one that does it again.
+
+      ```sh
+      federator status --host HOST
+      ```
+
+  overheating:
+    alert: AcceleratorOverheating
+    severity: warning
+    action: inspect
+    for: 5m
+    summary: is too hot
+    advice: Check the airflow, the fans and the inlet temperature.
+    settings:
+      above: {default: 87, reading: temperature_limit}
+      memory_above: {default: 95, reading: memory_temperature_limit}
+    cases:
+      - when: {reading: temperature, above: above}
+        evidence: '{temperature} °C, above {above} °C'
+      - when: {reading: memory_temperature, above: memory_above}
+        summary: has memory that is too hot
+        evidence: memory at {memory_temperature} °C, above {memory_above} °C
+    runbook: |
+      The device or its memory has stayed above its limit, and is probably slowing itself down. The limit is the one in
+      the config if that sets any, else the card's own, else the default.
+
+      ```sh
+      federator status --host HOST
+      ```
+
+      If its neighbours are hot too, check the fans and the inlet air. If it alone is, check its heat sink.
+
+  throttled:
+    alert: AcceleratorThrottled
+    severity: warning
+    action: inspect
+    for: 6m # some exporters show one moment's slowdown for five minutes
+    summary: is being slowed down
+    advice: Check the cooling, or for a power brake the power supplies. Running at the power cap is not the cause.
+    settings: {seconds_per_minute: 30}
+    cases:
+      - when: {reading: clock_events, mask: 0x80}
+        summary: &brake is slowed down by the power brake
+        evidence: &braked the platform holds the power brake on
+      - when: {reading: clock_events, mask: 0x60}
+        summary: &heat is slowed down for heat
+        evidence: &heated its clock is cut for heat
+      - when: {reading: clock_events, mask: 0x8}
+        evidence: &cut the hardware has cut its clock to half or less
+      - {when: {reading: power_brake, above: 0}, summary: *brake, evidence: *braked}
+      - {when: {reading: thermal_slowdown, above: 0}, summary: *heat, evidence: *heated}
+      - {when: {reading: hardware_slowdown, above: 0}, evidence: *cut}
+      - when: {reading: slowdown_seconds, per: 1m, above: seconds_per_minute}
+        evidence: it was slowed down for heat or by the power brake for {value} s of one minute
+    runbook: |
+      The device has been cutting its own clock, and so sets the pace of its whole job. To see why:
+
+      ```sh
+      nvidia-smi -q -i DEVICE -d PERFORMANCE,TEMPERATURE
+      ```
+
+      For heat, check the fans and the heat sink. A power brake comes from the platform, so check the power supplies
+      and their feeds. A reboot does not help with either.
+
+  link_down:
+    alert: AcceleratorLinkDown
+    severity: warning
+    action: inspect
+    stays_while_unseen: true
+    summary: is down
+    advice: Check the cable, the transceiver and the port at the other end.
+    when: {reading: link_up, over: highest, below: 1} # so a port that was never up is no fault
+    evidence: '{link} is down'
+    runbook: |
+      A link that had been up is down. `peer` and `peer_port` are the switch and port that were last seen on it. Check
+      that port, then the cable and the transceivers. For a link inside the host, reset the device.
+
+      ```sh
+      ibstat                      # InfiniBand and RoCE
+      nvidia-smi nvlink --status  # NVLink
+      ```
+
+  link_flapping:
+    alert: AcceleratorLinkFlapping
+    severity: warning
+    action: inspect
+    replaces: link_down
+    bursts: true
+    summary: keeps going down
+    advice: Clean or replace the cable and the transceivers.
+    settings:
+      times: {default: 3, min: 2, max: 64}
+      within: 15m
+    evidence: '{link} went down {value} times within {within} s'
+    cases:
+      - when: {reading: link_up, falls: true, times: times, within: within}
+      - when: {reading: link_downs, rises: true, times: times, within: within}
+    runbook: |
+      The link has gone down several times, and each time stalls or ends the job that uses it. The finding takes the
+      place of `link_down` until the link has been steady for `within`. Clean or replace the cable and the transceivers.
+
+      ```sh
+      mlxlink -d DEVICE --show_module --show_counters
+      ```
+
+  link_degraded:
+    alert: AcceleratorLinkDegraded
+    severity: warning
+    action: inspect
+    stays_while_unseen: true
+    summary: is narrower or slower than it should be
+    advice: Reseat the card, or the cable of a network port. It works, at a part of its bandwidth.
+    cases:
+      # Some slots are narrow by design, so the card's own maximum proves nothing.
+      - when: {reading: pcie_width, over: highest, below: 1}
+        link: pcie
+        evidence: PCIe runs at x{value}, and has run at x{usual}
+      - when: {reading: pcie_width, peers: host, below: 1}
+        link: pcie
+        evidence: PCIe runs at x{value}, and at x{usual} on the host's other cards
+      - when: # an idle card lowers its speed to save power
+          - {reading: pcie_speed, over: pcie_speed_max, below: 1}
+          - {reading: utilization, above: 0.5}
+        for: 1m
+        link: pcie
+        evidence: PCIe runs at {value} GT/s under load, and could run at {usual} GT/s
+      - when:
+          - {reading: link_speed, over: highest, below: 1}
+          - {reading: link_up, is: 1}
+        evidence: '{link} runs at {value} bytes a second, and has run at {usual}'
+    runbook: |
+      The link works at a part of its bandwidth, which slows every job that uses it. To see how it has trained:
+
+      ```sh
+      lspci -vv -s BUS_ID | grep -E 'LnkCap|LnkSta'
+      ibstat
+      ```
+
+      Drain the host and power-cycle it. If the link trains low again, reseat the card or replace the cable.
+
+  link_errors:
+    alert: AcceleratorLinkErrors
+    severity: warning
+    action: inspect
+    bursts: true
+    summary: has new errors
+    advice: Reseat or replace the cable, transceiver or card.
+    settings:
+      corrected_per_minute: 30 # a bit error ratio of 1e-12 on 16 lanes of PCIe 5
+      bit_error_ratio: 1e-12
+    cases:
+      - when: {reading: link_uncorrected_errors, rises: true}
+        evidence: '{link}: errors rose from {from} to {value}'
+      - when: {reading: link_corrected_errors, per: 1m, above: corrected_per_minute}
+        evidence: '{link}: {value} errors were corrected in one minute'
+      - when: {reading: link_bit_error_ratio, above: bit_error_ratio}
+        evidence: '{link}: its bit error ratio is {value}'
+    runbook: |
+      The link had an error that it could not correct, or is correcting many. A few corrected errors are normal, and
+      raise nothing. The links dashboard ranks it against the rest of the fleet.
+
+      ```sh
+      nvidia-smi nvlink --errorcounters
+      ```
+
+      Clean or swap the cable and the transceivers. Where `link` is `pcie`, reseat the card.
+
+  starved:
+    alert: AcceleratorStarved
+    severity: info
+    action: none
+    for: 15m
+    summary: looks busy and computes little
+    advice: The device waits for data or for its peers. Profile the loader and the collectives.
+    settings:
+      utilization_above: {default: 0.8, min: 0, max: 1}
+      sm_active_below: {default: 0.2, min: 0, max: 1}
+    when:
+      - {reading: sm_active, below: sm_active_below}
+      - {reading: utilization, above: utilization_above}
+    evidence: '{utilization:%} utilisation with {sm_active:%} SM activity'
+    runbook: |
+      The hardware is fine. Ask the job's owner to profile data loading and collectives, and look for link alerts on the
+      job's other hosts.
+
+  config_drift:
+    alert: AcceleratorConfigDrift
+    severity: info
+    action: none
+    for: 10m
+    summary: is set up unlike the others of its model
+    advice: Bring it into line with the fleet, unless the difference is meant.
+    cases:
+      - when: {reading: power_limit, peers: model, differs: true}
+        evidence: its power cap is {value} W, and nearly all others of its model have {usual} W
+      - when: {reading: driver, peers: model, differs: true}
+        evidence: its driver is {value}, and nearly all others of its model have {usual}
+      - when: {reading: firmware, peers: model, differs: true}
+        evidence: its firmware is {value}, and nearly all others of its model have {usual}
+    runbook: |
+      The card's power cap, driver or firmware differs from that of at least four in five cards of its model. A lower
+      cap makes it a straggler, and a stray driver is a common cause of hangs.
+
+      ```sh
+      nvidia-smi --query-gpu=power.limit,driver_version,vbios_version --format=csv
+      ```
+
+  repeat_offender:
+    alert: AcceleratorRepeatOffender
+    raised_for: device
+    severity: warning
+    action: replace
+    summary: keeps failing after repairs
+    advice: Resets are not mending it. Replace the card or, if several cards fail in turn, inspect the host.
+    settings:
+      faults: {default: 3, min: 2, max: 16}
+      host_faults: {default: 5, min: 2, max: 16}
+      within: 7d
+    runbook: |
+      The card has had several hardware faults, each after the one before was repaired. Its history follows it to any
+      host. With no `device` label, it is the host whose cards fail in turn, so suspect its board, power or cooling.
+
+      Replace the part. To start its count afresh, run `federator clear --host HOST --finding repeat_offender`.
+
+  exporter_down:
+    alert: AcceleratorExporterDown
+    raised_for: host
+    severity: critical
+    action: inspect
+    summary: has an exporter that is down
+    advice: Check the host and its exporter. Its devices cannot be seen meanwhile.
+    runbook: |
+      The exporter has not answered for `down_after`, or the host has stopped pushing. Its devices are `unknown`, and
+      new faults go unseen. This gives the scrape's error:
+
+      ```sh
+      federator status --host HOST
+      ```
+
+      Check the host, and then the exporter or Telegraf.
+
+  exporter_empty:
+    alert: AcceleratorExporterEmpty
+    raised_for: host
+    severity: critical
+    action: inspect
+    summary: has an exporter that shows no device
+    advice: Check the driver, then restart the exporter.
+    runbook: |
+      For `down_after`, the exporter has answered with none of its devices, or with no live sensor on any. Run the
+      vendor's own tool on the host, such as `nvidia-smi`. If that fails, mend the driver. If it works, restart the
+      exporter.
+
+  exporter_flaky:
+    alert: AcceleratorExporterFlaky
+    raised_for: host
+    severity: warning
+    action: inspect
+    summary: has an exporter that fails most scrapes
+    advice: A sick card often makes its exporter hang. Check the kernel log, then the scrape's timeout.
+    runbook: |
+      More than half of the last 12 scrapes failed, with good ones between them. A card that is failing often makes its
+      exporter slow, so read the kernel log first. Otherwise raise the job's `scrape_timeout`.
+
+  exporter_frozen:
+    alert: AcceleratorExporterFrozen
+    raised_for: host
+    severity: info
+    action: none
+    for: 10m
+    summary: has an exporter that repeats its readings
+    advice: 'Restart the exporter: its readings are probably stale.'
+    runbook: |
+      Busy devices have shown the very same readings for a long time, so those are probably stale. Restart the exporter.
+
+  exporter_ambiguous:
+    alert: AcceleratorExporterAmbiguous
+    raised_for: host
+    severity: info
+    action: none
+    summary: has an exporter that answers for several machines
+    advice: The address is a Service or a NodePort. Scrape each pod at its own address.
+    runbook: |
+      One address shows one machine's devices and then another's, as a Service or a NodePort does. Scrape each pod at
+      its own address.
+
+  host_gone:
+    alert: AcceleratorHostGone
+    raised_for: host
+    severity: info
+    action: none
+    summary: has left discovery
+    advice: If the host was removed on purpose, wait for it to retire, or forget it.
+    runbook: |
+      No target shows the host any longer. If that was meant, the alert ends when the host retires after `retire_after`,
+      or at once with `federator forget --host HOST`. Otherwise find out why its source dropped it.

@@ -1,0 +1,134 @@
+"""The history of events, and the list of what has changed since the last save."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from heapq import merge
+from itertools import count
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from federator.fleet.inventory.records import DeviceRecord, HostRecord
+from federator.fleet.model import Event, Finding
+from federator.system.clock import Clock
+
+EVENTS_KEPT = 10_000  # of each of two kinds, so that a storm of warnings evicts nothing critical
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFinding:
+    host_id: str
+    finding: Finding
+    listed: bool = True  # it is open or held; otherwise it is history
+
+
+@dataclass(slots=True)
+class Stored:
+    """All that outlasts a restart."""
+
+    hosts: list[HostRecord] = field(default_factory=list)
+    findings: list[StoredFinding] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    last_event: int = 0  # the highest id in use
+    senders: list[str] = field(default_factory=list)  # hosts that push
+
+
+class Unsaved(NamedTuple):
+    """By id. None stands for one to delete."""
+
+    hosts: dict[str, HostRecord | None]
+    findings: dict[str, StoredFinding]
+    events: dict[int, Event | None]
+    senders: dict[str, bool]  # False for one to delete
+
+    @classmethod
+    def nothing(cls) -> "Unsaved":
+        return cls({}, {}, {}, {})
+
+
+class Journal:
+    def __init__(self, clock: Clock, stored: Stored) -> None:
+        self.unsaved = Unsaved.nothing()
+        self.on_event: Callable[[Event], None] = lambda _: None
+        self._clock = clock
+        self._open = {each.finding.id for each in stored.findings if each.finding.is_open}
+        self._major: deque[Event] = deque()
+        self._minor: deque[Event] = deque()
+        self._pinned: dict[str, Event] = {}  # the first of each open finding, once too old for its queue
+        self._ids = count(stored.last_event + 1)
+        for event in stored.events:
+            self._keep(event)
+
+    def events(self) -> Iterator[Event]:
+        """The newest first."""
+        by_id = attrgetter("id")
+        pinned = sorted(self._pinned.values(), key=by_id, reverse=True)
+        return merge(reversed(self._major), reversed(self._minor), pinned, key=by_id, reverse=True)
+
+    def host_changed(self, record: HostRecord) -> None:
+        self.unsaved.hosts[record.id] = record
+
+    def host_erased(self, record: HostRecord) -> None:
+        self.unsaved.hosts[record.id] = None
+
+    def finding_changed(self, record: HostRecord, finding: Finding, *, listed: bool = True) -> None:
+        self.unsaved.findings[finding.id] = StoredFinding(record.id, finding, listed)
+        if finding.ended is None:
+            self._open.add(finding.id)
+        else:
+            self._open.discard(finding.id)
+            if pinned := self._pinned.pop(finding.id, None):
+                self.unsaved.events[pinned.id] = None
+
+    def record(
+        self, host: HostRecord, event: str, message: str, time: float, device: DeviceRecord | None = None
+    ) -> None:
+        """An event about the inventory."""
+        self.host_changed(host)
+        about: dict[str, Any] = {"card": device.card, "identity": device.identity} if device else {}
+        self._add(Event(next(self._ids), self._clock.wall(time), host.key, event, message, **about))
+
+    def record_finding(self, finding: Finding, event: str, time: float, message: str = "", **more: Any) -> None:
+        """`more` are fields of the event that differ from the finding's."""
+        fields: dict[str, Any] = {
+            "card": finding.card,
+            "identity": finding.identity,
+            "finding": finding.kind,
+            "finding_id": finding.id,
+            "severity": finding.severity,
+            "action": finding.action,
+            "link": finding.link,
+            "code": finding.code,
+            "workloads": finding.workloads,
+        }
+        when = self._clock.wall(time)
+        self._add(Event(next(self._ids), when, finding.host, event, message or finding.evidence, **fields | more))
+
+    def take_unsaved(self) -> Unsaved:
+        taken, self.unsaved = self.unsaved, Unsaved.nothing()
+        return taken
+
+    def put_back(self, failed: Unsaved) -> None:
+        """What could not be saved. Changes made since then win."""
+        now = self.unsaved
+        self.unsaved = Unsaved(
+            failed.hosts | now.hosts,
+            failed.findings | now.findings,
+            failed.events | now.events,
+            failed.senders | now.senders,
+        )
+
+    def _add(self, event: Event) -> None:
+        self.unsaved.events[event.id] = event
+        self._keep(event)
+        self.on_event(event)
+
+    def _keep(self, event: Event) -> None:
+        queue = self._major if event.severity in ("", "critical") else self._minor
+        queue.append(event)
+        if len(queue) > EVENTS_KEPT:
+            oldest = queue.popleft()
+            if oldest.finding_id in self._open and oldest.finding_id not in self._pinned:
+                self._pinned[oldest.finding_id] = oldest
+            elif self.unsaved.events.pop(oldest.id, None) is None:
+                self.unsaved.events[oldest.id] = None

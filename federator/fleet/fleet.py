@@ -1,0 +1,279 @@
+"""The fleet as one object: observations and commands go in, and views come out.
+
+Nothing changes but in `apply`, `advance` and the commands, which the service calls. Taking a view changes nothing.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from federator.config.fleet import FleetConfig
+from federator.fleet import views, wiring
+from federator.fleet.checks.coverage import Coverage
+from federator.fleet.checks.engine import Engine
+from federator.fleet.checks.error_codes import ErrorCodeCheck
+from federator.fleet.checks.tuning import Tunings
+from federator.fleet.findings.journal import Journal, Stored
+from federator.fleet.findings.lifecycle import Lifecycle
+from federator.fleet.findings.repair import Repairs
+from federator.fleet.inventory import sensors
+from federator.fleet.inventory.host import FindingKey, Host
+from federator.fleet.inventory.hosts import Hosts
+from federator.fleet.inventory.presence import REMEMBER_SECONDS
+from federator.fleet.inventory.targets import Targets
+from federator.fleet.model import DeviceView, Finding, FleetView, HostKey, HostView, Observation, TargetInfo
+from federator.fleet.readings import filling
+from federator.fleet.readings.filling import Filler
+from federator.fleet.readings.table import Table
+from federator.fleet.relays import Relay, RemoteHost
+from federator.fleet.verdict import Judge
+from federator.steps import Steps
+from federator.system.clock import Clock
+
+HOSTS_AT_ONCE = 128
+_DEVICES_A_SECOND = 1000  # how fast the fleet is gone through to compare peers
+
+
+class Fleet:
+    def __init__(self, config: FleetConfig, clock: Clock, stored: Stored | None = None) -> None:
+        stored = stored or Stored()
+        self.clock = clock
+        self.senders = set(stored.senders)
+        self.journal = Journal(clock, stored)
+        self.lifecycle = Lifecycle(config, self.journal)
+        self.hosts = Hosts(self.journal, self.lifecycle)
+        self.targets = Targets(self.hosts, config)
+        self._table = Table()
+        self._filler = Filler(self._table)
+        self._relays: dict[int, Relay] = {}
+        self._remote_changed: dict[RemoteHost, None] = {}
+        self._own: dict[Host, HostView] = {}  # of those that are served
+        self._started = False
+        self._peers_due = 0.0
+        for record in stored.hosts:
+            self.hosts.add(record)
+        for each in stored.findings:
+            # One of a check that this config lacks stays on disk, untouched, for a config that has it.
+            if each.finding.kind in config.checks and (host := self.hosts.by_id(each.host_id)):
+                host.findings[FindingKey.of(each.finding)] = each.finding
+        self.configure(config)
+
+    def configure(self, config: FleetConfig) -> None:
+        now, table, lifecycle, journal = self.clock.now(), self._table, self.lifecycle, self.journal
+        for host in self.hosts:
+            gone = [each for each in host.findings.values() if each.kind not in config.checks]
+            lifecycle.remove(host, gone, now, "unwatched", "its check was removed")
+            host.conditions, host.steps = {}, {}
+            host.pending = {key: since for key, since in host.pending.items() if key.kind in config.checks}
+            self.hosts.rewire(host)
+        for relay in self._relays.values():
+            self._rewire_relayed(relay)
+        for block in table.blocks.values():
+            block.drop_state()
+        self.config = lifecycle.config = self.targets.config = config
+        self._tunings, self._peers_due = Tunings(config), 0.0
+        self._engine = Engine(config, table, self._tunings, lifecycle, journal)
+        self._codes = ErrorCodeCheck(config, table, lifecycle, journal)
+        self._repairs = Repairs(config, table, lifecycle, journal)
+        self._coverage = Coverage(config, table, self._engine.rules)
+        self._judge = Judge(config, table, self._engine, self._repairs, lifecycle, journal)
+
+    def start(self) -> None:
+        """Every target known at start has been added."""
+        self._started = True
+        for host in self.hosts:
+            host.due = 0
+
+    def add_target(self, target: TargetInfo) -> None:
+        self.targets.add(target)
+
+    def remove_target(self, key: int) -> None:
+        """Its hosts are judged at the next `advance`, since its successor may be added in the same breath."""
+        self.targets.remove(key)
+        self._drop_relay(key)
+
+    def apply(self, observations: Iterable[tuple[int, Observation]]) -> None:
+        """Take in the latest observation of some targets, given by key. Many at once cost little more than one."""
+        now = self.clock.now()
+        waiting, self.hosts.changed = self.hosts.changed, {}
+        for key, observation in observations:
+            if observation.relayed or (observation.error and key in self._relays):
+                relay = self._relays.get(key) or self._relays.setdefault(key, Relay(self.targets[key]))
+                self._remote_changed.update(dict.fromkeys(relay.observe(observation, now)))
+            elif self._relays:
+                self._drop_relay(key)
+            self.targets.observe(key, observation, now)
+        self.update(now)
+        self.hosts.changed = waiting
+
+    def advance(self) -> Steps[None]:
+        """Let time pass, and catch up with changes of targets and of the config."""
+        now = self.clock.now()
+        if now >= self._peers_due:
+            self._peers_due = now + max(1, len(self._table.blocks["device"].values) / _DEVICES_A_SECOND)
+            self._engine.compare_peers(now)
+        for host in [host for host in self.hosts if host.due <= now]:
+            host.needs_verdict, self.hosts.changed[host] = True, None
+        for relay in self._relays.values():
+            if relay.error and not relay.overdue and now >= relay.failing_since + self.config.down_after:
+                relay.overdue = True
+                self._rewire_relayed(relay)
+        while self.hosts.changed or self._remote_changed:
+            waiting = self.hosts.changed
+            self.hosts.changed = {host: waiting.pop(host) for host in list(islice(waiting, HOSTS_AT_ONCE // 8))}
+            self.update(self.clock.now())
+            self.hosts.changed = waiting
+            yield
+
+    def update(self, now: float) -> None:
+        """Bring the changed hosts' rows, verdicts and views up to date."""
+        while self.hosts.changed or self._remote_changed:
+            hosts, remote = list(self.hosts.changed), list(self._remote_changed)
+            self.hosts.changed, self._remote_changed = {}, {}
+            self._update_relayed(remote)
+            if hosts := [host for host in hosts if self._is_kept(host)]:
+                self._update(hosts, now)
+
+    def _is_kept(self, host: Host) -> bool:
+        if host in self.hosts:
+            return True
+        self.targets.release(host)
+        self.hosts.changed.pop(host, None)
+        filling.allocate(self._table, host, host.rows, {})
+        self._own.pop(host, None)
+        return False
+
+    def _update(self, hosts: Sequence[Host], now: float) -> None:
+        table = self._table
+        rewired = [host for host in hosts if host.needs_wiring]
+        for host in rewired:
+            host.needs_wiring, host.needs_verdict = False, True
+            wiring.wire(host, table, self._tunings, self.journal, now)
+            self._engine.look_afresh(host)
+        batch, owners = self._filler.fill([host.rows for host in hosts])
+        reshaped = {host for host in hosts if host in owners}.union(rewired) if owners else set(rewired)
+        for host in reshaped:
+            sensors.find_dark_devices(host, table.blocks["device"], self.journal)
+            host.needs_verdict = True
+        for host in hosts:
+            if host.watchful:
+                self._repairs.look_after_reboot(host)
+        figures = self._engine.figures(batch, now)
+        self._repairs.look_for_resets(figures)
+        self._codes.run(figures, now)
+        self._engine.run(figures, now)
+        for host in rewired:
+            self.hosts.follow_cards(host, now)
+        for host in hosts:
+            if host.needs_verdict and not host.needs_wiring:
+                self._conclude(host, now, reshaped=host in reshaped)
+
+    def _conclude(self, host: Host, now: float, *, reshaped: bool) -> None:
+        record = host.record
+        self.targets.settle_name(host, now)
+        if not record.key.vendor and not host.sources and self._started:  # it only stood for a target that was down
+            self.lifecycle.remove(host, host.findings.values(), now, "stopped")
+            self.hosts.erase(host, now, "")
+        elif not host.needs_wiring:
+            self._judge.judge(host, now, started=self._started)
+        host.needs_verdict = False
+        if record.retired and record.gone_since is not None and now >= record.gone_since + REMEMBER_SECONDS:
+            self.hosts.erase(host, now, "its host has been gone for too long")
+        elif host.needs_wiring:
+            self.hosts.rewire(host)
+        elif record.retired:
+            self._own.pop(host, None)
+        elif (old := self._own.get(host)) and not reshaped:
+            self._own[host] = views.view_of(host, old.known, old.blind)
+        else:
+            known = views.known_digest(self._table, host.rows.rows)
+            self._own[host] = views.view_of(host, known, self._coverage.of(host))
+
+    def _update_relayed(self, hosts: Sequence[RemoteHost]) -> None:
+        listed = []
+        for host in hosts:
+            if not host.is_listed:
+                filling.allocate(self._table, host, host.rows, {})
+                continue
+            listed.append(host)
+            if host.needs_wiring:
+                host.wire(self._table)
+        reshaped = self._filler.fill([host.rows for host in listed])[1] if listed else ()
+        for host in listed:
+            if host.needs_wiring or host in reshaped:
+                host.needs_wiring, host.view = False, host.make_view(self._table, self.config)
+
+    def _rewire_relayed(self, relay: Relay) -> None:
+        for host in relay.hosts.values():
+            host.needs_wiring, self._remote_changed[host] = True, None
+
+    def _drop_relay(self, key: int) -> None:
+        if relay := self._relays.pop(key, None):
+            self._rewire_relayed(relay)
+            relay.hosts = {}
+
+    def set_sender(self, name: str, *, known: bool) -> None:
+        if known != (name in self.senders):
+            (self.senders.add if known else self.senders.discard)(name)
+            self.journal.unsaved.senders[name] = known
+
+    def keep_only(self, owns: Callable[[str], bool]) -> None:
+        """Drop the scraped hosts that another shard has taken over."""
+        for host in self.hosts:
+            name = host.record.key.name
+            labels = {source.host or name for source, _ in host.record.shown_by} or {name}
+            if name not in self.senders and not any(map(owns, labels)):
+                self.hosts.erase(host, self.clock.now(), "another shard has its host now")
+
+    def forget(self, hosts: Iterable[HostView]) -> None:
+        """A host that a target still shows is learned again from its next page."""
+        now = self.clock.now()
+        for host in filter(None, (self.hosts.by_id(each.id) for each in hosts)):
+            self.journal.record(host.record, "forgotten", "the host was forgotten", now)
+            self.hosts.erase(host, now, "its host was forgotten")
+        self.update(now)
+
+    def forget_device(self, view: HostView, device: DeviceView) -> None:
+        now = self.clock.now()
+        if (host := self.hosts.by_id(view.id)) and (own := host.devices.get(device.card)):
+            self.hosts.remove_card(host, own.record, now, "its card was forgotten", mended=False)
+            self.journal.record(host.record, "forgotten", f"{own.record.identity} was forgotten", now, own.record)
+            self.update(now)
+
+    def clear(self, view: HostView, findings: Collection[Finding], note: str) -> None:
+        """Record that these faults are repaired. One whose cause is still there opens again."""
+        now, ids = self.clock.now(), {each.id for each in findings}
+        if host := self.hosts.by_id(view.id):
+            self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], note, now)
+            self.hosts.changed[host] = None
+            self.update(now)
+
+    def retired(self) -> Iterator[HostView]:
+        """The hosts that are remembered and no longer served."""
+        return (views.view_of(host, 0, ()) for host in self.hosts if host.record.retired)
+
+    def served(self) -> Iterator[HostView]:
+        """Each host once: our own first, then those of a federator that is up."""
+        if not self._relays:
+            return iter(self._own.values())
+        found: dict[HostKey, HostView] = {view.key: view for view in self._own.values()}
+        for relay in sorted(self._relays.values(), key=lambda each: (bool(each.error), each.target.key)):
+            for key, host in relay.hosts.items():
+                if host.view:
+                    found.setdefault(key, host.view)
+        return iter(found.values())
+
+    def view(self) -> FleetView:
+        now, idle = self.clock.now(), self.config.idle
+        readings, time = self._table.copy(), self.clock.wall(now)
+        use, memory, allocated = map(readings["device"].column, ("utilization", "memory_used", "allocated"))
+        unused = ~((use >= idle.utilization_below) | (memory >= idle.memory_below) | (allocated > 0))
+        measured = ~(np.isnan(use) & np.isnan(memory))
+        served = frozenset(name for name, each in self.config.readings.items() if each.family)
+        return FleetView(time, time - now, self.config, tuple(self.served()), readings, served, unused, measured)
+
+    def unmatched_overrides(self) -> Collection[int]:
+        """The positions of those that apply to no host or device."""
+        matched = {number for host in self._own for number in host.overrides}
+        return [number for number in range(len(self.config.overrides)) if number not in matched] if self._own else ()

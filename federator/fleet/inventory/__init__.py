@@ -1,0 +1,1 @@
+"""Which hosts and devices exist: their identity, and whether they are present."""

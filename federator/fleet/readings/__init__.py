@@ -1,0 +1,1 @@
+"""One table of readings for the whole fleet."""

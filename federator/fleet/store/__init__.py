@@ -1,0 +1,1 @@
+"""`fleet.db`: what outlasts a restart."""

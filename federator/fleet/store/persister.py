@@ -1,0 +1,85 @@
+"""Writes what has changed in the fleet, off the event loop."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+
+from federator.fleet.findings.journal import Journal, Stored, Unsaved
+from federator.fleet.store.database import Database, RefusedError, StoreError
+from federator.fleet.store.rows import Row, rows_of, stored_in
+from federator.steps import Steps
+from federator.system.threads import in_thread
+from federator.system.turns import paced
+
+log = logging.getLogger(__name__)
+
+SAVE_SECONDS = 0.5
+_LAST_SAVE_SECONDS = 5.0
+
+
+def load(database: Database | None) -> tuple[Stored, str]:
+    """What is stored, or nothing and the reason. Watching the fleet matters more than remembering it."""
+    if database is None:
+        return Stored(), ""
+    try:
+        try:
+            return stored_in(database.load()), ""
+        except ValueError as error:
+            raise database.damaged(error) from None
+    except RefusedError as error:
+        log.error("%s", error)
+        return Stored(), str(error)
+
+
+def _encoded(unsaved: Unsaved) -> Steps[list[Row]]:
+    rows = []
+    for row in rows_of(unsaved):
+        rows.append(row)
+        yield
+    return rows
+
+
+class Persister:
+    def __init__(self, journal: Journal, database: Database | None, refusal: str) -> None:
+        self.error = refusal
+        self.writes = 0
+        self._journal = journal
+        self._database = None if refusal else database
+        self._saving: asyncio.Task[None] | None = None
+
+    async def run(self) -> None:
+        try:
+            while True:
+                await asyncio.sleep(SAVE_SECONDS)
+                await self.save()
+        finally:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_SAVE_SECONDS):
+                    await self.save()
+                if self._database:
+                    self._database.close()
+
+    async def save(self) -> None:
+        """Store every change made so far, or set `error`."""
+        while self._saving and not self._saving.done():
+            await asyncio.wait([self._saving])
+        # A task of its own, so that a cancelled caller leaves no write half accounted for.
+        self._saving = asyncio.create_task(self._save())
+        await asyncio.shield(self._saving)
+
+    async def _save(self) -> None:
+        unsaved = self._journal.take_unsaved()
+        if not self._database or not (any(unsaved) or self._database.needs_migration):
+            return
+        try:
+            await in_thread(partial(self._database.save, await paced(_encoded(unsaved))))
+        except StoreError as error:
+            if str(error) != self.error:
+                log.error("%s", error)
+            self.error, self._database = str(error), None if isinstance(error, RefusedError) else self._database
+            self._journal.put_back(unsaved)
+        else:
+            if self.error:
+                log.info("the inventory is stored again")
+            self.error, self.writes = "", self.writes + 1

@@ -1,0 +1,69 @@
+"""The fleet's records as rows of `fleet.db`, version 2."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from federator.fleet.findings.journal import Stored, StoredFinding, Unsaved
+from federator.fleet.inventory.records import HostRecord
+from federator.fleet.model import Event
+
+VERSION = 2
+TABLES = ("hosts", "findings", "events", "senders", "maintenance", "actions", "jobs", "usage", "charts")
+SCHEMA = (
+    *(f"CREATE TABLE {table} (key PRIMARY KEY, record TEXT NOT NULL, time REAL)" for table in TABLES),
+    *(f"CREATE INDEX {table}_by_time ON {table} (time)" for table in TABLES),
+    f"PRAGMA user_version = {VERSION}",
+)
+
+
+class Row(NamedTuple):
+    table: str
+    key: str | int
+    record: str | None  # JSON; None deletes the row
+    time: float | None = None  # when it became history
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def encode(record: object) -> str:
+    kind: type = type(record)
+    return _adapter(kind).dump_json(record, exclude_defaults=True).decode()
+
+
+def rows_of(unsaved: Unsaved) -> Iterator[Row]:
+    for key, host in unsaved.hosts.items():
+        yield Row("hosts", key, encode(host) if host else None)
+    for key, stored in unsaved.findings.items():
+        finding = stored.finding
+        kept = stored.listed or finding.severity != "info"
+        yield Row("findings", key, encode(stored) if kept else None, None if stored.listed else finding.ended)
+    for number, event in unsaved.events.items():
+        yield Row("events", number, encode(event) if event else None)
+    for name, known in unsaved.senders.items():
+        yield Row("senders", name, "{}" if known else None)
+
+
+def stored_in(rows: Iterable[Row]) -> Stored:
+    """Raises ValueError for a host that cannot be read. A finding or an event that cannot be is only passed over."""
+    stored = Stored()
+    for table, key, record, _ in rows:
+        try:
+            if table == "hosts":
+                stored.hosts.append(_adapter(HostRecord).validate_json(record or ""))
+            elif table == "findings":
+                stored.findings.append(_adapter(StoredFinding).validate_json(record or ""))
+            elif table == "events":
+                stored.last_event = max(stored.last_event, int(key))
+                stored.events.append(_adapter(Event).validate_json(record or ""))
+            elif table == "senders":
+                stored.senders.append(str(key))
+        except ValidationError:
+            if table == "hosts":
+                raise ValueError("a host's record is not valid") from None
+    return stored

@@ -1,0 +1,108 @@
+"""Make a host's view from what is held of it."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from federator.fleet.inventory import presence
+from federator.fleet.inventory.host import Host
+from federator.fleet.inventory.records import Peer
+from federator.fleet.inventory.source import HostSource
+from federator.fleet.model import Blind, DeviceView, Finding, HostView, Part, Rows
+from federator.fleet.readings.table import Table
+from federator.formats.verdicts import SEVERITIES
+
+_NO_PEER = Peer()
+shared_part = lru_cache(maxsize=8192)(Part)
+
+
+def known_digest(table: Table, rows: Mapping[str, Rows]) -> int:
+    """Columns are only ever added, so a value keeps its place in this."""
+    cells = (np.nonzero(~np.isnan(table.blocks[scope].values[own])) for scope, own in rows.items())
+    return xxh3_64_intdigest(b"|".join(axis.tobytes() for each in cells for axis in each))
+
+
+def worst_first(finding: Finding) -> tuple[object, ...]:
+    return not finding.is_open, SEVERITIES.index(finding.severity), finding.since
+
+
+def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
+    record = host.record
+    labels = {source: source.labels_for(record.key.name) for source in host.exporters}
+    devices = tuple(
+        DeviceView(
+            card,
+            each.identity,
+            each.state,
+            each.workloads if each.is_present else (),
+            labels[each.source] if each.source else record.labels,
+        )
+        for card, each in host.devices.items()
+    )
+    positions = {each.record.number: at for at, each in enumerate(host.devices.values())}
+    parts = {
+        scope: tuple(
+            [
+                shared_part(positions.get(at.number, -1), at.device, at.part, *record.peers.get(at, _NO_PEER))
+                for at in places
+            ]
+        )
+        for scope, places in host.rows.places.items()
+        if scope not in ("host", "device")
+    }
+    good = [each.bound for each in host.exporters if each.bound and each.status == "good"]
+    return HostView(
+        record.id,
+        record.key,
+        record.labels,
+        tuple(each.target for each in host.exporters),
+        min((each.target.key for each in host.exporters), default=-1),
+        devices,
+        parts,
+        host.rows.rows,
+        known,
+        presence.expected(host),
+        tuple(sorted(host.findings.values(), key=worst_first)),
+        _why_unknown(host) if any(each.state == "unknown" for each in devices) or not record.key.vendor else "",
+        _warnings(host),
+        blind,
+        any("allocated" in each.columns for each in good),
+    )
+
+
+def _why_unknown(host: Host) -> str:
+    if host.record.gone_since is not None or not host.exporters:
+        return "no target shows this host"
+    for source in host.exporters:
+        rule = source.bound.profile.claimed_only if source.bound and source.bound.claimed_only else None
+        reasons = {
+            "pending": "has not been heard from yet",
+            "failing": f"is down: {source.error}",
+            "empty": "shows no device",
+            "swapped": "shows another machine's devices",
+            "good": f"leaves devices out: {rule.cause}" if rule else "",
+        }
+        if reasons[source.status] and source.confirmed:
+            return f"{source} {reasons[source.status]}"
+    if any(each.dark for each in host.devices.values()):
+        return "some devices are listed with no live sensor"
+    return "some devices are missing from the last readings"
+
+
+def _warnings(host: Host) -> tuple[str, ...]:
+    """What is wrong with the set-up, and not with the hardware."""
+    good = [each for each in host.exporters if each.status == "good" and each.bound]
+    found = [f"job {each.target.job}: {text}" for each in good if each.bound for text in each.bound.warnings]
+    indexes: dict[str, HostSource] = {}
+    for source in good if len(good) > 1 else ():
+        for device in host.devices.values():
+            own = device.record.identity
+            if device.source is source and own.uuid and indexes.setdefault(own.device, source) is not source:
+                found.append(
+                    f"two machines seem to share the name {host.record.key.name}: {indexes[own.device]} and {source} "
+                    "show different cards under the same numbers; give each its own `host` or `cluster` label"
+                )
+                break
+    return tuple(dict.fromkeys(found))

@@ -1,0 +1,157 @@
+"""The one serialiser of hosts, devices, findings and events. Every JSON route, and so the page and `status`, use it."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from federator.fleet.model import PRESENT, Event, Finding, FleetView, HostView, State
+from federator.formats.verdicts import SEVERITIES
+from federator.profiles.devices import Workload
+from federator.steps import Steps
+
+Json = dict[str, Any]
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
+    states = Counter(dict.fromkeys(get_args(State), 0))
+    findings = Counter(dict.fromkeys(SEVERITIES, 0))
+    free = unknown_allocation = 0
+    allocated = fleet.readings["device"].column("allocated")
+    for host in hosts:
+        states.update(device.state for device in host.devices)
+        findings.update(finding.severity for finding in host.open_findings)
+        free += sum(fleet.free(host))
+        unknown_allocation += host.expected - int((allocated[host.rows["device"]] >= 0).sum())
+        yield
+    blind = [
+        {"check": check, "vendor": vendor, "link": link, "remedy": remedy, "devices": count}
+        for (check, vendor, link, remedy), count in sorted(blind_counts(hosts).items())
+    ]
+    return {
+        "hosts": len({(host.name, host.key.cluster) for host in hosts}),
+        "devices": sum(states[state] for state in PRESENT),
+        "expected": sum(host.expected for host in hosts),
+        "free": free,
+        "allocation_unknown": unknown_allocation,
+        "states": dict(states),
+        "findings": dict(findings),
+        "blind": blind,
+    }
+
+
+def blind_counts(hosts: Iterable[HostView]) -> Counter[tuple[str, str, str, str]]:
+    """Devices, by check, vendor, kind of link and remedy."""
+    counts: Counter[tuple[str, str, str, str]] = Counter()
+    for (vendor, blind), alike in Counter((host.key.vendor, host.blind) for host in hosts).items():
+        for each in blind:
+            counts[each.check, vendor, each.link, each.remedy] += each.devices * alike
+    return counts
+
+
+def describe_host(
+    fleet: FleetView, host: HostView, *, links: bool = False, brief: Collection[str] | None = None
+) -> Json:
+    """With `brief`, only those readings, and only what the heatmap draws."""
+    served = fleet.served if brief is None else fleet.served.intersection(brief)
+
+    def readings(scope: str) -> list[dict[str, float]]:
+        return fleet.readings[scope].of(host.rows[scope], served) if scope in host.rows else []
+
+    devices, free = [], fleet.free(host)
+    for device, own, is_free in zip(host.devices, readings("device"), free, strict=True):
+        card = device.identity
+        named = (
+            card._asdict() | {"card": device.card} if brief is None else {"device": card.device, "model": card.model}
+        )
+        workloads = [_workload(each) if brief is None else {"name": str(each)} for each in device.workloads]
+        devices.append({**named, "state": device.state, "free": is_free, "workloads": workloads, "readings": own})
+    chassis: Json = readings("host")[0]
+    for part, own in zip(host.parts.get("sensor", ()), readings("sensor"), strict=True):
+        for name, value in own.items():
+            chassis.setdefault(name, {})[part.name] = value
+    described: Json = {
+        "host": host.name,
+        "vendor": host.key.vendor,
+        "cluster": host.key.cluster,
+        "present": host.present,
+        "expected": host.expected,
+        "free": sum(free),
+        "note": host.note,
+        "devices": devices,
+        "chassis": chassis,
+        "findings": [describe_finding(each, fleet.clock_error) for each in host.findings],
+        **({"labels": host.labels} if brief is None else {}),
+        **({"via": host.via} if host.via else {}),
+    }
+    if links:
+        described["links"] = [
+            {"device": host.owner(part).device, "link": part.name, "peer": part.peer, "peer_port": part.peer_port}
+            | {name.removeprefix("link_"): value for name, value in own.items()}
+            for part, own in zip(host.parts.get("link", ()), readings("link"), strict=True)
+            if own
+        ]
+    return described
+
+
+def _workload(workload: Workload) -> Json:
+    return {"name": str(workload), **workload._asdict()}
+
+
+def _names(workloads: Iterable[Workload]) -> list[str]:
+    return list(dict.fromkeys(map(str, workloads)))
+
+
+def describe_finding(finding: Finding, clock_error: float) -> Json:
+    def when(time: float | None) -> str | None:
+        return None if time is None else timestamp(time + clock_error)
+
+    card = finding.identity
+    return {
+        "id": finding.id,
+        "finding": finding.kind,
+        "state": "open" if finding.is_open else "ended",
+        "severity": finding.severity,
+        "action": finding.action,
+        "summary": finding.summary,
+        "host": finding.host.name,
+        **{name: getattr(card, name) for name in ("device", "uuid", "serial", "bus_id", "model")},
+        "link": finding.link,
+        "code": finding.code,
+        "workloads": _names(finding.workloads),
+        "since": when(finding.since),
+        "last": when(finding.last),
+        "ended": when(finding.ended),
+        "ending": finding.ending,
+        "until": "repaired" if finding.until_repaired else "hold",
+        "count": finding.count,
+        "worst": finding.worst,
+        "worst_at": when(finding.worst_at),
+        "follows": finding.follows,
+        "evidence": finding.evidence,
+        "advice": finding.advice,
+    }
+
+
+def describe_event(event: Event) -> Json:
+    """What is empty is left out."""
+    details = {
+        "vendor": event.host.vendor,
+        "cluster": event.host.cluster,
+        "finding": event.finding,
+        "finding_id": event.finding_id,
+        "severity": event.severity,
+        "action": event.action,
+        "link": event.link,
+        "code": event.code,
+        **event.identity._asdict(),
+        "card": event.card,
+        "workload": ", ".join(_names(event.workloads)),
+        "duration": event.duration,
+    }
+    fixed = {"id": event.id, "time": timestamp(event.time), "host": event.host.name, "event": event.event}
+    return {**fixed, "message": event.message, **{name: v for name, v in details.items() if v not in ("", None)}}

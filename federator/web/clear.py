@@ -1,0 +1,54 @@
+"""`/api/v1/clear`: record that a fault is repaired."""
+
+from aiohttp import web
+from pydantic import Field
+
+from federator.fleet.inventory.host import FindingKey
+from federator.fleet.model import Finding
+from federator.formats.text import suggestion
+from federator.outputs.fleet_json import describe_finding
+from federator.web import queries
+from federator.web.commands import Command, find_device, posted, saved_reply
+from federator.web.state import require_ready
+
+
+class _Clear(Command):
+    host: str = Field(min_length=1)
+    device: str | None = Field(default=None, min_length=1)
+    finding: str | None = Field(default=None, min_length=1)  # its name or its id
+    note: str = Field(default="", max_length=1000)
+
+
+async def clear(request: web.Request) -> web.Response:
+    usage = 'post {"host": ...}, with "device", "finding" and a "note" of up to 1,000 characters if wanted'
+    asked = await posted(request, _Clear, usage)
+    state = require_ready(request)
+    view = state.fleet.view()
+    hosts = [host for host in view.hosts if host.name == asked.host]
+    if any(host.via for host in hosts):
+        raise queries.bad_request(f"{asked.host} is judged by the federator at {hosts[0].via}; clear it there")
+    card = None
+    if asked.device and hosts:
+        found = find_device(hosts, asked.device)
+        hosts, card = ([found[0]], found[1].card) if found else ([], None)
+    ids = {each.id for host in hosts for each in host.findings}
+    if asked.finding and hosts and asked.finding not in {*view.config.checks, *ids}:
+        hint = suggestion(asked.finding, view.config.checks)
+        raise queries.bad_request(f"there is no finding {asked.finding!r}; {hint}")
+
+    def meant(finding: Finding) -> bool:
+        if card is not None and finding.card != card:
+            return False
+        # A card's record of faults outlasts the repair of the latest one, unless it is named.
+        return asked.finding in (finding.kind, finding.id) if asked.finding else finding.kind != "repeat_offender"
+
+    cleared = []
+    for host in hosts:
+        findings = list(filter(meant, host.open_findings))
+        state.fleet.clear(host, findings, asked.note)
+        after = (each for now in state.fleet.served() if now.id == host.id for each in now.open_findings)
+        again = set(map(FindingKey.of, after))
+        cleared += [
+            describe_finding(each, view.clock_error) | {"reopened": FindingKey.of(each) in again} for each in findings
+        ]
+    return await saved_reply(state, {"known": bool(hosts), "cleared": cleared})

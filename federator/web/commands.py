@@ -1,0 +1,46 @@
+"""What the routes that change something have in common."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+import orjson
+from aiohttp import web
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from federator.fleet.inventory.identity import is_called
+from federator.fleet.model import DeviceView, HostView
+from federator.web import queries
+from federator.web.state import State
+
+
+class Command(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+C = TypeVar("C", bound=Command)
+
+
+async def posted(request: web.Request, kind: type[C], usage: str) -> C:
+    # A browser sends JSON to another site only if that site agrees, and this one never does.
+    if request.content_type != "application/json":
+        raise web.HTTPUnsupportedMediaType(text="post JSON, as application/json\n")
+    try:
+        return kind.model_validate_json(await queries.body(request))
+    except ValidationError:
+        raise queries.bad_request(usage) from None
+
+
+async def saved_reply(state: State, body: dict[str, Any]) -> web.Response:
+    """The change is on disk before it is confirmed, or the reply says why not."""
+    await state.persister.save()
+    return web.Response(body=orjson.dumps({**body, "warning": state.persister.error}), content_type="application/json")
+
+
+def find_device(hosts: Sequence[HostView], name: str) -> tuple[HostView, DeviceView] | None:
+    found = [(host, device) for host in hosts for device in host.devices if is_called(device.identity, name)]
+    # After a loss the other cards may be renumbered, so that one of them has the lost card's index.
+    found = [(host, device) for host, device in found if device.state in ("lost", "unknown")] or found
+    if len(found) > 1:
+        listed = "; ".join(str(device.identity) for _, device in found)
+        raise queries.bad_request(f"{name!r} names several devices: {listed}. Give a UUID, serial or bus address")
+    return found[0] if found else None

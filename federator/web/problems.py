@@ -1,0 +1,44 @@
+"""federator's own troubles, which may make its picture of the fleet incomplete."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from federator.web.state import State
+
+_WARNINGS_LISTED = 10
+
+
+def problems(state: State) -> list[str]:
+    reload = state.reload_errors and "the config was refused, and the old one runs on: " + state.reload_errors
+    own = (state.persister.error, reload, *(writer.error for writer in state.writers))
+    warnings = dict.fromkeys(warning for host in state.fleet.served() for warning in host.warnings)
+    more = [f"and {len(warnings) - _WARNINGS_LISTED} more such warnings"] if len(warnings) > _WARNINGS_LISTED else []
+    listed = islice(warnings, _WARNINGS_LISTED)
+    return [
+        *filter(None, own),
+        *_discovery(state),
+        *_nothing_answers(state),
+        *unmatched_overrides(state),
+        *listed,
+        *more,
+    ]
+
+
+def _discovery(state: State) -> Iterator[str]:
+    for catalog in state.discovery.catalogs:
+        for origin, why in catalog.failures.items():
+            yield f"discovery for job {catalog.job.name} fails: {origin}: {why}"
+
+
+def _nothing_answers(state: State) -> Iterator[str]:
+    """Targets that have never shown a device raise no finding, which must not pass for a healthy fleet."""
+    scrapers = state.scheduler.scrapers.values()
+    if scrapers and all(each.up is False for each in scrapers):
+        first = next(iter(scrapers))
+        yield f"every target is down, such as {first}: {first.error}"
+
+
+def unmatched_overrides(state: State) -> Iterator[str]:
+    for number in state.fleet.unmatched_overrides():
+        selectors = " or ".join(each.text for each in state.fleet.config.overrides[number].match)
+        yield f"fleet.overrides[{number}] has no effect: {selectors} matches no host or device; check its labels"
