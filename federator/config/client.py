@@ -11,8 +11,8 @@ from federator.config.fields import File, KeyProblemError, Section
 _NO_REFERENCES = "federator has no secret manager; give the value or a file"
 _OURS = frozenset(
     "accept accept-encoding authorization connection content-encoding content-length content-type "
-    "host keep-alive proxy-authenticate proxy-authorization transfer-encoding user-agent www- "
-    "authenticate x-prometheus-scrape-timeout-seconds".split()
+    "host keep-alive proxy-authenticate proxy-authorization transfer-encoding user-agent "
+    "www-authenticate x-prometheus-scrape-timeout-seconds".split()
 )
 
 
