@@ -7,7 +7,8 @@ scrapes: with a timer per target, waking the loop costs more than the scrapes do
 import asyncio
 import logging
 from collections import Counter, defaultdict, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from secrets import token_hex
 
 from federator.config.jobs import Job
@@ -54,6 +55,7 @@ class Scheduler:
         self._running: dict[Scraper, asyncio.Task[None]] = {}
         self._overdue: set[Scraper] = set()
         self._moving: dict[Scraper, Pool] = {}  # to a changed job, once the scrape in flight has ended
+        self._failed: set[int] = set()  # the keys of targets whose unforeseen failure is in the log
         self._twins: set[tuple[Scraper, Scraper]] = set()
         self._newcomers: deque[Scraper] = deque()
         self._wanted: Mapping[int, tuple[Job, Target]] | None = None
@@ -118,18 +120,36 @@ class Scheduler:
         for key, (job, target) in targets.items():
             pool, scraper = self.pools.get(job.name), self.scrapers.get(key)
             if pool and scraper is None:
-                self.scrapers[key] = Scraper(pool, target, self._intake)
-                self._newcomers.append(self.scrapers[key])
+                with self._contained(target, "set up"):
+                    self.scrapers[key] = Scraper(pool, target, self._intake)
+                    self._newcomers.append(self.scrapers[key])
                 yield
             elif pool and scraper and scraper.pool is not pool:
                 self._moving[scraper] = pool
                 if scraper not in self._running:
-                    scraper.set_pool(self._moving.pop(scraper))
+                    self._move(scraper)
                 yield
         for key in self.scrapers.keys() - targets.keys():
             self._remove(self.scrapers.pop(key))
             yield
+        self._failed &= targets.keys()
         self._warn_of_twins()
+
+    @contextmanager
+    def _contained(self, target: Target, step: str) -> Iterator[None]:
+        """All targets share one task group, so an error that got out of one would end the service."""
+        try:
+            yield
+        except Exception:
+            if target.key not in self._failed:
+                self._failed.add(target.key)
+                log.exception(
+                    "target %s of job %s could not be %s; please report this", target.address, target.pool, step
+                )
+
+    def _move(self, scraper: Scraper) -> None:
+        with self._contained(scraper.target, "moved to the changed job"):
+            scraper.set_pool(self._moving.pop(scraper))
 
     def _apply_target_limits(self, targets: Mapping[int, tuple[Job, Target]]) -> None:
         counts = Counter(job.name for job, _ in targets.values())
@@ -171,7 +191,8 @@ class Scheduler:
             task.cancel()
         self._overdue.discard(scraper)
         self._moving.pop(scraper, None)
-        scraper.withdraw()
+        with self._contained(scraper.target, "removed"):
+            scraper.withdraw()
         if wheel := self._wheels.get(scraper.target.interval):
             wheel.slot_of(scraper).discard(scraper)
             if wheel.task and not any(wheel.slots.values()):
@@ -206,10 +227,14 @@ class Scheduler:
 
     async def _scrape(self, scraper: Scraper) -> None:
         while True:
-            await scraper.scrape()
+            try:
+                await scraper.scrape()
+            except Exception:
+                with self._contained(scraper.target, "recorded as down"):
+                    raise
             if scraper in self._moving:
                 before = scraper.pool
-                scraper.set_pool(self._moving.pop(scraper))
+                self._move(scraper)
                 await before.fetcher.close()  # this scrape may have opened it again
             if scraper not in self._overdue:
                 break

@@ -58,7 +58,7 @@ class Scraper(TargetState):
         self.set_job(pool.job)
 
     async def scrape(self) -> None:
-        """Never raises: whatever goes wrong is this target's failure alone."""
+        """Whatever goes wrong with the request or the page is recorded as this target's failure."""
         started, clock, totals = time.time(), time.monotonic(), self.pool.totals
         size, scraped, kept, limits = 0, 0, 0, (self.target.timeout, self.job.config.sample_limit)
         try:

@@ -36,4 +36,4 @@ def _is_ipv6(text: str) -> bool:
         IPv6Address(text)
     except ValueError:
         return False
-    return True
+    return not re.search(r"[^!-~]|[#?@\[]", text)  # a zone may be any text, and these would break the URL

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from urllib.parse import parse_qs, quote, unquote, urlencode
+from urllib.parse import parse_qs, quote, unquote, urlencode, urlsplit
 
 from xxhash import xxh3_128_intdigest
 
-from federator.formats.labels import Labels, classic_labels
+from federator.formats.labels import CollisionError, Labels, classic_labels
 from federator.formats.target_lists import Discovered
 from federator.formats.units import format_duration, parse_duration
 from federator.relabel.addresses import parse_address
@@ -88,14 +88,32 @@ def initial_labels(found: Discovered, settings: TargetSettings) -> dict[str, str
 
 
 def make_target(found: Discovered, settings: TargetSettings) -> Target | Dropped | Refused:
-    labels = initial_labels(found, settings)
-    written = labels.get("__address__", "")
-    if (rule := relabel(labels, settings.rules)) is not None:
-        return Dropped(rule)
+    """Never raises. Whatever would fail later in setting up the target is refused here, where `check` sees it too."""
     try:
-        return _complete(labels, written, dict(found), settings)
+        labels = initial_labels(found, settings)
+        written = labels.get("__address__", "")
+        if (rule := relabel(labels, settings.rules)) is not None:
+            return Dropped(rule)
+        target = _complete(labels, written, dict(found), settings)
+        _check_labels(target.labels)
+        urlsplit(target.url)
+    except UnicodeError:
+        return Refused("a label is not valid UTF-8; mend it at its source")
     except ValueError as error:
         return Refused(str(error))
+    except Exception as error:  # noqa: BLE001 - it would take the source's other targets with it
+        return Refused(f"federator failed on it ({type(error).__name__}); please report this")
+    return target
+
+
+def _check_labels(labels: Labels) -> None:
+    """They must be fit to serve both as they are, and with the exporter's own pod moved aside."""
+    "".join((*labels, *labels.values())).encode()
+    classic_labels(labels)
+    try:
+        classic_labels(as_exporter_labels(labels))
+    except CollisionError as error:
+        raise ValueError(f"its pod, namespace and container get the prefix exporter_, and then {error}") from None
 
 
 def _complete(labels: dict[str, str], written: str, found: Labels, settings: TargetSettings) -> Target:
@@ -126,7 +144,6 @@ def _complete(labels: dict[str, str], written: str, found: Labels, settings: Tar
     if inferred:
         labels["host"] = next(filter(None, map(found.get, _NODE_NAMES)), address.host)
     public = {name: value for name, value in sorted(labels.items()) if not name.startswith("__")}
-    classic_labels(public)  # refuses names that collide once escaped
     place = (scheme, address.authority, path, tuple(sorted(params.items())), interval, timeout)
     expected = labels.get("__expected_devices__", "0")
     if not re.fullmatch("[0-9]{1,6}", expected):
