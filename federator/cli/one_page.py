@@ -22,7 +22,7 @@ from federator.config.arguments import split_target
 from federator.config.jobs import Config, Job
 from federator.formats.exposition import Page
 from federator.formats.target_lists import Discovered, discovered
-from federator.formats.text import decode_file, printable, wide_encoding
+from federator.formats.text import Transcoder, printable
 from federator.ingest.batch import Batch
 from federator.ingest.fetch import Fetcher
 from federator.ingest.pages import PageReader, ScrapeCache, build_cache
@@ -90,7 +90,7 @@ def read_local(source: str) -> bytes | None:
     try:
         data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
         data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-        return decode_file(data).encode() if wide_encoding(data) else data
+        return Transcoder().feed(data, final=True)  # here, since the kind of page is told from its text
     except OSError as error:
         raise FailureError(f"cannot read {source}: {describe(error)}; give a file, a URL or host:port", 2) from None
     except (ValueError, EOFError, zlib.error) as error:

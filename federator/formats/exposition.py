@@ -1,8 +1,7 @@
 """The streaming parser for exposition pages: chunks in, cut anywhere; one `Page` out."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, getincrementaldecoder
-from collections.abc import Callable
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import NamedTuple
@@ -11,12 +10,12 @@ from xxhash import xxh3_128_intdigest
 
 from federator.formats.grammar import BARE_TAIL, METRIC_NAME, Grammar, LineError, OpenQuoteError
 from federator.formats.shape import BLOCK_BYTES, Block, Shape
+from federator.formats.text import Transcoder
 
 MAX_LINE_BYTES = 1024 * 1024
 SKIPPED_LINES_KEPT = 100
 _SHOWN_BYTES = 400
 _MAX_LINES_IN_VALUE = 32
-_UTF16_MARKS = (BOM_UTF16_LE, BOM_UTF16_BE)
 _FIRST_LETTER = ord("A")  # no comment starts with a byte from here up
 _PROSE = re.compile(r"\s*(<|[A-Z][a-z]+[,:]? [a-zA-Z][a-z]+)")
 
@@ -59,7 +58,7 @@ class Parser:
         self._partial = bytearray()
         self._open: list[bytes] = []  # lines held because a label value is still open
         self._had_open = False
-        self._transcode: Callable[[bytes, bool], str] | None = None
+        self._transcoder = Transcoder()
         # Text that has already parsed on this page, so that it need not parse again.
         self._names: dict[bytes, str] = {}
         self._sets: dict[bytes, int] = {}
@@ -79,8 +78,9 @@ class Parser:
         return self._number - len(self._page.names)
 
     def feed(self, chunk: bytes) -> None:
-        if self._transcode or not self._number:
-            chunk = self._as_utf8(chunk)
+        self._take(self._as_utf8(chunk))
+
+    def _take(self, chunk: bytes) -> None:
         end = chunk.rfind(b"\n") + 1
         if end:
             self._lines(b"".join((self._partial, chunk[:end])))
@@ -91,7 +91,7 @@ class Parser:
 
     def close(self) -> tuple[Page, Shape | None]:
         """There is no shape for UTF-16, or if a quote was left open: a value could then change how lines parse."""
-        self._as_utf8(b"", final=True)
+        self._take(self._as_utf8(b"", final=True))
         if self._partial:
             self._lines(bytes(self._partial) + b"\n")
         self._abandon_open(self._number + 1)
@@ -109,19 +109,16 @@ class Parser:
             raise PageError("the OpenMetrics page is cut short: it has no '# EOF' line")
         self._seal()
         shape = Shape(grammar, tuple(self._blocks), len(self._gap), xxh3_128_intdigest(self._gap))
-        return page, None if self._had_open or self._transcode else shape
+        return page, None if self._had_open or self._transcoder.encoding else shape
 
     def _as_utf8(self, chunk: bytes, *, final: bool = False) -> bytes:
-        """PowerShell writes UTF-16, and a web server passes such a file on as it is."""
-        if not (self._transcode or self._number) and (self._partial[:2] + chunk[:2])[:2] in _UTF16_MARKS:
-            if self._grammar.strict:
-                raise PageError("the page is UTF-16. Save it as UTF-8, or set strict: false")
-            self._transcode = getincrementaldecoder("utf-16")().decode
-            chunk, self._partial = bytes(self._partial) + chunk, bytearray()
         try:
-            return self._transcode(chunk, final).encode() if self._transcode else chunk
-        except UnicodeError:
-            raise PageError("the page starts as UTF-16 and does not go on so. Save it as UTF-8") from None
+            chunk = self._transcoder.feed(chunk, final=final)
+        except ValueError as error:
+            raise PageError(str(error)) from None
+        if self._transcoder.encoding and self._grammar.strict:
+            raise PageError(f"the page is {self._transcoder.encoding}. Save it as UTF-8, or set strict: false")
+        return chunk
 
     def _lines(self, text: bytes) -> None:
         page, names, sets, heads, is_bare = self._page, self._names, self._sets, self._heads, BARE_TAIL.fullmatch

@@ -1,29 +1,46 @@
 """Text that comes from outside: decoding it as people save it, and showing it safely."""
 
-import codecs
+from codecs import IncrementalDecoder, getincrementaldecoder
 from collections.abc import Iterable
 from difflib import get_close_matches
+from json import detect_encoding
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def wide_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 codec that a byte order mark calls for."""
-    return next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
+_MARK_BYTES = 4  # the longest byte order mark
 
 
 def decode_file(data: bytes) -> str:
-    """UTF-8, or what a byte order mark says. Raises ValueError."""
+    """UTF-8, UTF-16 or UTF-32, told apart as `json.loads` does it. Raises ValueError."""
     try:
-        return data.decode(wide_encoding(data) or "utf-8-sig")
+        return data.decode(detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8") from None
+
+
+class Transcoder:
+    """Turns a page in UTF-16 or UTF-32, as PowerShell writes it, into UTF-8 as it arrives.
+
+    Any other page passes undecoded, so that a stray byte costs only its own line.
+    """
+
+    def __init__(self) -> None:
+        self.encoding = ""  # "UTF-16" or "UTF-32", once the page's byte order mark has said so
+        self._start: bytes | None = b""
+        self._decoder: IncrementalDecoder | None = None
+
+    def feed(self, chunk: bytes, *, final: bool = False) -> bytes:
+        """Raises ValueError."""
+        if self._start is not None:
+            chunk = self._start = self._start + chunk
+            if len(chunk) < _MARK_BYTES and not final:
+                return b""
+            self._start = None
+            if (encoding := detect_encoding(chunk)) in ("utf-16", "utf-32"):
+                self.encoding, self._decoder = encoding.upper(), getincrementaldecoder(encoding)()
+        try:
+            return self._decoder.decode(chunk, final).encode() if self._decoder else chunk
+        except UnicodeError:
+            raise ValueError(f"the page starts as {self.encoding} and does not go on so. Save it as UTF-8") from None
 
 
 def printable(text: str) -> str:
