@@ -12,13 +12,14 @@ from pydantic import SecretStr
 from federator.client.errors import RequestError
 from federator.config.client import ClientConfig, TlsConfig
 from federator.formats.text import decode_file
-from federator.system.files import describe
+from federator.system.files import describe, read_limited
 from federator.system.tls import VERSIONS, load_pair
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Credentials:
     headers: tuple[tuple[str, str], ...]
+    proxy_headers: tuple[tuple[str, str], ...]  # for CONNECT
     tls: ssl.SSLContext | bool  # True is aiohttp's default
     anonymous_tls: ssl.SSLContext | bool  # the same trust with no client certificate
 
@@ -47,7 +48,7 @@ class CredentialFiles:
                 contexts = old.tls, old.anonymous_tls
             else:
                 contexts = _contexts(self._config.tls_config, contents)
-            old = self._current = Credentials(_headers(self._config, contents), *contexts)
+            old = self._current = Credentials(_headers(self._config, contents), _proxy_headers(self._config), *contexts)
             self._contents = contents
         return old
 
@@ -55,7 +56,7 @@ class CredentialFiles:
 def read_text(path: Path) -> str:
     """Blocks. Raises RequestError."""
     try:
-        return decode_file(path.read_bytes())
+        return decode_file(read_limited(path))
     except OSError as error:
         raise RequestError(f"cannot read {path}: {describe(error)}; check the path and its permissions") from None
     except ValueError as error:
@@ -87,10 +88,16 @@ def _headers(config: ClientConfig, contents: Mapping[Path, str]) -> tuple[tuple[
     elif config.bearer_token or config.bearer_token_file:
         token = _either(config.bearer_token, config.bearer_token_file, contents).strip()
         headers.append(("Authorization", "Bearer " + token))
-    for_proxy = [
-        (name, each.get_secret_value()) for name, values in config.proxy_connect_header.items() for each in values
-    ]
-    for name, value in (*headers, *for_proxy):
+    return _checked(headers)
+
+
+def _proxy_headers(config: ClientConfig) -> tuple[tuple[str, str], ...]:
+    given = config.proxy_connect_header
+    return _checked([(name, each.get_secret_value()) for name, values in given.items() for each in values])
+
+
+def _checked(headers: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    for name, value in headers:
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", value):
             raise RequestError(f"the value for the {name} header has a line break or control character; remove it")
     return tuple(headers)

@@ -2,7 +2,7 @@
 
 import os
 import ssl
-from http import HTTPStatus
+from http.client import responses
 
 import aiohttp
 
@@ -26,9 +26,8 @@ _STATUS_REMEDIES = {
 
 
 def status_error(status: int, remedy: str = "") -> RequestError:
-    phrase = next((known.phrase for known in HTTPStatus if known == status), "")
     remedy = remedy or _STATUS_REMEDIES.get(status, "see the server's own log")
-    return RequestError(f"server returned HTTP status {status} {phrase}".rstrip() + f"; {remedy}")
+    return RequestError(f"server returned HTTP status {status} {responses.get(status, '')}".rstrip() + f"; {remedy}")
 
 
 def cannot_resolve(host: str, error: OSError) -> RequestError:

@@ -63,9 +63,6 @@ class Client:
         self._loading = SharedCall(self._files.load)
         self._credentials: Credentials | None = None
         self._proxied = bool(config.proxy_url or config.proxy_from_environment)
-        self._proxy_headers = [
-            (name, value.get_secret_value()) for name, values in config.proxy_connect_header.items() for value in values
-        ]
         self._resolver = Resolver(self._renew)
         self._pool: AiohttpPool | None = None
         self._direct = DirectPool(self._resolver, self._idle_seconds)
@@ -139,7 +136,7 @@ class Client:
             proxy, login = split_login(address)
             if url.scheme == "https":  # the request's own headers pass through the tunnel, to the target
                 replaced = {name.lower() for name, _ in login}
-                for_tunnel = [each for each in self._proxy_headers if each[0].lower() not in replaced] + login
+                for_tunnel = [each for each in credentials.proxy_headers if each[0].lower() not in replaced] + login
             else:
                 headers = (*headers, *login)
         return pool.session.get(
