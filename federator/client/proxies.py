@@ -24,7 +24,7 @@ def proxy_for(url: URL, config: ClientConfig) -> str | None:
         return config.proxy_url.get_secret_value() or None
     # Like Go, never send loopback through a proxy once exceptions are in play.
     entries = f"localhost,127.0.0.0/8,::1,{exceptions}".lower().replace(" ", "").split(",")
-    if not proxy or any(_covers(entry, url) for entry in filter(None, entries)):
+    if not proxy or any(_exempts(entry, url) for entry in filter(None, entries)):
         return None
     with suppress(ValueError):  # aiohttp would speak HTTP to a proxy of any scheme
         if URL(proxy).scheme in ("http", "https") and URL(proxy).host:
@@ -48,7 +48,7 @@ def _variable(name: str) -> str:
     return os.environ.get(name.upper()) or os.environ.get(name, "")
 
 
-def _covers(entry: str, url: URL) -> bool:
+def _exempts(entry: str, url: URL) -> bool:
     host = (url.host or "").lower()
     with suppress(ValueError):
         return ip_address(host) in ip_network(entry, strict=False)

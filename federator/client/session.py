@@ -63,13 +63,13 @@ class Client:
         self._loading = SharedCall(self._files.load)
         self._credentials: Credentials | None = None
         self._proxied = bool(config.proxy_url or config.proxy_from_environment)
-        self._resolver = Resolver(self._renew)
+        self._resolver = Resolver(self._mark_outdated)
         self._pool: AiohttpPool | None = None
         self._direct = DirectPool(self._resolver, self._idle_seconds)
-        self._lines = b""  # the headers of a direct request, and what they were made of
-        self._lines_of: tuple[Credentials | None, Headers] = None, ()
+        self._header_bytes = b""  # the headers of a direct request, and what they were made of
+        self._header_sources: tuple[Credentials | None, Headers] = None, ()
         self._outdated = False
-        self._tidied = monotonic()
+        self._names_pruned = monotonic()
 
     async def get(self, url: URL, headers: Headers, read: Callable[[aiohttp.ClientResponse], Awaitable[T]]) -> T:
         """What `read` makes of the final response, whatever its status. Raises RequestError."""
@@ -95,9 +95,9 @@ class Client:
         """As `get`, and the quick way where that will do."""
         if route.direct and not self._proxied:
             credentials = await self._prepare()
-            if credentials is not self._lines_of[0] or headers is not self._lines_of[1]:
+            if credentials is not self._header_sources[0] or headers is not self._header_sources[1]:
                 lines = "".join(f"{name}: {value}\r\n" for name, value in (USER_AGENT, *headers, *credentials.headers))
-                self._lines, self._lines_of = f"{lines}\r\n".encode(), (credentials, headers)
+                self._header_bytes, self._header_sources = f"{lines}\r\n".encode(), (credentials, headers)
             self._resolver.recheck(route.place[0])
 
             def read_unless_redirected(reply: Reply) -> Awaitable[T]:
@@ -106,7 +106,7 @@ class Client:
                 return read(reply)
 
             try:
-                return await self._direct.get(route.place, route.start + self._lines, read_unless_redirected)
+                return await self._direct.get(route.place, route.start + self._header_bytes, read_unless_redirected)
             except _RedirectedError:
                 route.direct = False
         return await self.get(URL(route.url, encoded=True), headers, lambda response: read(AiohttpReply(response)))
@@ -116,13 +116,13 @@ class Client:
         if credentials is None or self._files.paths:
             credentials = await self._loading()
             if self._credentials and credentials.tls is not self._credentials.tls:
-                self._renew()
+                self._mark_outdated()
             self._credentials = credentials
         if self._outdated:
             self._outdated = False
             await self.close()
-        if monotonic() > self._tidied + self._idle_seconds:
-            self._tidied = monotonic()
+        if monotonic() > self._names_pruned + self._idle_seconds:
+            self._names_pruned = monotonic()
             self._resolver.forget_unused(self._idle_seconds)
         return credentials
 
@@ -168,7 +168,7 @@ class Client:
             )
         return following, False
 
-    def _renew(self) -> None:
+    def _mark_outdated(self) -> None:
         """Open connections lead to an old address or show an old certificate."""
         self._outdated = True
 

@@ -9,7 +9,7 @@ from yarl import URL
 from federator.config.fields import File, KeyProblemError, Section
 
 _NO_REFERENCES = "federator has no secret manager; give the value or a file"
-_OURS = frozenset(
+_RESERVED_HEADERS = frozenset(
     "accept accept-encoding authorization connection content-encoding content-length content-type "
     "host keep-alive proxy-authenticate proxy-authorization transfer-encoding user-agent "
     "www-authenticate x-prometheus-scrape-timeout-seconds".split()
@@ -28,8 +28,8 @@ def _header_name(name: str) -> str:
     return name
 
 
-def _own_header(name: str) -> str:
-    if name.lower() in _OURS:
+def _user_header(name: str) -> str:
+    if name.lower() in _RESERVED_HEADERS:
         raise ValueError(f"federator sets {name} itself; for credentials use authorization or basic_auth")
     return _header_name(name)
 
@@ -124,7 +124,7 @@ class ClientConfig(Section):
     proxy_connect_header: dict[Annotated[str, AfterValidator(_header_name)], tuple[SecretStr, ...]] = Field(
         default_factory=dict
     )
-    http_headers: dict[Annotated[str, AfterValidator(_own_header)], Header] = Field(default_factory=dict)
+    http_headers: dict[Annotated[str, AfterValidator(_user_header)], Header] = Field(default_factory=dict)
     # Unset: follow redirects within the target's own host and port only.
     follow_redirects: bool | None = None
 

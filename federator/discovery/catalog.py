@@ -13,7 +13,7 @@ Outcome = Target | Dropped | Refused
 
 
 @dataclass(frozen=True, slots=True)
-class _List:
+class _RelabelledList:
     listing: Listing
     outcomes: Mapping[Discovered, Outcome]
 
@@ -38,7 +38,7 @@ class Catalog:
     failures: dict[str, str] = field(default_factory=dict)
     # Entries left out of lists that are otherwise in use, as (origin, message).
     skipped: list[tuple[str, str]] = field(default_factory=list)
-    _lists: dict[str, _List] = field(default_factory=dict)
+    _lists: dict[str, _RelabelledList] = field(default_factory=dict)
     _last: Update = field(default_factory=Update)  # the latest that reached the source
     _error: str = ""
 
@@ -47,7 +47,7 @@ class Catalog:
         if update.error:
             self.failures = {self.source: update.error}
             return
-        lists: dict[str, _List] = {}
+        lists: dict[str, _RelabelledList] = {}
         failures: dict[str, str] = {}
         for origin, listing in update.lists.items():
             last = self._lists.get(origin)
@@ -67,7 +67,7 @@ class Catalog:
         self.skipped = [(origin, fault) for origin, each in current for fault in each.faults()]
         self.skipped += update.left_out.items()
 
-    def under(self, job: Job) -> Steps["Catalog"]:
+    def for_job(self, job: Job) -> Steps["Catalog"]:
         """The same lists and the same faults, with another job's rules."""
         other = Catalog(job, self.source)
         for origin, each in self._lists.items():
@@ -78,7 +78,7 @@ class Catalog:
             yield from other.apply(Update(error=self._error))
         return other
 
-    def _relabel(self, listing: Listing, last: _List | None) -> Steps[_List]:
+    def _relabel(self, listing: Listing, last: _RelabelledList | None) -> Steps[_RelabelledList]:
         if last and last.listing is listing:
             return last
         known = last.outcomes if last else {}
@@ -89,7 +89,7 @@ class Catalog:
                 outcome = make_target(found, self.job.targets)
                 yield
             outcomes[found] = outcome
-        return _List(listing, outcomes)
+        return _RelabelledList(listing, outcomes)
 
     @property
     def stands_in(self) -> bool:

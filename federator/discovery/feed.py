@@ -30,11 +30,11 @@ class Feed:
     ) -> None:
         self.source = source
         self.catalog = catalog
-        self.heard = asyncio.Event()
+        self.has_result = asyncio.Event()
         self.applying = asyncio.Lock()  # held by whoever changes or replaces `catalog`
         self._store = store
         self._changed = changed
-        self._restored: Update | None = None
+        self._cached: Update | None = None
         self._answered = False
         self._unsaved = asyncio.Event()
         self._saving = asyncio.Lock()
@@ -44,7 +44,7 @@ class Feed:
     def inherit_from(self, other: "Feed") -> None:
         """Before `run`: start from the other's last good list."""
         if lists := other.catalog.good_lists():
-            self._restored = Update(lists)
+            self._cached = Update(lists)
 
     async def run(self, *, wait_for_all: bool) -> None:
         """If `wait_for_all`, nothing stands in for a source that is merely slow."""
@@ -54,7 +54,7 @@ class Feed:
                 tasks.create_task(self._keep_saved())
             tasks.create_task(self._listen())
             if not wait_for_all:
-                await asyncio.sleep(GRACE_SECONDS if self._restored else SILENCE_SECONDS)
+                await asyncio.sleep(GRACE_SECONDS if self._cached else SILENCE_SECONDS)
                 await self.use_cached()
 
     async def use_cached(self) -> None:
@@ -76,25 +76,25 @@ class Feed:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(RETRY_SECONDS):
                     lists = await in_thread(store.load)
-                self._restored = self._restored or (Update(lists) if lists else None)
+                self._cached = self._cached or (Update(lists) if lists else None)
         except StoreError as error:
             log.warning("%s", error)
 
     async def _publish(self, update: Update) -> None:
-        restored, self._restored, self._answered = self._restored, None, True
+        cached, self._cached, self._answered = self._cached, None, True
         async with self.applying:
             # Built aside and swapped in, so that nobody sees the stored list unless it is still needed.
-            catalog = Catalog(self.catalog.job, self.catalog.source) if restored else self.catalog
-            if restored:
-                await paced(catalog.apply(restored))
+            catalog = Catalog(self.catalog.job, self.catalog.source) if cached else self.catalog
+            if cached:
+                await paced(catalog.apply(cached))
             await paced(catalog.apply(update))
-            self.adopt(catalog)
-        self.heard.set()
+            self.use_catalog(catalog)
+        self.has_result.set()
         if not update.error:
             self._unsaved.set()
         self._changed(self)
 
-    def adopt(self, catalog: Catalog) -> None:
+    def use_catalog(self, catalog: Catalog) -> None:
         """Put the catalog in use, and log what is newly wrong in it."""
         self.catalog = catalog
         outcome = ". Its last good list stays in use" if catalog.stands_in else ""

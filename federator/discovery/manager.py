@@ -83,14 +83,14 @@ class Discovery:
 
     async def run(self) -> None:
         """Until cancelled."""
-        self._announce()
+        self._notify_listeners()
         async with asyncio.TaskGroup() as tasks:
             self._start(self._feeds, tasks)
             while await self._jobs_changed.wait():
                 self._jobs_changed.clear()
                 planned = self._plan(self._jobs)
-                await _hear(self._start(planned, tasks))
-                await self._swap(planned)
+                await _wait_for_first_results(self._start(planned, tasks))
+                await self._switch_jobs(planned)
                 await self._stop_unused()
                 if not self._jobs_changed.is_set():
                     self._settled.set()
@@ -107,7 +107,7 @@ class Discovery:
         return {feed: job for job in jobs for feed in self._feeds_for(job, by_job.get(job.name, []))}
 
     def _feeds_for(self, job: Job, old: list[Feed]) -> Iterator[Feed]:
-        wanted = [(source, _take(old, source)) for source in sources(job.config, self._watcher)]
+        wanted = [(source, _take_matching(old, source)) for source in sources(job.config, self._watcher)]
         replaced = {feed.catalog.source: feed for feed in old}
         names = {kept.catalog.source for _, kept in wanted if kept}
         for source, feed in wanted:
@@ -127,18 +127,18 @@ class Discovery:
         self._running |= {feed: tasks.create_task(feed.run(wait_for_all=self._wait_for_all)) for feed in new}
         return new
 
-    async def _swap(self, planned: dict[Feed, Job]) -> None:
+    async def _switch_jobs(self, planned: dict[Feed, Job]) -> None:
         async with contextlib.AsyncExitStack() as locks:
             catalogs = {}
             for feed, job in planned.items():
                 if feed.catalog.job is not job:
                     await locks.enter_async_context(feed.applying)
-                    catalogs[feed] = await paced(feed.catalog.under(job))
+                    catalogs[feed] = await paced(feed.catalog.for_job(job))
             for feed, catalog in catalogs.items():
-                feed.adopt(catalog)
+                feed.use_catalog(catalog)
             self._feeds = planned
         self._changing = self._jobs_changed.is_set()
-        self._announce()
+        self._notify_listeners()
 
     async def _stop_unused(self) -> None:
         unused = [self._running.pop(feed) for feed in list(self._running) if feed not in self._feeds]
@@ -149,16 +149,16 @@ class Discovery:
 
     def _feed_changed(self, feed: Feed) -> None:
         if feed in self._feeds:
-            self._announce()
+            self._notify_listeners()
 
-    def _announce(self) -> None:
-        if all(feed.heard.is_set() for feed in self._feeds):
+    def _notify_listeners(self) -> None:
+        if all(feed.has_result.is_set() for feed in self._feeds):
             self.complete.set()
         for listener in () if self._changing else list(self._listeners.values()):
             listener()
 
 
-def _take(feeds: list[Feed], source: Source) -> Feed | None:
+def _take_matching(feeds: list[Feed], source: Source) -> Feed | None:
     """Remove and return a feed that already does this source's work."""
     for feed in feeds:
         if (feed.source.name, feed.source.settings) == (source.name, source.settings):
@@ -167,11 +167,11 @@ def _take(feeds: list[Feed], source: Source) -> Feed | None:
     return None
 
 
-async def _hear(feeds: Sequence[Feed]) -> None:
+async def _wait_for_first_results(feeds: Sequence[Feed]) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(GRACE_SECONDS):
             for feed in feeds:
-                await feed.heard.wait()
+                await feed.has_result.wait()
     for feed in feeds:
         await feed.use_cached()
-        await feed.heard.wait()  # an answer may be in the middle of being relabelled
+        await feed.has_result.wait()  # an answer may be in the middle of being relabelled

@@ -32,12 +32,12 @@ def _entry(found: Discovered, outcome: Outcome, settings: TargetSettings) -> Ite
     if isinstance(outcome, Refused):
         yield f"  refused {address}: {outcome.reason}"
     else:
-        yield f"  dropped {address} by relabel_configs[{outcome.rule}]: {_verdict(found, outcome, settings)}"
+        yield f"  dropped {address} by relabel_configs[{outcome.rule}]: {_why_dropped(found, outcome, settings)}"
     if labels:
         yield f"    discovered as {format_labels(labels)}"
 
 
-def _verdict(found: Discovered, dropped: Dropped, settings: TargetSettings) -> str:
+def _why_dropped(found: Discovered, dropped: Dropped, settings: TargetSettings) -> str:
     """What the rule saw, after the rules before it."""
     labels, rule = initial_labels(found, settings), settings.rules[dropped.rule]
     relabel(labels, settings.rules[: dropped.rule])

@@ -66,7 +66,7 @@ class Parser:
         self._blocks: list[Block] = []
         self._heads: list[bytes] = []
         self._gap = bytearray()
-        self._unsealed = 0
+        self._block_bytes = 0
 
     @property
     def so_far(self) -> Page:
@@ -107,7 +107,7 @@ class Parser:
             )
         if grammar.openmetrics and not self._ended and (page.names or (grammar.strict and self._number)):
             raise PageError("the OpenMetrics page is cut short: it has no '# EOF' line")
-        self._seal()
+        self._end_block()
         shape = Shape(grammar, tuple(self._blocks), len(self._gap), xxh3_128_intdigest(self._gap))
         return page, None if self._had_open or self._transcoder.encoding else shape
 
@@ -137,13 +137,13 @@ class Parser:
                 page.values.append(tail)
                 page.tails.append(tail)
                 heads.append(line[:cut])
-            elif not self._repeat(line, brace, cut, index):
+            elif not self._add_with_known_labels(line, brace, cut, index):
                 self._line(line)
-        self._unsealed += len(text)
-        if self._unsealed >= BLOCK_BYTES:
-            self._seal()
+        self._block_bytes += len(text)
+        if self._block_bytes >= BLOCK_BYTES:
+            self._end_block()
 
-    def _repeat(self, line: bytes, brace: int, cut: int, index: int) -> bool:
+    def _add_with_known_labels(self, line: bytes, brace: int, cut: int, index: int) -> bool:
         """The rest of the shortcut, for a new name or an unusual tail."""
         prefix = line[:brace]
         if prefix not in self._names:
@@ -258,14 +258,14 @@ class Parser:
             self._page.skipped.append(SkippedLine(number, reason, text))
         self._gap += line
 
-    def _seal(self) -> None:
+    def _end_block(self) -> None:
         if self._heads:
             tails = self._page.tails[-len(self._heads) :]
             names = self._page.names[-len(self._heads) :] if self._grammar.strict else []
-            barred = bytes(map(self._grammar.bars_exemplar, names))
-            self._blocks.append(Block.of(self._heads, sum(map(len, tails)), barred))
+            no_exemplar = bytes(map(self._grammar.bars_exemplar, names))
+            self._blocks.append(Block.of(self._heads, sum(map(len, tails)), no_exemplar))
             self._heads = []
-        self._unsealed = 0
+        self._block_bytes = 0
 
 
 def _is_prose(page: Page) -> bool:

@@ -28,14 +28,14 @@ class Block:
 
     head_lengths: "array[int]"
     digest: int
-    reach: int  # with this many bytes at hand, the block has surely arrived
-    barred: bytes  # a flag for each sample that may have no exemplar; empty if all may
+    max_bytes: int  # with this many bytes at hand, the block has surely arrived
+    no_exemplar: bytes  # a flag for each sample that may have no exemplar; empty if all may
 
     @classmethod
-    def of(cls, heads: list[bytes], tail_bytes: int, barred: bytes) -> "Block":
+    def of(cls, heads: list[bytes], tail_bytes: int, no_exemplar: bytes) -> "Block":
         text = b"".join(heads)
-        reach = len(text) + 2 * tail_bytes + GROWTH_BYTES
-        return cls(array("I", map(len, heads)), xxh3_128_intdigest(text), reach, barred)
+        max_bytes = len(text) + 2 * tail_bytes + GROWTH_BYTES
+        return cls(array("I", map(len, heads)), xxh3_128_intdigest(text), max_bytes, no_exemplar)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,7 @@ class Matcher:
         self._size += len(chunk)
         blocks = self._shape.blocks
         while self._block < len(blocks):
-            if self._size < blocks[self._block].reach:
+            if self._size < blocks[self._block].max_bytes:
                 return True
             if not self._take():
                 return False
@@ -84,11 +84,11 @@ class Matcher:
         block = self._shape.blocks[self._block]
         text = BytesIO(b"".join(self._pending))
         parts = list(chain.from_iterable(zip(map(text.read, block.head_lengths), text, strict=False)))
-        if len(parts) != 2 * len(block.head_lengths) or text.tell() > block.reach:
+        if len(parts) != 2 * len(block.head_lengths) or text.tell() > block.max_bytes:
             return False
         if xxh3_128_intdigest(b"".join(parts[0::2])) != block.digest:
             return False
-        if block.barred and b"#" in b"".join(compress(parts[1::2], block.barred)):
+        if block.no_exemplar and b"#" in b"".join(compress(parts[1::2], block.no_exemplar)):
             return False
         try:
             self.values += self._shape.grammar.values(parts[1::2])

@@ -43,7 +43,7 @@ class PageResult:
     parsed: Page | None  # None when the cache served
 
 
-def _room(job: Job) -> int:
+def _effective_sample_limit(job: Job) -> int:
     """The sample_limit that the limits before relabelling go by."""
     relayed = len(job.profiles) == 1 and job.profiles[0].relayed
     return max(job.config.sample_limit, RELAYED_SAMPLES * relayed)
@@ -51,7 +51,7 @@ def _room(job: Job) -> int:
 
 def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, report: Layout) -> Steps[ScrapeCache]:
     """Raises PageError."""
-    check_names(names := set(page.names), _room(job))
+    check_names(names := set(page.names), _effective_sample_limit(job))
     profiles = yield from choose_profiles(job, page, names)
     profile = profiles[0] if profiles else None
     attach = labeller(page, target, profile, honor=job.config.honor_labels)
@@ -105,6 +105,6 @@ class PageReader:
         for chunk in held:
             for start in range(0, len(chunk), _PIECE_BYTES):
                 parser.feed(chunk[start : start + _PIECE_BYTES])
-                check_page_size(parser.so_far, parser.other_lines, _room(self._job))
+                check_page_size(parser.so_far, parser.other_lines, _effective_sample_limit(self._job))
                 yield
         return parser

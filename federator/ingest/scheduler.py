@@ -25,8 +25,8 @@ SLOT_SECONDS = 0.25
 _MAX_SLOTS = 1200
 # New targets are scraped at once, but a few at a time: thousands of first pages together would take
 # memory for all of them, and time out waiting for the parser.
-_NEWCOMERS_AT_ONCE = 16
-_NEWCOMER_PAUSE = 0.01
+_FIRST_SCRAPES_AT_ONCE = 16
+_FIRST_SCRAPES_PAUSE = 0.01
 
 
 class _Wheel:
@@ -56,8 +56,8 @@ class Scheduler:
         self._overdue: set[Scraper] = set()
         self._moving: dict[Scraper, Pool] = {}  # to a changed job, once the scrape in flight has ended
         self._failed: set[int] = set()  # the keys of targets whose unforeseen failure is in the log
-        self._twins: set[tuple[Scraper, Scraper]] = set()
-        self._newcomers: deque[Scraper] = deque()
+        self._same_labels: set[tuple[Scraper, Scraper]] = set()
+        self._unscheduled: deque[Scraper] = deque()
         self._wanted: Mapping[int, tuple[Job, Target]] | None = None
         self._wake = asyncio.Event()
 
@@ -90,31 +90,31 @@ class Scheduler:
             async with self._tasks:
                 while await self._wake.wait():
                     self._wake.clear()
-                    await self._admit()
+                    await self._apply_changes()
         finally:
             for pool in (*self.pools.values(), *self._retired):
                 await pool.fetcher.close()
 
-    async def _admit(self) -> None:
-        while self._wanted is not None or self._newcomers:
+    async def _apply_changes(self) -> None:
+        while self._wanted is not None or self._unscheduled:
             if (wanted := self._wanted) is not None:
-                await paced(self._follow(wanted))
+                await paced(self._sync_targets(wanted))
                 self._wanted = None if self._wanted is wanted else self._wanted
                 await self._close_retired()
-            await paced(self._place_some())
-            await asyncio.sleep(_NEWCOMER_PAUSE)
+            await paced(self._schedule_some())
+            await asyncio.sleep(_FIRST_SCRAPES_PAUSE)
 
-    def _place_some(self) -> Steps[None]:
+    def _schedule_some(self) -> Steps[None]:
         """A refused target reads no page, so it holds back no other."""
-        room = _NEWCOMERS_AT_ONCE
-        while room and self._newcomers:
-            scraper = self._newcomers.popleft()
+        room = _FIRST_SCRAPES_AT_ONCE
+        while room and self._unscheduled:
+            scraper = self._unscheduled.popleft()
             if self.scrapers.get(scraper.target.key) is scraper:
-                self._place(scraper)
+                self._schedule(scraper)
                 room -= not scraper.pool.refusal
             yield
 
-    def _follow(self, targets: Mapping[int, tuple[Job, Target]]) -> Steps[None]:
+    def _sync_targets(self, targets: Mapping[int, tuple[Job, Target]]) -> Steps[None]:
         """Those that leave go last, so that no pause finds a host between its old target and its new."""
         self._apply_target_limits(targets)
         for key, (job, target) in targets.items():
@@ -122,7 +122,7 @@ class Scheduler:
             if pool and scraper is None:
                 with self._contained(target, "set up"):
                     self.scrapers[key] = Scraper(pool, target, self._intake)
-                    self._newcomers.append(self.scrapers[key])
+                    self._unscheduled.append(self.scrapers[key])
                 yield
             elif pool and scraper and scraper.pool is not pool:
                 self._moving[scraper] = pool
@@ -133,7 +133,7 @@ class Scheduler:
             self._remove(self.scrapers.pop(key))
             yield
         self._failed &= targets.keys()
-        self._warn_of_twins()
+        self._warn_of_same_labels()
 
     @contextmanager
     def _contained(self, target: Target, step: str) -> Iterator[None]:
@@ -160,15 +160,15 @@ class Scheduler:
                 log.warning("every target of job %s is down: %s", name, refusal)
             pool.refusal = refusal if limit < count else ""
 
-    def _warn_of_twins(self) -> None:
+    def _warn_of_same_labels(self) -> None:
         first: dict[tuple[tuple[str, str], ...], Scraper] = {}
         pairs = {(first.setdefault(tuple(each.target.labels.items()), each), each) for each in self.scrapers.values()}
-        twins = {(one, other) for one, other in pairs if one is not other}
-        for one, other in list(twins - self._twins)[:10]:
+        same = {(one, other) for one, other in pairs if one is not other}
+        for one, other in list(same - self._same_labels)[:10]:
             log.warning(
                 "%s and %s have the same labels, so their series collide; give each its own instance", one, other
             )
-        self._twins = twins
+        self._same_labels = same
 
     async def _close_retired(self) -> None:
         in_use = {scraper.pool for scraper in self.scrapers.values() if scraper not in self._moving}
@@ -176,14 +176,14 @@ class Scheduler:
             self._retired.remove(pool)
             await pool.fetcher.close()
 
-    def _place(self, scraper: Scraper) -> None:
+    def _schedule(self, scraper: Scraper) -> None:
         interval = scraper.target.interval
         if interval not in self._wheels:
             wheel = self._wheels[interval] = _Wheel(interval)
-            wheel.task = self._tasks.create_task(self._turn(wheel))
+            wheel.task = self._tasks.create_task(self._run_wheel(wheel))
         self._wheels[interval].slot_of(scraper).add(scraper)
         # A slot that follows too closely is passed over: some exporters refuse a second request so soon.
-        scraper.rests_until = asyncio.get_running_loop().time() + interval / 2
+        scraper.not_before = asyncio.get_running_loop().time() + interval / 2
         self._start(scraper)
 
     def _remove(self, scraper: Scraper) -> None:
@@ -199,7 +199,7 @@ class Scheduler:
                 wheel.task.cancel()
                 del self._wheels[scraper.target.interval]
 
-    async def _turn(self, wheel: _Wheel) -> None:
+    async def _run_wheel(self, wheel: _Wheel) -> None:
         clock = asyncio.get_running_loop().time
         tick = int(clock() / wheel.width)
         while True:
@@ -213,7 +213,7 @@ class Scheduler:
                         scraper.pool.totals.missed += lost
             now = clock()
             for scraper in wheel.slots.get(tick % wheel.count, ()):
-                if now >= scraper.rests_until:
+                if now >= scraper.not_before:
                     self._start(scraper)
 
     def _start(self, scraper: Scraper) -> None:

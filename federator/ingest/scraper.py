@@ -44,12 +44,12 @@ class Pool:
 
 
 class Scraper(TargetState):
-    __slots__ = ("_route", "pool", "rests_until")
+    __slots__ = ("_route", "not_before", "pool")
 
     def __init__(self, pool: Pool, target: Target, intake: Intake) -> None:
         super().__init__(pool.job, target, intake)
         self.pool = pool
-        self.rests_until = 0.0
+        self.not_before = 0.0
         self._route = Route(target.url)
 
     def set_pool(self, pool: Pool) -> None:

@@ -35,7 +35,9 @@ class Limits:
     def check_labels(self, name: str, labels: Labels) -> None:
         """Raises PageError."""
         if 0 < self.label_limit <= len(labels):
-            raise _past(f"{name} has {len(labels) + 1} labels, its name among them", "label_limit", self.label_limit)
+            raise _label_limit_error(
+                f"{name} has {len(labels) + 1} labels, its name among them", "label_limit", self.label_limit
+            )
         self._check_lengths(name, labels)
 
     def _check_lengths(self, name: str, labels: Labels) -> None:
@@ -44,10 +46,10 @@ class Limits:
         for label, value in labels.items():
             if 0 < self.label_name_length_limit < len(label.encode()):
                 what = f"{name} has the label name {label[:100]!r}"
-                raise _past(what, "label_name_length_limit", self.label_name_length_limit)
+                raise _label_limit_error(what, "label_name_length_limit", self.label_name_length_limit)
             if 0 < self.label_value_length_limit < len(value.encode()):
                 what = f"{name} has a {label} of {len(value.encode())} bytes"
-                raise _past(what, "label_value_length_limit", self.label_value_length_limit)
+                raise _label_limit_error(what, "label_value_length_limit", self.label_value_length_limit)
 
 
 def most_varied(pairs: set[tuple[str, str]]) -> str:
@@ -74,33 +76,33 @@ def check_page_size(page: Page, other_lines: int, sample_limit: int) -> None:
         "labels": (page.label_count, MAX_PAGE_LABELS),
     }
     for what, (count, default) in sizes.items():
-        if count > (limit := _raised(default, sample_limit)):
+        if count > (limit := _scaled_limit(default, sample_limit)):
             culprits = name_culprits(page, range(len(page.names)))
-            raise PageError(f"{_past_own(limit, what, sample_limit)}; {culprits} once it is read")
-    if other_lines > (limit := _raised(MAX_OTHER_LINES, sample_limit)):
+            raise PageError(f"{_past_limit(limit, what, sample_limit)}; {culprits} once it is read")
+    if other_lines > (limit := _scaled_limit(MAX_OTHER_LINES, sample_limit)):
         raise PageError(
-            f"{_past_own(limit, 'lines that are no samples', sample_limit)}; check the port and the metrics path"
+            f"{_past_limit(limit, 'lines that are no samples', sample_limit)}; check the port and the metrics path"
         )
 
 
 def check_names(names: Collection[str], sample_limit: int) -> None:
     """Raises PageError."""
-    if len(names) > (limit := _raised(MAX_NAMES, sample_limit)):
+    if len(names) > (limit := _scaled_limit(MAX_NAMES, sample_limit)):
         starts = Counter(name.rpartition("_")[0] or name.rstrip(digits) for name in islice(names, _EXAMINED))
         raise PageError(
-            f"{_past_own(limit, 'metric names', sample_limit)}; many start with {starts.most_common(1)[0][0][:100]!r}. "
-            "Have the source put what varies in a label"
+            f"{_past_limit(limit, 'metric names', sample_limit)}; "
+            f"many start with {starts.most_common(1)[0][0][:100]!r}. Have the source put what varies in a label"
         )
 
 
-def _raised(default: int, sample_limit: int) -> int:
+def _scaled_limit(default: int, sample_limit: int) -> int:
     return max(default, default * sample_limit // MAX_PAGE_SAMPLES)
 
 
-def _past_own(limit: int, what: str, sample_limit: int) -> str:
+def _past_limit(limit: int, what: str, sample_limit: int) -> str:
     double = 2 * max(MAX_PAGE_SAMPLES, sample_limit)
     return f"the page is past the limit of {limit} {what} before relabelling, which a sample_limit of {double} doubles"
 
 
-def _past(what: str, key: str, limit: int) -> PageError:
+def _label_limit_error(what: str, key: str, limit: int) -> PageError:
     return PageError(f"{what}, past {key} of {limit}. Raise the limit, or drop it with metric_relabel_configs")

@@ -51,7 +51,7 @@ class _NameMatches:
     """For each family of a schema and each suffix of it, the selectors that take that name."""
 
     def __init__(self, schema: Schema, selectors: Sequence[Selector]) -> None:
-        self.takers = [_takers(family, selectors) for family in schema.families]
+        self.takers = [_matching_selectors(family, selectors) for family in schema.families]
         self.useful = sorted({each for family in self.takers for takers in family.values() for each in takers})
         self.splits_family = any(len(set(family.values())) > 1 for family in self.takers)
 
@@ -63,7 +63,7 @@ class _NameMatches:
         ]
 
 
-def _takers(family: Family, selectors: Sequence[Selector]) -> dict[str, frozenset[int]]:
+def _matching_selectors(family: Family, selectors: Sequence[Selector]) -> dict[str, frozenset[int]]:
     return {
         suffix: frozenset(n for n, selector in enumerate(selectors) if selector.matches_name(family.name + suffix))
         for suffix in family.suffixes
