@@ -1,15 +1,17 @@
-"""A plain HTTP GET on a kept-alive connection, and nothing more.
+"""An HTTP GET on a kept-alive connection, with or without TLS, and nothing more.
 
-The common scrape goes this way, with llhttp parsing the reply. TLS, proxies and redirects are left to aiohttp.
+The common scrape goes this way, with llhttp parsing the reply. Proxies and redirects are left to aiohttp.
 It is written by hand because it pays: through aiohttp's client, the service takes 1.5 times the CPU for each
 scrape of a DCGM or V-IPU page.
 """
 
 import asyncio
 import socket
+import ssl
 from collections.abc import Awaitable, Callable
+from functools import cache
 from time import monotonic
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from aiohappyeyeballs import start_connection
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
@@ -25,12 +27,20 @@ MAX_HEAD_BYTES = 64 * 1024
 _NEXT_ADDRESS_SECONDS = 0.25
 
 
+class Origin(NamedTuple):
+    """Requests to one origin can share a connection."""
+
+    host: str
+    port: int
+    secure: bool = False
+
+
 class _Connection(asyncio.Protocol):
     """One reply at a time. It is the `Reply` that the reader gets."""
 
     __slots__ = (
-        "_chunks", "_complete", "_failure", "_head_bytes", "_headers", "_parser", "_size", "_transport", "_waiter",
-        "reusable", "status", "used",
+        "_chunks", "_complete", "_failure", "_head_bytes", "_headers", "_lost", "_parser", "_size", "_transport",
+        "_waiter", "_writer", "reusable", "status", "used",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -46,16 +56,24 @@ class _Connection(asyncio.Protocol):
         self._chunks: list[bytes] = []
         self._size = self._head_bytes = 0
         self._complete = True
+        self._lost = False
         self._failure: errors.RequestError | None = None
         self._waiter: asyncio.Future[None] | None = None
+
+    async def start_tls(self, context: ssl.SSLContext, server_name: str) -> None:
+        """Reading is still paused on the socket itself: uvloop's TLS layer, if paused, loses the end of a reply."""
+        loop = asyncio.get_running_loop()
+        secured = await loop.start_tls(self._transport, self, context, server_hostname=server_name)
+        self._writer = cast("asyncio.Transport", secured)
 
     async def send(self, request: bytes) -> bool:
         """Wait for the reply's head. False if the connection closed with no reply at all."""
         self.status, self._complete, self._head_bytes = 0, False, 0
-        self._transport.write(request)
-        while not self.status and not self._failure:
+        if not self._transport.is_closing():
+            self._writer.write(request)
+        while not (self.status or self._failure or self._lost):
             await self._wait()
-        if self._failure and not self.status and self._head_bytes:
+        if self._failure and not self.status:
             raise self._failure
         return bool(self.status)
 
@@ -83,7 +101,7 @@ class _Connection(asyncio.Protocol):
 
     def close(self) -> None:
         self.reusable = False
-        self._transport.abort()
+        self._writer.abort()
 
     def _wait(self) -> "asyncio.Future[None]":
         self._waiter = asyncio.get_running_loop().create_future()
@@ -94,7 +112,7 @@ class _Connection(asyncio.Protocol):
             self._waiter.set_result(None)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast("asyncio.Transport", transport)
+        self._transport = self._writer = cast("asyncio.Transport", transport)
 
     def data_received(self, data: bytes) -> None:
         had_head, had_bytes = self.status, self._size
@@ -117,10 +135,12 @@ class _Connection(asyncio.Protocol):
             self._wake()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.reusable = False
-        if not self._complete and not self._failure:
-            self._complete = bool(self.status) and ends_by_closing(self.header) and exc is None
+        self.reusable, self._lost = False, True
+        if not self._failure and (self.status or self._head_bytes):
+            self._complete = self._complete or (bool(self.status) and ends_by_closing(self.header) and exc is None)
             self._failure = None if self._complete else errors.cut_short()
+        elif isinstance(exc, ssl.SSLError) and not self.used:  # TLS 1.3 refuses a client after the handshake
+            self._failure = errors.explain(exc)
         self._wake()
         del self._parser  # it holds this object
 
@@ -150,23 +170,30 @@ class _Connection(asyncio.Protocol):
 
 
 class DirectPool:
-    def __init__(self, resolver: Resolver, idle_seconds: float) -> None:
+    def __init__(self, resolver: Resolver, idle_seconds: float, server_name: str = "") -> None:
         self._resolver = resolver
+        self._server_name = server_name
         self._idle_seconds = idle_seconds
-        self._idle: dict[tuple[str, int], list[_Connection]] = {}
+        self._idle: dict[Origin, list[_Connection]] = {}
         self._sweep: asyncio.TimerHandle | None = None
 
-    async def get(self, place: tuple[str, int], request: bytes, read: Callable[[_Connection], Awaitable[T]]) -> T:
+    async def get(
+        self,
+        origin: Origin,
+        request: bytes,
+        read: Callable[[_Connection], Awaitable[T]],
+        tls: ssl.SSLContext | bool = True,
+    ) -> T:
         """Raises RequestError. A connection that closes with no reply is tried once more, afresh."""
         idle = self._idle
         for fresh in (False, True):
-            connection = (None if fresh else _reusable(idle.get(place))) or await self._connect(*place)
+            connection = (None if fresh else _reusable(idle.get(origin))) or await self._connect(origin, tls)
             try:
                 if await connection.send(request):
                     return await read(connection)
             finally:
                 if connection.release() and idle is self._idle:
-                    self._keep(place, connection)
+                    self._keep(origin, connection)
                 else:
                     connection.close()
         raise errors.no_reply()
@@ -180,25 +207,26 @@ class DirectPool:
             self._sweep.cancel()
             self._sweep = None
 
-    def _keep(self, place: tuple[str, int], connection: _Connection) -> None:
+    def _keep(self, origin: Origin, connection: _Connection) -> None:
         connection.used = monotonic()
-        self._idle.setdefault(place, []).append(connection)
+        self._idle.setdefault(origin, []).append(connection)
         if self._sweep is None:
             self._sweep = asyncio.get_running_loop().call_later(self._idle_seconds, self._close_unused)
 
     def _close_unused(self) -> None:
         oldest = monotonic() - self._idle_seconds
-        for place, connections in list(self._idle.items()):
+        for origin, connections in list(self._idle.items()):
             for connection in connections:
                 if connection.used < oldest:
                     connection.close()
             connections[:] = [each for each in connections if each.reusable]
             if not connections:
-                del self._idle[place]
+                del self._idle[origin]
         loop = asyncio.get_running_loop()
         self._sweep = loop.call_later(self._idle_seconds, self._close_unused) if self._idle else None
 
-    async def _connect(self, host: str, port: int) -> _Connection:
+    async def _connect(self, origin: Origin, tls: ssl.SSLContext | bool) -> _Connection:
+        host, port, secure = origin
         try:
             addresses = await self._resolver.addresses(host)
         except OSError as error:
@@ -207,9 +235,20 @@ class DirectPool:
         try:
             opened = await start_connection(infos, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
             _, connection = await asyncio.get_running_loop().create_connection(_Connection, sock=opened)
+            if secure:
+                await connection.start_tls(
+                    tls if isinstance(tls, ssl.SSLContext) else _system_trust(), (self._server_name or host).rstrip(".")
+                )
+        except ssl.SSLError as error:
+            raise errors.handshake_failed(error) from None
         except OSError as error:
             raise errors.cannot_connect(host, port, error) from None
         return connection
+
+
+@cache
+def _system_trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
 
 
 def _reusable(connections: list[_Connection] | None) -> _Connection | None:

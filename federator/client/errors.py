@@ -38,6 +38,13 @@ def cannot_connect(host: str, port: int | None, error: OSError) -> RequestError:
     return UnreachableError(f"cannot connect to {host}:{port}: {_cause(error)}; check that it is running")
 
 
+def handshake_failed(error: Exception) -> RequestError:
+    if not isinstance(error, ssl.SSLCertVerificationError):
+        return UnreachableError(_tls_failure(error))
+    cause = getattr(error, "verify_message", error)
+    return UnreachableError(f"the server's certificate is not trusted ({cause}); set tls_config.ca_file or server_name")
+
+
 def cut_short() -> RequestError:
     return RequestError("the page is cut short: the connection ended before the body did")
 
@@ -54,10 +61,11 @@ def explain(error: aiohttp.ClientError | OSError) -> RequestError:
     """aiohttp's own messages are not passed on, as some hold the request's URL or headers."""
     match error:
         case aiohttp.ClientConnectorCertificateError():
-            cause = getattr(error.certificate_error, "verify_message", error.certificate_error)
-            text = f"the server's certificate is not trusted ({cause}); set tls_config.ca_file or server_name"
-        case aiohttp.ClientSSLError() | ssl.SSLError():
-            text = _tls_failure(getattr(error, "os_error", error))
+            return handshake_failed(error.certificate_error)
+        case aiohttp.ClientSSLError():
+            return handshake_failed(error.os_error)
+        case ssl.SSLError():
+            text = _tls_failure(error)
         case aiohttp.ClientConnectorDNSError():
             return cannot_resolve(error.host, error.os_error)
         case aiohttp.ClientConnectorError():
@@ -76,7 +84,7 @@ def explain(error: aiohttp.ClientError | OSError) -> RequestError:
             text = f"the connection failed: {_cause(error)}; see the server's own log"
         case _:
             text = f"the request failed: {type(error).__name__}; check the address"
-    return (UnreachableError if isinstance(error, aiohttp.ClientConnectorError) else RequestError)(text)
+    return RequestError(text)
 
 
 def _tls_failure(error: BaseException) -> str:

@@ -12,18 +12,21 @@ from yarl import URL
 
 from federator.client.aiohttp_pool import USER_AGENT, AiohttpPool, AiohttpReply
 from federator.client.credentials import CredentialFiles, Credentials
-from federator.client.direct import DirectPool
+from federator.client.direct import DirectPool, Origin
 from federator.client.errors import RequestError, explain
 from federator.client.proxies import proxy_for, split_login
 from federator.client.resolver import Resolver
 from federator.config.client import ClientConfig
 from federator.system.threads import SharedCall
+from federator.system.tls import silence_cancelled_handshakes
 
 T = TypeVar("T")
 Headers = Sequence[tuple[str, str]]
 
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MAX_REDIRECTS = 10
+# aiohttp pauses reading at twice this. uvloop's TLS layer, if paused, loses the end of a reply when the server closes.
+_TLS_BUFFER_BYTES = 32 * 1024 * 1024
 
 
 class Reply(Protocol):
@@ -39,14 +42,17 @@ class Reply(Protocol):
 class Route:
     """A URL that is asked for again and again. It is already percent-encoded."""
 
-    __slots__ = ("direct", "place", "start", "url")
+    __slots__ = ("direct", "origin", "start", "url")
 
     def __init__(self, url: str) -> None:
         parts = urlsplit(url)
         self.url = url
-        self.direct = parts.scheme == "http" and url.isascii()  # until it redirects
-        self.place = intern(parts.hostname or ""), parts.port or 80
-        self.start = f"GET {url.removeprefix('http://' + parts.netloc)} HTTP/1.1\r\nHost: {parts.netloc}\r\n".encode()
+        self.direct = url.isascii()  # until it redirects
+        secure = parts.scheme == "https"
+        self.origin = Origin(intern(parts.hostname or ""), parts.port or (443 if secure else 80), secure)
+        path = url.removeprefix(f"{parts.scheme}://{parts.netloc}")
+        host = parts.netloc.removesuffix(":443") if secure else parts.netloc
+        self.start = f"GET {path} HTTP/1.1\r\nHost: {host}\r\n".encode()
 
 
 class _RedirectedError(Exception):
@@ -57,6 +63,7 @@ class Client:
     """Callers set the deadline. aiohttp itself retries once when a kept-alive connection turns out closed."""
 
     def __init__(self, config: ClientConfig, interval: float) -> None:
+        silence_cancelled_handshakes()
         self._config = config
         self._idle_seconds = interval + 30
         self._files = CredentialFiles(config)
@@ -65,7 +72,7 @@ class Client:
         self._proxied = bool(config.proxy_url or config.proxy_from_environment)
         self._resolver = Resolver(self._mark_outdated)
         self._pool: AiohttpPool | None = None
-        self._direct = DirectPool(self._resolver, self._idle_seconds)
+        self._direct = DirectPool(self._resolver, self._idle_seconds, config.tls_config.server_name)
         self._header_bytes = b""  # the headers of a direct request, and what they were made of
         self._header_sources: tuple[Credentials | None, Headers] = None, ()
         self._outdated = False
@@ -98,7 +105,7 @@ class Client:
             if credentials is not self._header_sources[0] or headers is not self._header_sources[1]:
                 lines = "".join(f"{name}: {value}\r\n" for name, value in (USER_AGENT, *headers, *credentials.headers))
                 self._header_bytes, self._header_sources = f"{lines}\r\n".encode(), (credentials, headers)
-            self._resolver.recheck(route.place[0])
+            self._resolver.recheck(route.origin.host)
 
             def read_unless_redirected(reply: Reply) -> Awaitable[T]:
                 if reply.status in _REDIRECTS and self._config.follow_redirects is not False:
@@ -106,7 +113,8 @@ class Client:
                 return read(reply)
 
             try:
-                return await self._direct.get(route.place, route.start + self._header_bytes, read_unless_redirected)
+                request = route.start + self._header_bytes
+                return await self._direct.get(route.origin, request, read_unless_redirected, credentials.tls)
             except _RedirectedError:
                 route.direct = False
         return await self.get(URL(route.url, encoded=True), headers, lambda response: read(AiohttpReply(response)))
@@ -145,6 +153,7 @@ class Client:
             allow_redirects=False,
             ssl=credentials.tls if trusted else credentials.anonymous_tls,
             server_hostname=(config.tls_config.server_name or None) if trusted and url.scheme == "https" else None,
+            read_bufsize=_TLS_BUFFER_BYTES if url.scheme == "https" else None,
             proxy=proxy,
             proxy_headers=for_tunnel,
         )

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from federator.client.direct import DirectPool
+from federator.client.direct import DirectPool, Origin
 from federator.client.resolver import Resolver
 from tests.support.exporters import reply, sends
 from tests.support.service import one_job
@@ -41,7 +41,7 @@ async def test_a_connection_that_is_no_longer_used_is_closed(raw_exporter):
 
     host, port = (await raw_exporter(answers)).split(":")
     pool = DirectPool(Resolver(lambda: None), 0.2)
-    assert await pool.get((host, int(port)), b"GET / HTTP/1.1\r\n\r\n", lambda got: got.read()) == b"x"
+    assert await pool.get(Origin(host, int(port)), b"GET / HTTP/1.1\r\n\r\n", lambda got: got.read()) == b"x"
     assert not closed.is_set()
     async with asyncio.timeout(20):
         await closed.wait()

@@ -45,6 +45,8 @@ def mocked(monkeypatch):
 async def test_any_status_but_200_fails_with_cause_and_remedy(mocked, status, message):
     mocked.get(ADDRESS, status=status, body="a 1\n")
     fetcher = Fetcher(job())
+    route = Route(ADDRESS)
+    route.direct = False  # the mock stands in for aiohttp
     with pytest.raises(RequestError, match=message):
-        await fetcher.fetch(Route(ADDRESS), 5, Mock())
+        await fetcher.fetch(route, 5, Mock())
     await fetcher.close()
