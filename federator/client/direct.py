@@ -43,6 +43,9 @@ class _Connection(asyncio.Protocol):
         "_waiter", "_writer", "reusable", "status", "used",
     )  # fmt: skip
 
+    _transport: asyncio.Transport
+    _writer: asyncio.Transport  # the same, or the TLS layer above it
+
     def __init__(self) -> None:
         self.status = 0
         self.reusable = True

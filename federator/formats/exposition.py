@@ -1,7 +1,9 @@
 """The streaming parser for exposition pages: chunks in, cut anywhere; one `Page` out."""
 
 import re
+from array import array
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
 from typing import NamedTuple
@@ -9,7 +11,7 @@ from typing import NamedTuple
 from xxhash import xxh3_128_intdigest
 
 from federator.formats.grammar import BARE_TAIL, METRIC_NAME, Grammar, LineError, OpenQuoteError
-from federator.formats.shape import BLOCK_BYTES, Block, Shape
+from federator.formats.shape import BLOCK_BYTES, Block, Shape, head_key
 from federator.formats.text import Transcoder
 
 MAX_LINE_BYTES = 1024 * 1024
@@ -65,6 +67,7 @@ class Parser:
         # The shape so far.
         self._blocks: list[Block] = []
         self._heads: list[bytes] = []
+        self._head_keys = array("Q")
         self._gap = bytearray()
         self._block_bytes = 0
 
@@ -95,6 +98,15 @@ class Parser:
         if self._partial:
             self._lines(bytes(self._partial) + b"\n")
         self._abandon_open(self._number + 1)
+        self._check_whole()
+        return self._page, None if self._had_open or self._transcoder.encoding else self._shape()
+
+    def _shape(self) -> Shape:
+        self._end_block()
+        ending = len(self._gap), xxh3_128_intdigest(self._gap)
+        return Shape(self._grammar, tuple(self._blocks), *ending, self._head_keys or None)
+
+    def _check_whole(self) -> None:
         page, grammar = self._page, self._grammar
         if not page.names and re.search(rb"\r[^\r\n]", self._gap):
             raise PageError("no line of the page is a sample: its lines end in CR alone. End them in LF or CRLF")
@@ -107,9 +119,6 @@ class Parser:
             )
         if grammar.openmetrics and not self._ended and (page.names or (grammar.strict and self._number)):
             raise PageError("the OpenMetrics page is cut short: it has no '# EOF' line")
-        self._end_block()
-        shape = Shape(grammar, tuple(self._blocks), len(self._gap), xxh3_128_intdigest(self._gap))
-        return page, None if self._had_open or self._transcoder.encoding else shape
 
     def _as_utf8(self, chunk: bytes, *, final: bool = False) -> bytes:
         try:
@@ -121,8 +130,14 @@ class Parser:
         return chunk
 
     def _lines(self, text: bytes) -> None:
+        self._parse_lines(BytesIO(text))
+        self._block_bytes += len(text)
+        if self._block_bytes >= BLOCK_BYTES:
+            self._end_block()
+
+    def _parse_lines(self, lines: Iterable[bytes]) -> None:
         page, names, sets, heads, is_bare = self._page, self._names, self._sets, self._heads, BARE_TAIL.fullmatch
-        for line in BytesIO(text):
+        for line in lines:
             self._number += 1
             if len(line) > MAX_LINE_BYTES:
                 raise _too_long(self._number)
@@ -139,9 +154,6 @@ class Parser:
                 heads.append(line[:cut])
             elif not self._add_with_known_labels(line, brace, cut, index):
                 self._line(line)
-        self._block_bytes += len(text)
-        if self._block_bytes >= BLOCK_BYTES:
-            self._end_block()
 
     def _add_with_known_labels(self, line: bytes, brace: int, cut: int, index: int) -> bool:
         """The rest of the shortcut, for a new name or an unusual tail."""
@@ -264,6 +276,8 @@ class Parser:
             names = self._page.names[-len(self._heads) :] if self._grammar.strict else []
             no_exemplar = bytes(map(self._grammar.bars_exemplar, names))
             self._blocks.append(Block.of(self._heads, sum(map(len, tails)), no_exemplar))
+            if self._head_keys or self._block_bytes >= BLOCK_BYTES:
+                self._head_keys.extend(map(head_key, self._heads))
             self._heads = []
         self._block_bytes = 0
 

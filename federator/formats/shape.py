@@ -10,17 +10,24 @@ caller then parses the page.
 """
 
 from array import array
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from io import BytesIO
 from itertools import chain, compress
 
-from xxhash import xxh3_128_intdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
 
 from federator.formats.grammar import Grammar, LineError
 
 BLOCK_BYTES = 128 * 1024
 # How far the tails of a block may grow before the page is parsed afresh.
 GROWTH_BYTES = 4096
+
+
+def head_key(head: bytes) -> int:
+    """A hash of a sample's head, without the comments before it. A byte order mark is valid only on the first line."""
+    line = head[head.rfind(b"\n") + 1 :]
+    return 0 if line.startswith(BOM_UTF8) else xxh3_64_intdigest(line)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +41,12 @@ class Block:
 
     @classmethod
     def of(cls, heads: list[bytes], tail_bytes: int, no_exemplar: bytes) -> "Block":
-        text = b"".join(heads)
+        return cls.of_joined(b"".join(heads), array("I", map(len, heads)), tail_bytes, no_exemplar)
+
+    @classmethod
+    def of_joined(cls, text: bytes, lengths: "array[int]", tail_bytes: int, no_exemplar: bytes = b"") -> "Block":
         max_bytes = len(text) + 2 * tail_bytes + GROWTH_BYTES
-        return cls(array("I", map(len, heads)), xxh3_128_intdigest(text), max_bytes, no_exemplar)
+        return cls(lengths, xxh3_128_intdigest(text), max_bytes, no_exemplar)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +55,7 @@ class Shape:
     blocks: tuple[Block, ...]
     ending_length: int  # of the text after the last sample
     ending_digest: int
+    head_keys: "array[int] | None"  # of each sample of a large page, by which `changes.py` knows it again
 
 
 class Matcher:

@@ -13,7 +13,7 @@ from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, Tags
 from federator.formats.units import format_duration
 from federator.ingest.intake import Intake
-from federator.ingest.pages import build_cache
+from federator.ingest.pages import build_pushed_cache
 from federator.ingest.target_state import TargetState
 from federator.profiles.rows import first
 from federator.relabel.rules import relabel
@@ -179,11 +179,11 @@ class Sender(TargetState):
     def publish(self, time: float) -> Steps[None]:
         cache, added = self.cache, 0
         if cache is None or self._series.reshaped or self.stale:
-            page, self.stale = self._series.page(), True
+            last, self.stale = None if self.stale else cache, True
             try:
-                cache = yield from build_cache(page, None, self.job, self.target, self.report)
+                cache = yield from build_pushed_cache(self._series, last, self.job, self.target, self.report)
             except PageError as error:
-                self.fail(str(error), Report(False, 0, len(page.names), 0, 0, 0, 0, 0), time)
+                self.fail(str(error), Report(False, 0, len(self._series.values()), 0, 0, 0, 0, 0), time)
                 return
             self.stale = False
             added = count_added(self.cache.binding.layout if self.cache else None, cache.binding.layout)

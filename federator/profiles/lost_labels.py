@@ -62,13 +62,14 @@ def _may_change(rule: Rule, label: str) -> bool:
     return written == label or "$" in written
 
 
+def may_lose_labels(profile: Profile, rules: SampleRules) -> list[_Need]:
+    """What the rules could take away, whatever the page."""
+    return [need for need in _needs(profile) if any(_may_change(r, name) for r in rules.written for name in need.labels)]
+
+
 def lost_labels(profile: Profile, page: Page, attach: Attach, rules: SampleRules) -> Steps[Loss]:
     """A label is lost when a rule removes it, or gives two of its values one name. New values are fine."""
-    needs = [
-        need
-        for need in _needs(profile)
-        if any(_may_change(rule, name) for rule in rules.written for name in need.labels)
-    ]
+    needs = may_lose_labels(profile, rules)
     if needs and not rules.per_sample:  # a reading that the page does not have is no loss
         shown = _readings_on(profile, frozenset(page.names))
         needs = [need for need in needs if need.loss.workloads or need.loss.devices or need.loss.readings & shown]

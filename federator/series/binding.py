@@ -1,28 +1,24 @@
 """Bind a parsed page to a layout: label, relabel, check and de-duplicate it once, for many scrapes."""
 
-import re
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from federator.formats.changes import Numbers
 from federator.formats.exposition import Page, PageError
 from federator.formats.families import COMPOUND, Family, family_of
-from federator.formats.labels import CollisionError, Labels, classic_labels, classic_metric_name, format_labels
-from federator.relabel.rules import relabel
+from federator.formats.labels import Labels, classic_metric_name
 from federator.relabel.samples import Attach, SampleRules
-from federator.series.layout import Duplicates, Layout, RowMaker, Snapshot, schema_of, suffix_of
+from federator.series.layout import Duplicates, Layout, Rows, Snapshot, schema_of, suffix_of
 from federator.series.limits import Limits, name_culprits
+from federator.series.numbering import DROPPED, Numbered, Numbering
 from federator.steps import Steps
-
-# Work between pauses, in samples. A label set costs about as much as twenty.
-_STEP = 4000
-_SET_COST = 20
-_BOUND = rb'[{,]%b="(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[-+]?Inf)"[,}]'
-# The sample of a histogram or summary that must carry a numeric bound, and how to find that label.
-_BOUNDED = {"histogram": (b"_bucket{", re.compile(_BOUND % b"le")), "summary": (b"{", re.compile(_BOUND % b"quantile"))}
 
 
 class SampleLimitError(PageError):
@@ -58,160 +54,144 @@ class Binding:
     _order: "array[int] | None"  # None where each family is one stretch of the page
     _stretches: tuple[slice, ...]
 
+    def positions(self) -> Sequence[int]:
+        """Where in the page the served samples stand."""
+        return self._order or [at for stretch in self._stretches for at in range(stretch.start, stretch.stop)]
+
     def snapshot(self, values: list[bytes], time: float) -> Snapshot:
         if self._order is not None:
             values = list(map(values.__getitem__, self._order))
         return Snapshot(self.layout, tuple(map(b"".join, map(values.__getitem__, self._stretches))), time)
 
 
-def bind(page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout) -> Steps[Binding]:
+def bind(page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout) -> Steps[tuple[Binding, Numbered]]:
     """`reserved` holds the target's own `up` and `scrape_*`, which a page cannot displace.
 
     Raises PageError.
     """
-    binder = _Binder(page, attach, settings, reserved)
-    for position, (name, index) in enumerate(zip(page.names, page.sets, strict=True)):
-        binder.add(position, name, index)
-        if binder.effort > _STEP:
-            binder.effort = 0
-            yield
-    return binder.finish()
-
-
-class _Run:
-    """The samples of one family: each row, and its position in the page."""
-
-    __slots__ = ("family", "positions")
-
-    def __init__(self, family: Family) -> None:
-        self.family = family
-        self.positions: dict[bytes, int] = {}
+    numbered = yield from Numbering(settings.rules, settings.limits, settings.external_labels).number(page, attach)
+    binding = yield from bind_numbered(numbered, page, reserved)
+    if 0 < settings.limits.sample_limit < binding.kept:
+        culprits = name_culprits(page, binding.positions() or range(binding.scraped))
+        raise SampleLimitError(binding.scraped, binding.kept, settings.limits.sample_limit, culprits)
+    return binding, numbered
 
 
 class _Name(NamedTuple):
     """What is known of all samples that are served under one name."""
 
     served: str
-    run: _Run
-    suffix: bytes
-    reserved: Sequence[bytes]
+    family: int  # its place among the page's families
+    suffix: int  # its place among the family's suffixes
 
 
-class _Binder:
-    def __init__(self, page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout) -> None:
-        self.effort = 0
-        self._page = page
-        self._attach = attach
-        self._rules = settings.rules
-        self._limits = settings.limits
-        self._reserved = reserved
-        self._reserved_rows = {family.name: rows for family, rows in reserved.families()}
-        self._maker = RowMaker(settings.external_labels)
-        self._runs: dict[tuple[str, str], _Run] = {}
-        self._served: dict[str, _Name] = {}
-        self._names: dict[str, _Name | None] = {}
-        self._rows: dict[int, bytes | CollisionError | None] = {}
-        self._attached: dict[int, Labels] = {}
-        self._kept = 0
-        self._filtered = False
-        self._duplicates = Duplicates()
+class _FamilyRows(NamedTuple):
+    family: Family
+    rows: Rows
+    positions: Numbers  # of each row in the page
 
-    def add(self, position: int, written: str, index: int) -> None:
-        self.effort += 1
-        if self._rules.per_sample:
-            name, row = self._relabel_sample(written, index)
-        else:
-            name = self._names[written] if written in self._names else self._first_of_name(written)
-            row = name and (self._rows[index] if index in self._rows else self._first_of_set(written, index))
-        if name is None or row is None:
-            self._filtered = self._filtered or name is not None or bool(self._rules.per_sample)
-            return
-        self._kept += 1
-        if isinstance(row, CollisionError):
-            own = format_labels(self._page.label_sets[index])
-            self._duplicates = self._duplicates.plus(1, f"{written}{own}: {row}")
-        elif row in name.reserved or name.run.positions.setdefault(name.suffix + row, position) != position:
-            self._duplicates = self._duplicates.plus(1, name.served + row.decode().rstrip())
 
-    def _first_of_name(self, written: str) -> _Name | None:
-        name = self._names[written] = self._name(written, written) if self._rules.keeps_name(written) else None
-        return name
+def bind_numbered(page: Numbered, metadata: Page, reserved: Layout) -> Steps[Binding]:
+    """Sort the samples into families, and leave out repeats. Only `types` and `helps` are read of `metadata`."""
+    families, names, name_of = _served_names(page, metadata)
+    yield
+    kept = page.rows != DROPPED
+    served = _first_of_each_series(page, names, name_of, reserved)
+    yield
+    positions = served.nonzero()[0]
+    family_at = np.array([name.family for name in names], np.int32).take(name_of[positions])
+    positions = positions[family_at.argsort(kind="stable")]
+    rows = np.array(page.numbering.rows, object).take(page.rows[positions]).tolist()
+    suffixes = np.array([name.suffix for name in names], np.int8)
+    parts: list[_FamilyRows] = []
+    for family, (start, end) in zip(families, pairwise([0, *np.bincount(family_at).cumsum().tolist()]), strict=False):
+        if family.type in COMPOUND and start < end:
+            at, compound = positions[start:end], page.numbering.compound[family.type]
+            whole = _FamilyRows(family, compound.rows(page.rows[at], suffixes[name_of[at]]), at)
+            parts += [whole] if compound.have_bounds(whole.rows) else _untyped(whole)
+        elif start < end:
+            parts.append(_FamilyRows(family, tuple(rows[start:end]), positions[start:end]))
+        yield
+    shared: dict[Rows, Rows] = {}
+    layout = Layout(
+        schema_of(part.family for part in parts),
+        tuple([shared.setdefault(part.rows, part.rows) for part in parts]),
+        page.numbering.summary(reserved.summary.common),
+    )
+    count = int(np.count_nonzero(kept))
+    duplicates = Duplicates()
+    if count > len(positions):
+        first = int((kept & ~served).argmax())
+        duplicates = Duplicates(count - len(positions), page.describe(first, names[name_of[first]].served))
+    order, stretches = _stretches([part.positions for part in parts])
+    return Binding(layout, len(kept), count, duplicates, count < len(kept) and page.filtered(), order, stretches)
 
-    def _first_of_set(self, written: str, index: int) -> bytes | CollisionError | None:
-        labels = self._attach(self._page.label_sets[index])
-        row = self._rows[index] = self._row(written, labels) if relabel(labels, self._rules.per_set) is None else None
-        return row
 
-    def _relabel_sample(self, written: str, index: int) -> tuple[_Name | None, bytes | CollisionError | None]:
-        if index not in self._attached:
-            self._attached[index] = self._attach(self._page.label_sets[index])
-        labels = {**self._attached[index], "__name__": written}
-        if relabel(labels, self._rules.per_sample) is not None or not labels:
-            return None, None
-        if "__name__" not in labels:
-            raise PageError(
-                f"metric_relabel_configs removed the metric name of {written}; keep __name__ in labelkeep, "
-                "and leave it out of labeldrop"
-            )
-        renamed = labels.pop("__name__")
-        return self._name(written, renamed), self._row(renamed, labels)
-
-    def _row(self, name: str, labels: Labels) -> bytes | CollisionError:
-        self.effort += _SET_COST
-        self._limits.check_labels(name, labels)
-        try:
-            return self._maker.row(classic_labels(labels))
-        except CollisionError as error:
-            return error
-
-    def _name(self, written: str, renamed: str) -> _Name:
+def _served_names(page: Numbered, metadata: Page) -> tuple[list[Family], list[_Name], Numbers]:
+    """The families and names in the order in which they first appear, and the place of each sample's name."""
+    families: dict[tuple[str, str], tuple[int, Family]] = {}
+    names: list[_Name] = []
+    places: dict[str, int] = {}
+    place_of = [0] * len(page.numbering.names)
+    for number in page.distinct_names():
+        written, renamed = page.numbering.names[number]
+        if renamed is None:
+            continue
         served = classic_metric_name(renamed)
-        if served not in self._served:
-            self._limits.check_name(renamed)
-            family = family_of(written, self._page.types, self._page.helps)
+        if served not in places:
+            family = family_of(written, metadata.types, metadata.helps)
             suffix = written.removeprefix(family.name)
-            if served.endswith(suffix) and served != suffix:
-                family = family._replace(name=served.removesuffix(suffix))
-            else:  # renamed out of its histogram or summary
+            if not served.endswith(suffix) or served == suffix:  # renamed out of its histogram or summary
                 family, suffix = Family(served, "untyped", ""), ""
-            run = self._runs.setdefault((family.name, family.type), _Run(family))
-            self._served[served] = _Name(served, run, suffix.encode(), self._reserved_rows.get(served, ()))
-        return self._served[served]
-
-    def finish(self) -> Binding:
-        runs = [part for run in self._runs.values() if run.positions for part in _well_formed(run)]
-        scraped = len(self._page.names)
-        if 0 < self._limits.sample_limit < self._kept:
-            kept = [position for run in runs for position in run.positions.values()] or range(scraped)
-            raise SampleLimitError(scraped, self._kept, self._limits.sample_limit, name_culprits(self._page, kept))
-        shared: dict[tuple[bytes, ...], tuple[bytes, ...]] = {}
-        rows = tuple(shared.setdefault(each, each) for each in (tuple(run.positions) for run in runs))
-        summary = self._maker.summary(self._reserved.summary.common)
-        layout = Layout(schema_of(run.family for run in runs), rows, summary)
-        order, stretches = _stretches([list(run.positions.values()) for run in runs])
-        return Binding(layout, scraped, self._kept, self._duplicates, self._filtered, order, stretches)
+            elif served != written:
+                family = family._replace(name=served.removesuffix(suffix))
+            places[served] = len(names)
+            place, _ = families.setdefault((family.name, family.type), (len(families), family))
+            names.append(_Name(served, place, family.suffixes.index(suffix) if suffix else 0))
+        place_of[number] = places[served]
+    return [family for _, family in families.values()], names, np.array(place_of, np.int32).take(page.names)
 
 
-def _well_formed(run: _Run) -> Iterable[_Run]:
+def _first_of_each_series(
+    page: Numbered, names: Sequence[_Name], name_of: Numbers, reserved: Layout
+) -> NDArray[np.bool_]:
+    """For each sample, whether it is served: it has a row, and no `up` or earlier sample is the same series."""
+    served = page.rows >= 0
+    taken = {family.name: rows for family, rows in reserved.families()}
+    for place, name in enumerate(names):
+        for row in taken.get(name.served, ()):
+            served &= (name_of != place) | (page.rows != page.numbering.row_numbers.get(row, DROPPED))
+    positions = served.nonzero()[0]
+    series = name_of[positions].astype(np.int64) << 32 | page.rows[positions]
+    ordered = np.sort(series)
+    if (ordered[1:] == ordered[:-1]).any():
+        served[:] = False
+        served[positions[np.unique(series, return_index=True)[1]]] = True
+    return served
+
+
+def _untyped(whole: _FamilyRows) -> Iterable[_FamilyRows]:
     """A histogram or summary that has lost its bounds is served as untyped samples, which is valid."""
-    if run.family.type not in COMPOUND:
-        return [run]
-    start, bound = _BOUNDED[run.family.type]
-    if all(bound.search(row) for row in run.positions if row.startswith(start)):
-        return [run]
-    parts: dict[str, _Run] = {}
-    for row, position in run.positions.items():
-        suffix = suffix_of(row)
-        part = parts.setdefault(suffix, _Run(Family(run.family.name + suffix, "untyped", run.family.help)))
-        part.positions[row[len(suffix) :]] = position
-    return parts.values()
+    family = whole.family
+    by_suffix: dict[str, list[int]] = {}
+    for index, row in enumerate(whole.rows):
+        by_suffix.setdefault(suffix_of(row), []).append(index)
+    return [
+        _FamilyRows(
+            Family(family.name + suffix, "untyped", family.help),
+            tuple([whole.rows[index][len(suffix) :] for index in indexes]),
+            whole.positions[indexes],
+        )
+        for suffix, indexes in by_suffix.items()
+    ]
 
 
-def _stretches(families: list[list[int]]) -> tuple["array[int] | None", tuple[slice, ...]]:
-    if all(each[-1] - each[0] + 1 == len(each) for each in families):
-        return None, _slices(tuple((each[0], each[-1] + 1) for each in families))
+def _stretches(families: list[Numbers]) -> tuple["array[int] | None", tuple[slice, ...]]:
+    spans = tuple([(each.item(0), each.item(-1) + 1) for each in families])
+    if all(end - start == len(each) for (start, end), each in zip(spans, families, strict=True)):
+        return None, _slices(spans)
     bounds = pairwise(accumulate(map(len, families), initial=0))
-    return array("I", chain.from_iterable(families)), _slices(tuple(bounds))
+    return array("I", np.concatenate(families).astype(np.uint32).tobytes()), _slices(tuple(bounds))
 
 
 @lru_cache(maxsize=64)
@@ -225,4 +205,11 @@ def count_added(old: Layout | None, new: Layout) -> int:
     if old is None:
         return len(new)
     known = {family.name: rows for family, rows in old.families()}
-    return sum(len(set(rows).difference(known.get(family.name, ()))) for family, rows in new.families())
+    added: dict[tuple[int, int], int] = {}  # many families share their rows, before and after
+    total = 0
+    for family, rows in new.families():
+        before = known.get(family.name, ())
+        if (pair := (id(rows), id(before))) not in added:
+            added[pair] = 0 if rows == before else len(set(rows).difference(before))
+        total += added[pair]
+    return total

@@ -85,6 +85,13 @@ def check_page_size(page: Page, other_lines: int, sample_limit: int) -> None:
         )
 
 
+def within_page_limits(samples: int, label_sets: int, labels: int, other_lines: int, sample_limit: int) -> bool:
+    """Whether `check_page_size` would pass a page with these counts."""
+    counts = samples, label_sets, labels, other_lines
+    defaults = MAX_PAGE_SAMPLES, MAX_LABEL_SETS, MAX_PAGE_LABELS, MAX_OTHER_LINES
+    return all(count <= _scaled_limit(default, sample_limit) for count, default in zip(counts, defaults, strict=True))
+
+
 def check_names(names: Collection[str], sample_limit: int) -> None:
     """Raises PageError."""
     if len(names) > (limit := _scaled_limit(MAX_NAMES, sample_limit)):

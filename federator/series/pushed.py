@@ -6,11 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import count
 
+import numpy as np
+
+from federator.formats.changes import NEW, Changes
 from federator.formats.exposition import Page
 from federator.formats.line_protocol import Point, Tags
 
 _COMMON = {b"%d" % number: b"%d\n" % number for number in range(1000)}
 _SHARED_FIELDS = 256  # past this, copying the table for each new field would take quadratic time
+_RESHAPED = range(0)
 
 
 @lru_cache(maxsize=1024)
@@ -26,11 +30,12 @@ def _positions(names: tuple[str, ...]) -> dict[str, int]:
 class _Entry:
     """The latest fields of one measurement and identity."""
 
-    __slots__ = ("positions", "received", "stamps", "tags", "tags_stamp", "values")
+    __slots__ = ("positions", "received", "samples", "stamps", "tags", "tags_stamp", "values")
 
     def __init__(self, tags: Tags, stamp: int) -> None:
         self.tags = tags
         self.tags_stamp = stamp
+        self.samples = _RESHAPED  # where its samples stood in the last page
         self.positions = _positions(())
         self.values: list[bytes | str] = []  # numbers end in a newline, as in a page
         self.stamps = array("q")  # the sender's clock, which only orders its own points
@@ -73,7 +78,7 @@ class _Entry:
 
 class PushedSeries:
     def __init__(self) -> None:
-        self.reshaped = False  # since the last `page`
+        self.reshaped = False  # since the last `page` or `changes`
         self.oldest = math.inf  # no field was received before this
         self._entries: dict[tuple[str, Tags], _Entry] = {}
         self._fields = 0
@@ -95,7 +100,8 @@ class PushedSeries:
         if entry is None:
             entry = self._entries[key] = _Entry(point.tags, stamp)
         before = len(entry.values)
-        self.reshaped |= entry.merge(point, stamp, now)
+        if entry.merge(point, stamp, now):
+            self.reshaped, entry.samples = True, _RESHAPED
         self._fields += len(entry.values) - before
         self.oldest = min(self.oldest, now)
         return any(entry.stamps[entry.positions[name]] == stamp for name in point.fields)
@@ -104,7 +110,7 @@ class PushedSeries:
         """Drop the fields received at or before this time."""
         for key, entry in list(self._entries.items()):
             if min(entry.received) <= oldest:
-                self.reshaped = True
+                self.reshaped, entry.samples = True, _RESHAPED
                 entry.drop_older(oldest)
                 if not entry.values:
                     del self._entries[key]
@@ -125,28 +131,47 @@ class PushedSeries:
         self._fields = sum(len(entry.values) for entry in self._entries.values())
 
     def page(self) -> Page:
-        page = Page(values=self.values())
-        for (measurement, _), entry in self._entries.items():
-            tags, strings = dict(entry.tags), {}
-            if "__name__" in tags:
-                tags["exported___name__"] = tags.pop("__name__")
-            page.label_sets.append(tags)
-            for name, value in zip(entry.positions, entry.values, strict=True):
-                if isinstance(value, str):
-                    strings["exported_" + name if name in tags or name == "__name__" else name] = value
-                else:
-                    page.names.append(series_name(measurement, name))
-                    page.sets.append(len(page.label_sets) - 1)
-            if strings:
-                page.label_sets.append(tags | strings)
-                page.names.append(measurement + "_info")
-                page.sets.append(len(page.label_sets) - 1)
-        self.reshaped = False
+        for entry in self._entries.values():
+            entry.samples = _RESHAPED
+        page = self.changes().new
+        page.values = self.values()
         return page
+
+    def changes(self) -> Changes:
+        """How the page differs from that of the last call to this or to `page`. Its samples have no values."""
+        page = Page()
+        origins: list[int] = []
+        for (measurement, _), entry in self._entries.items():
+            start, before = len(origins), len(page.names)
+            if entry.samples:
+                origins += entry.samples
+            else:
+                _add_samples(page, measurement, entry)
+                origins += [NEW] * (len(page.names) - before)
+            entry.samples = range(start, len(origins))
+        self.reshaped = False
+        return Changes(np.array(origins, np.intp), page)
 
     def values(self) -> list[bytes]:
         """In the order of `page`."""
         return [value for entry in self._entries.values() for value in _served(entry.values)]
+
+
+def _add_samples(page: Page, measurement: str, entry: _Entry) -> None:
+    tags, strings = dict(entry.tags), {}
+    if "__name__" in tags:
+        tags["exported___name__"] = tags.pop("__name__")
+    page.label_sets.append(tags)
+    for name, value in zip(entry.positions, entry.values, strict=True):
+        if isinstance(value, str):
+            strings["exported_" + name if name in tags or name == "__name__" else name] = value
+        else:
+            page.names.append(series_name(measurement, name))
+            page.sets.append(len(page.label_sets) - 1)
+    if strings:
+        page.label_sets.append(tags | strings)
+        page.names.append(measurement + "_info")
+        page.sets.append(len(page.label_sets) - 1)
 
 
 def _key(point: Point, identity: Sequence[str] | None) -> tuple[str, Tags]:

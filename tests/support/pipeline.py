@@ -38,12 +38,17 @@ class Source:
         reader = PageReader(self.job, self.result and self.result.cache, openmetrics=openmetrics)
         for chunk in page if isinstance(page, list) else [page]:
             finish(reader.feed(chunk if isinstance(chunk, bytes) else chunk.encode()))
+        self._before = self.result and self.result.cache
         self.result = finish(reader.close(self.target, self.report, time))
         return self
 
     @property
     def cached(self):
-        return self.result.parsed is None
+        return self.result.cache is self._before
+
+    @property
+    def parsed_in_part(self):
+        return self.result.parsed is None and not self.cached
 
     @property
     def skipped(self):
