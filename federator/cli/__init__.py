@@ -14,6 +14,7 @@ _MODULES = {
     "demo": "lab",
     "simulate": "lab",
     "status": "status",
+    "clear": "clear",
     "forget": "forget",
     "targets": "targets",
     "scrape": "scrape",

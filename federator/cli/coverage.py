@@ -14,38 +14,38 @@ def describe_page(page: ScrapeCache, values: Values) -> Iterator[str]:
         yield "profile: none, so the page gets no accel_* series"
         return
     if not page.profile.accompanies:
-        yield f"profile: {page.profile.name}, {count(sum(len(unit.devices) for unit in page.units), 'device')}"
-    elif not page.units:
+        yield f"profile: {page.profile.name}, {count(sum(len(bound.devices) for bound in page.hosts), 'device')}"
+    elif not page.hosts:
         yield f"profile: {page.profile.name}, with no reading"
-    for unit in page.units:
-        if unit.profile.accompanies:
-            yield f"profile: {unit.profile.name}, which adds to a host that has accelerators"
-        yield from (f"  warning: {warning}" for warning in unit.warnings)
-        if unit.devices or unit.columns:
-            yield from _readings(unit, values)
+    for bound in page.hosts:
+        if bound.profile.accompanies:
+            yield f"profile: {bound.profile.name}, which adds to a host that has accelerators"
+        yield from (f"  warning: {warning}" for warning in bound.warnings)
+        if bound.devices or bound.columns:
+            yield from _readings(bound, values)
 
 
-def _remedy(unit: BoundProfile, name: str) -> str:
-    if name in unit.withheld:
+def _remedy(bound: BoundProfile, name: str) -> str:
+    if name in bound.withheld:
         return "see the warning"
-    fields = " or ".join(source.terms[0].text for source in unit.profile.readings[name][:2])
-    return unit.profile.enable.get(name, f"the page needs {fields}")
+    fields = " or ".join(source.terms[0].text for source in bound.profile.readings[name][:2])
+    return bound.profile.enable.get(name, f"the page needs {fields}")
 
 
-def _readings(unit: BoundProfile, values: Values) -> Iterator[str]:
-    profile, impossible = unit.profile, unit.impossible(values)
+def _readings(bound: BoundProfile, values: Values) -> Iterator[str]:
+    profile, impossible = bound.profile, bound.impossible(values)
     listed = [name for name in (*READINGS, *profile.new_readings) if name != "engine_active"]
-    found = [name for name in listed if name in unit.columns or (name == "allocated" and unit.tells_allocation)]
+    found = [name for name in listed if name in bound.columns or (name == "allocated" and bound.tells_allocation)]
     yield f"  found: {', '.join(found) or 'no reading'}"
     for name in listed:
         if name in profile.readings and name not in found:
-            yield f"  not found: {name}: {_remedy(unit, name)}"
+            yield f"  not found: {name}: {_remedy(bound, name)}"
         elif profile.reading(name).part == "link":
-            for kind, devices in unit.unseen_links(name).items():
-                yield f"  not found for {kind} on {count(len(devices), 'device')}: {name}: {_remedy(unit, name)}"
+            for kind, devices in bound.unseen_links(name).items():
+                yield f"  not found for {kind} on {count(len(devices), 'device')}: {name}: {_remedy(bound, name)}"
         if name in impossible:
             yield f"  left out as blank or impossible: {count(impossible[name], 'value')} of {name}"
-    if off := unit.profiling_off(values):
+    if off := bound.profiling_off(values):
         yield f"  profiling is off on {count(len(off), 'busy device')}: {profile.profiling_off}"
     lacking = [name for name in listed if name not in profile.readings and name not in found]
     if lacking and not profile.accompanies:

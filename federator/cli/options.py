@@ -57,3 +57,10 @@ def start_logging() -> None:
     handler.setFormatter(_Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("federator").setLevel(logging.INFO)
+
+
+def not_empty(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    """An unset variable in a script must not widen what a command applies to."""
+    if value is not None and not value.strip():
+        raise click.BadParameter("it is empty; give a value, or leave the option out")
+    return value

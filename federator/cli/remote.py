@@ -6,7 +6,7 @@ import os
 import ssl
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -14,7 +14,7 @@ from urllib.parse import urlencode, urlsplit
 import click
 import orjson
 
-from federator.cli.options import server_url
+from federator.cli.options import say, server_url
 from federator.formats.text import decode_file
 from federator.system.errors import SetupError
 
@@ -42,6 +42,28 @@ def credential_options(command: F) -> F:
     for name, about in reversed(_OPTIONS.items()):
         command = click.option(name, default="", metavar="NAME" if name == "--user" else "FILE", help=about)(command)
     return command
+
+
+urls_option = click.option(
+    "--url", "urls", multiple=True, default=[DEFAULT_URL], metavar="URL", help="The federator; repeatable."
+)
+
+
+def each_reply(
+    urls: Sequence[str], credentials: dict[str, str], path: str, body: object, *, expect: str
+) -> Iterator[tuple[str, Any]]:
+    """Tell each replica of a change. Gives what to start its lines with, and its reply, or None if that failed."""
+    for server in [Server(url, credentials) for url in urls]:
+        where = f"{server.url}: " if len(urls) > 1 else ""
+        try:
+            reply = server.call(path, body=body, expect=expect)
+        except SetupError as error:  # the other replicas are still told
+            say(str(error))
+            yield where, None
+            continue
+        yield where, reply
+        if reply[expect] and reply["warning"]:
+            say(f"{where}this is not stored yet: {reply['warning']}")
 
 
 class Server:

@@ -86,7 +86,7 @@ def _print_page(config: Config, job: Job, reads: list[Read]) -> None:
     for target, _, cache, snapshot in reads:
         view.put(target.key, [snapshot])
         fleet.add_target(target_info(job, target))
-        fleet.apply([(target.key, Observation(cache.units, snapshot.values, snapshot.time))])
+        fleet.apply([(target.key, Observation(cache.hosts, snapshot.values, snapshot.time))])
     cut = finish(view.cut(AccelSeries().snapshots(fleet.view(), verdicts=False)))
     page = b"".join(render(finish(select(cut.snapshots, ()))))
     if sys.stdout.isatty():  # an exporter's text must not steer the terminal

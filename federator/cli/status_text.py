@@ -52,8 +52,13 @@ def _totals(totals: Json) -> Iterator[str]:
         yield "No findings."
 
 
+def name_finding(finding: Json) -> str:
+    place = "".join(f" {name} {finding[name]}" for name in ("device", "link", "code") if finding[name])
+    return f"{finding['severity']} {finding['finding']} on {finding['host']}{place}"
+
+
 def _badness(host: Json) -> tuple[object, ...]:
-    severities = [finding["severity"] for finding in host["findings"]]
+    severities = [finding["severity"] for finding in host["findings"] if not finding["ended"]]
     return *(-severities.count(each) for each in _SEVERITIES), host["present"] - host["expected"], host["host"]
 
 
@@ -63,18 +68,25 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[str]:
     if host["note"]:
         yield "  " + _paint("unknown", "unknown") + printable(f"   {host['note']}")
     for finding in host["findings"]:
-        since = _ago(finding["since"], now)
-        when = f"ended {_ago(finding['ended'], now)} ago" if finding["ended"] else f"for {since}"
-        named = (("device", "device"), ("bus", "bus_id"), ("serial", "serial"), ("UUID", "uuid"))
-        device = ", ".join(f"{name} {finding[key]}" for name, key in named if finding[key])
-        device = "" if finding["evidence"].startswith("device ") else device  # it is named there
-        workloads = ", ".join(finding["workloads"])
-        yield f"  {_paint(finding['severity'].ljust(8), finding['severity'])}  " + printable(
-            f"{finding['finding']}, {when}"
-        )
-        for line in (device, finding["evidence"], workloads and f"workload {workloads}", finding["advice"]):
-            if line:
-                yield " " * 12 + printable(line)
+        yield from _finding(finding, now)
+
+
+def _finding(finding: Json, now: datetime) -> Iterator[str]:
+    named = (("device", "device"), ("bus", "bus_id"), ("serial", "serial"), ("UUID", "uuid"))
+    device = ", ".join(f"{name} {finding[key]}" for name, key in named if finding[key])
+    device = "" if finding["evidence"].startswith("device ") else device  # it is named there
+    workloads = ", ".join(finding["workloads"])
+    times = f", {finding['count']} times" if finding["count"] > 1 else ""
+    details = [device, finding["evidence"], workloads and f"workload {workloads}"]
+    if finding["ended"]:
+        how = "no longer watched since" if finding["ending"] == "unwatched" else "ended"
+        yield "  ended     " + printable(f"{finding['finding']}, {how} {_ago(finding['ended'], now)} ago{times}")
+    else:
+        until = ", until it is repaired" if finding["until"] == "repaired" else ""
+        title = f"{finding['finding']}, for {_ago(finding['since'], now)}{times}{until}"
+        yield f"  {_paint(finding['severity'].ljust(8), finding['severity'])}  {printable(title)}"
+        details.append(f"action {finding['action']}: {finding['advice']}")
+    yield from (" " * 12 + printable(line) for line in details if line)
 
 
 def _ago(time: str, now: datetime) -> str:
@@ -110,8 +122,9 @@ def _blind(entries: Sequence[Json]) -> Iterator[str]:
     lacking: dict[tuple[str, int], list[str]] = {}
     for each in entries:
         if each["remedy"]:
+            link = f" ({each['link']})" if each["link"] else ""
             yield printable(
-                f"  {each['check']} on {count(each['devices'], each['vendor'] + ' device')}: {each['remedy']}"
+                f"  {each['check']}{link} on {count(each['devices'], each['vendor'] + ' device')}: {each['remedy']}"
             )
         else:
             lacking.setdefault((each["vendor"], each["devices"]), []).append(each["check"])

@@ -14,11 +14,11 @@ from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, PageError, Pa
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
 from federator.ingest.relayed import RelayedPage, read_relayed
+from federator.profiles.binder import bind_profile
 from federator.profiles.bound import BoundProfile
 from federator.profiles.choice import choose_profiles
-from federator.profiles.binder import bind_profile
-from federator.profiles.lost_labels import INTACT, Loss, lost_labels, may_lose_labels
 from federator.profiles.labelling import labeller
+from federator.profiles.lost_labels import INTACT, Loss, lost_labels, may_lose_labels
 from federator.relabel.targets import Target
 from federator.series.binding import Binding, bind, bind_numbered, count_added
 from federator.series.layout import Layout, Snapshot
@@ -47,7 +47,7 @@ class ScrapeCache:
     shape: Shape | None  # None for pushed points
     binding: Binding
     profile: Profile | None
-    units: tuple[BoundProfile, ...]
+    hosts: tuple[BoundProfile, ...]
     skipped: Sequence[SkippedLine]
     skipped_count: int
     samples: Samples | None

@@ -190,7 +190,7 @@ class Sender(TargetState):
         binding = cache.binding
         report = Report(True, 0, binding.scraped, binding.kept, added, 0, 0, 0)
         filling = self.heard < self._began + self.job.targets.interval
-        indexes = [device.index_label for unit in cache.units for device in unit.devices]
+        indexes = [device.index_label for bound in cache.hosts for device in bound.devices]
         self.succeed(
             cache,
             binding.snapshot(self._series.values(), time),

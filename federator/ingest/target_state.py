@@ -66,8 +66,8 @@ class TargetState:
     def impossible(self) -> dict[str, int]:
         """The readings that are left out of `accel_*`, counted by kind."""
         counts: dict[str, int] = {}
-        for unit in self.cache.units if self.cache and self.up else ():
-            for name, count in unit.impossible(self.values).items():
+        for bound in self.cache.hosts if self.cache and self.up else ():
+            for name, count in bound.impossible(self.values).items():
                 counts[name] = counts.get(name, 0) + count
         return counts
 
@@ -86,14 +86,14 @@ class TargetState:
             self._take_cache(page)
         self.up, self.error, self.values = True, "", snapshot.values
         observation = Observation(
-            page.units,
+            page.hosts,
             snapshot.values,
             snapshot.time,
             silence=silence,
             blank=not report.scraped,
             filling=filling,
             unrecognised=bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
-            filtered=page.binding.filtered or (len(page.units) > 1 and len({unit.host for unit in page.units}) > 1),
+            filtered=page.binding.filtered or (len(page.hosts) > 1 and len({bound.host for bound in page.hosts}) > 1),
             relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
         )
         self._publish(report, snapshot.time, observation, snapshot)
@@ -112,8 +112,8 @@ class TargetState:
         before, self.cache = self.cache, page
         if page.profile:
             self.profile = page.profile.name
-        told = {warning for unit in before.units for warning in unit.warnings} if before else set()
-        for warning in sorted({warning for unit in page.units for warning in unit.warnings} - told):
+        told = {warning for bound in before.hosts for warning in bound.warnings} if before else set()
+        for warning in sorted({warning for bound in page.hosts for warning in bound.warnings} - told):
             log.warning("%s: %s", self, warning)
         if page.skipped and not (before and before.skipped):
             first = page.skipped[0]

@@ -48,7 +48,7 @@ def bind_profile(
     hosts: dict[str, list[Labels]] = {}
     for labels in table.labels.values():
         hosts.setdefault(labels.get("host", default_host), []).append(labels)
-    units = []
+    found = []
     for host, sets in hosts.items():
         binder = _Binder(profile, names, table, sets, loss.readings, alone=len(hosts) == 1)
         devices = binder.roster.devices(profile, sets)
@@ -60,8 +60,8 @@ def bind_profile(
             moving = _moving(layout.schema, profile)
             claimed = binder.claimed_only(sets)
             doubts = warnings, binder.left_out
-            units.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving, *doubts))
-    return tuple(units)
+            found.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving, *doubts))
+    return tuple(found)
 
 
 @lru_cache(maxsize=256)

@@ -4,12 +4,6 @@ from collections.abc import Collection
 
 from federator.config.jobs import Job
 from federator.config.profile import Profile
-from federator.formats.exposition import Page
-from federator.profiles.binder import bind_profile
-from federator.profiles.bound import BoundProfile
-from federator.profiles.lost_labels import lost_labels
-from federator.relabel.samples import Attach
-from federator.series.layout import Layout
 from federator.formats.labels import Labels
 from federator.steps import Steps
 

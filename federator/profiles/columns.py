@@ -17,7 +17,7 @@ Values = Sequence[bytes]  # a snapshot's
 class Slot(NamedTuple):
     """What one value of a column is about."""
 
-    device: int  # its position among the unit's devices; -1 if it has none
+    device: int  # its position among the page's devices; -1 if it has none
     index_label: str  # the vendor's index; empty for the chassis
     part: str  # a link or a sensor
 

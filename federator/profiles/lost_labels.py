@@ -64,7 +64,9 @@ def _may_change(rule: Rule, label: str) -> bool:
 
 def may_lose_labels(profile: Profile, rules: SampleRules) -> list[_Need]:
     """What the rules could take away, whatever the page."""
-    return [need for need in _needs(profile) if any(_may_change(r, name) for r in rules.written for name in need.labels)]
+    return [
+        need for need in _needs(profile) if any(_may_change(r, name) for r in rules.written for name in need.labels)
+    ]
 
 
 def lost_labels(profile: Profile, page: Page, attach: Attach, rules: SampleRules) -> Steps[Loss]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from aiohttp import web
-from pydantic import Field
 
 from federator.fleet.model import PRESENT, FleetView, HostView
 from federator.formats.selectors import Selector, selects_target
@@ -18,7 +17,7 @@ _USAGE = 'post {"host": ...}, {"host": ..., "device": ...} or {"match": ...}'
 
 class _Forget(Command):
     host: str = ""
-    device: str | None = Field(default=None, min_length=1)  # an empty one must not stand for the whole host
+    device: str = ""
     match: str = ""
     dry_run: bool = False
 

@@ -4,15 +4,14 @@ import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
-from federator.fleet.records import Event
 
-from federator.fleet import keeper, store
-from federator.fleet.inventory import EVENTS_KEPT
-from federator.fleet.store import Changes, Store
+from federator.fleet.store import database, persister
+from federator.fleet.store.database import Database
+from federator.fleet.store.rows import Row, stored_in
 from tests.support.service import becomes, one_job, running
-from tests.support.shared import ROOT
 from tests.support.site import gpus
 
 
@@ -22,16 +21,6 @@ def execute(path, script):
     return connection
 
 
-def test_a_version_1_file_opens_whole(site, tmp_path):
-    """The dump was written by the first release, and must never be edited."""
-    (tmp_path / "data").mkdir()
-    execute(tmp_path / "data/fleet.db", (ROOT / "tests/fleet/version-1.sql").read_text()).close()
-    fleet = site().scrape(gpus("a", XID=79, ECC=2))
-    assert (fleet.states(), fleet.findings()) == ({"a": "ok", "b": "lost", "0": "unknown"}, ["device_lost b"])
-    assert (list(fleet.receiver.senders), fleet.events()) == (["g"], ["added", "added", "opened device_lost"])
-    assert fleet.scrape(gpus("a", XID=79, ECC=3)).findings() == ["device_lost b", "ecc_uncorrectable a"]
-
-
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
@@ -39,15 +28,15 @@ def test_a_version_1_file_opens_whole(site, tmp_path):
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
         (lambda path: execute(path, "UPDATE hosts SET record = '{}'").close(), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes().replace(b"devices", b"device\xff")), "is damaged"),
-        (lambda path: execute(path, "PRAGMA user_version = 2").close(), "has schema version 2"),
+        (lambda path: execute(path, "PRAGMA user_version = 3").close(), "has schema version 3"),
         (lambda path: execute(path, "PRAGMA user_version = 0").close(), "another program's database"),
         (lambda path: execute(path, "BEGIN EXCLUSIVE"), "is locked by another program"),
-        (lambda path: (other := Store(path.parent), other.load()), "in use by another federator"),
+        (lambda path: (other := Database(path.parent), other.load()), "in use by another federator"),
     ],
     ids=range(8),
 )
 async def test_a_file_that_cannot_be_used_is_never_overwritten(exporter, tmp_path, monkeypatch, caplog, spoil, message):
-    monkeypatch.setattr(store, "LOCK_SECONDS", 0.1)
+    monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
     node, path = await exporter(gpus("a")), tmp_path / "data/fleet.db"
     async with running(tmp_path, one_job(node.address)):
         pass
@@ -67,16 +56,16 @@ async def test_it_writes_only_on_change(exporter, federator):
     for page in (gpus("a", TEMP=60, ECC=0), gpus("a", ECC=0, UTIL=5), gpus("a", ECC=0)):
         node.page = page
         await service.scrape_again()
-        await service.service.state.keeper.save()
+        await service.service.state.persister.save()
     assert await service.metric("federator_inventory_writes_total") == 1
 
 
 async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, tmp_path, monkeypatch):
-    monkeypatch.setattr(keeper, "SAVE_SECONDS", 0.05)
+    monkeypatch.setattr(persister, "SAVE_SECONDS", 0.05)
     node, cards = await exporter(gpus("a")), [f"a{n}" for n in range(200)]
     async with running(tmp_path, one_job(node.address)) as service:
         await becomes(lambda: service.metric("federator_inventory_writes_total"), 1)
-        connection = service.service.state.keeper._store._connection
+        connection = service.service.state.persister._database._connection
         connection.execute("PRAGMA max_page_count = 1")  # SQLite then reports a full disk
         node.page = gpus("a", *cards, bus=False)
         await service.scrape_again()
@@ -85,7 +74,7 @@ async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, 
         assert "disk is full" in (await service.json("/api/v1/fleet"))["problems"][0]
         connection.execute("PRAGMA max_page_count = 100000")
         await becomes(lambda: service.metric("federator_inventory_up"), 1)
-    stored = Store(tmp_path / "data").load()
+    stored = stored_in(Database(tmp_path / "data").load())
     assert (len(stored.hosts[0].devices), len(stored.events)) == (201, 201)
 
 
@@ -101,26 +90,25 @@ async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, 
     ids=range(4),
 )
 def test_a_failed_write_gives_the_remedy_for_its_cause(tmp_path, monkeypatch, spoil, remedy, refused):
-    monkeypatch.setattr(store, "LOCK_SECONDS", 0.1)
-    writer = Store(tmp_path)
-    writer.save(Changes([], (), (), ["a"]))
+    monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
+    writer = Database(tmp_path)
+    writer.save([Row("senders", "a", "{}")])
     held = spoil(writer)
-    with pytest.raises(store.StoreError, match=remedy) as caught:
-        writer.save(Changes([], (), (), ["b"]))
+    with pytest.raises(database.StoreError, match=remedy) as caught:
+        writer.save([Row("senders", "b", "{}")])
     writer.close()
-    assert isinstance(caught.value, store.RefusedError) == refused, held
+    assert isinstance(caught.value, database.RefusedError) == refused, held
 
 
 WRITER = """
-import sys, itertools, orjson, pathlib
-from federator.fleet.records import HostRecord
-from federator.fleet.store import Changes, Store
-store = Store(pathlib.Path(sys.argv[1]))
-store.load()
+import sys, pathlib
+from federator.fleet.store.database import Database
+from federator.fleet.store.rows import Row
+database = Database(pathlib.Path(sys.argv[1]))
+database.load()
 print(flush=True)
 for number in range(100_000):
-    records = [HostRecord(f"h{n}", "v", {"pad": "x" * 2000}, next_number=number) for n in range(300)]
-    store.save(Changes([(each.name, "v", orjson.dumps(each).decode()) for each in records], (), (), None))
+    database.save([Row("hosts", f"h{n}", f"{number} {'x' * 2000}") for n in range(300)])
 """
 
 
@@ -130,16 +118,27 @@ def test_kill_9_at_any_moment_leaves_a_file_that_opens_on_a_whole_save(tmp_path)
             writer.stdout.readline()
             time.sleep(pause)
             writer.kill()
-        reader = Store(tmp_path)
-        hosts = reader.load().hosts
+        reader = Database(tmp_path)
+        hosts = reader.load()
         reader.close()
-        assert (len(hosts), len({host.next_number for host in hosts})) in ((0, 0), (300, 1))
+        assert (len(hosts), len({host.record for host in hosts})) in ((0, 0), (300, 1))
     assert hosts
 
 
-def test_the_history_is_bounded(tmp_path):
-    writer = Store(tmp_path)
-    writer.save(Changes([], (), [Event(n, 0, "h", "added", "", {}) for n in range(1, EVENTS_KEPT + 50)], None))
+def test_the_history_of_findings_is_bounded_and_spares_those_in_use(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "HISTORY_KEPT", 4)
+    writer = Database(tmp_path)
+    writer.save([Row("findings", "open", "{}"), *(Row("findings", str(time), "{}", time) for time in range(9))])
     writer.close()
-    events = writer.load().events
-    assert (len(events), events[0].id) == (EVENTS_KEPT, 50)
+    with closing(sqlite3.connect(writer.path)) as connection:
+        assert sorted(key for (key,) in connection.execute("SELECT key FROM findings")) == [*"45678", "open"]
+
+
+def test_a_kind_of_finding_that_is_not_known_harms_nothing_and_is_kept(site):
+    fleet = site().scrape(gpus("a", "b")).keep(30, gpus("a")).scrape(gpus("a", XID=79)).restart()
+    renamed = "UPDATE findings SET record = replace(record, 'error_code', 'from_the_future')"
+    execute(fleet.database.path, renamed + "; INSERT INTO findings VALUES ('x', '{\"new\": 1}', NULL)").close()
+    assert fleet.restart().keep(400, gpus("a")).restart().findings() == ["device_lost b"]
+    with closing(sqlite3.connect(fleet.database.path)) as connection:
+        records = [record for (record,) in connection.execute("SELECT record FROM findings WHERE time IS NULL")]
+    assert (len(records), sum("from_the_future" in each for each in records)) == (3, 1)

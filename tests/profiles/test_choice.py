@@ -26,8 +26,8 @@ def test_moneos_own_example():
 
 def test_one_page_can_give_both_the_devices_and_the_boot_time():
     page = Bound(MIG + "node_boot_time_seconds 1700000000\n")
-    assert [unit.profile.name for unit in page.units] == ["nvidia-dcgm", "node-exporter"]
-    assert page.units[1].read(page.values) == {"boot_time": [1700000000]}
+    assert [unit.profile.name for unit in page.hosts] == ["nvidia-dcgm", "node-exporter"]
+    assert page.hosts[1].read(page.values) == {"boot_time": [1700000000]}
 
 
 @pytest.mark.parametrize(

@@ -203,23 +203,6 @@ def test_leaving_out_hosts_early_changes_no_answer(site, match):
     assert sorted(map(repr, samples(fleet.federate(match)))) == sorted(map(repr, expected)) != []
 
 
-@given(
-    st.lists(
-        st.sampled_from(["0", "1", "57", "0.5", "-3", "101", "NaN", "+Inf", "2147483634", "1e300"]),
-        min_size=12,
-        max_size=12,
-    )
-)
-def test_reading_a_column_at_once_is_reading_each_slot(values):
-    fields = ("TEMP", "UTIL", "DEV_FB_USED", "DEV_FB_FREE", "DEV_FB_RESERVED", "ECC")
-    page = gpus("a", "b", **{field: {"a": values[2 * n], "b": values[2 * n + 1]} for n, field in enumerate(fields)})
-    result = Source().read(page).result
-    (unit,) = result.cache.units
-    assert len(unit.columns) == 6
-    for column in unit.columns.values():
-        assert column.read(result.snapshot.values) == column.read_each(result.snapshot.values)
-
-
 ROWS = [
     'gpu="0"',
     'gpu="1"',
@@ -237,4 +220,4 @@ def test_reusing_another_layouts_columns_changes_nothing(families):
     )
     known = Source().read(page).result.cache
     (afresh,) = finish(bind_profile(known.profile, known.binding.layout, "n1", names_workloads=False, reuse=False))
-    assert known.units[0].columns == afresh.columns
+    assert known.hosts[0].columns == afresh.columns

@@ -91,7 +91,7 @@ def outcome(source, page, openmetrics=False):
         return str(error)
     bound = cache.binding
     selected = [merged(source, match=[each]) for each in ('{pod="p"}', '{site="own"}', '{instance="n1:9400"}')]
-    devices = [(unit.host, unit.devices, unit.columns) for unit in cache.units]
+    devices = [(unit.host, unit.devices, unit.columns) for unit in cache.hosts]
     counts = cache.skipped, cache.skipped_count, bound.scraped, bound.kept, bound.duplicates, bound.filtered
     return source.text(), selected, counts, cache.profile, devices
 
@@ -122,7 +122,7 @@ def test_a_profile_is_bound_to_the_changed_page():
     changed = changed.replace('gpu="6"', 'gpu="9"', 1)
     warm = Source().read(page)
     assert (outcome(warm, changed), warm.parsed_in_part) == (outcome(Source(), changed), True)
-    assert warm.result.cache.units
+    assert warm.result.cache.hosts
 
 
 def test_the_rows_of_series_that_are_gone_do_not_pile_up():

@@ -3,20 +3,22 @@
 from collections.abc import Iterable
 
 import orjson
-from federator.fleet.series import host_snapshots
 
 from federator import parse
 from federator.config.fleet import FleetConfig
 from federator.config.jobs import Job, make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
-from federator.fleet import summary
-from federator.fleet.inventory import Inventory
+from federator.fleet.fleet import Fleet
+from federator.fleet.store.rows import rows_of, stored_in
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered
+from federator.ingest.intake import Intake
 from federator.ingest.pages import PageReader, ScrapeCache, build_cache
 from federator.ingest.sender import merge_point
-from federator.ingest.target_state import Sinks, TargetState
+from federator.ingest.target_state import TargetState
+from federator.outputs import fleet_json
+from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
 from federator.series.layout import Snapshot
 from federator.series.pushed import PushedSeries
@@ -82,9 +84,9 @@ def line_protocol(data: bytes) -> None:
 
 def devices(data: bytes, job: Job = _JOB) -> None:
     """Pages of one target, one after another, with a form feed between them."""
-    inventory = Inventory(FleetConfig(lost_after="0"), Clock())
-    tracked = TargetState(job, _TARGET, Sinks(view := View(), inventory))
-    inventory.start()
+    view, fleet = View(), Fleet(FleetConfig(lost_after=0), Clock())
+    tracked = TargetState(job, _TARGET, intake := Intake(view, fleet))
+    fleet.start()
     for page in data.split(b"\f")[:4]:
         reader = PageReader(job, tracked.cache, openmetrics=False)
         try:
@@ -94,13 +96,11 @@ def devices(data: bytes, job: Job = _JOB) -> None:
             tracked.fail(str(error), Report(False, 0, 0, 0, 0, 0, 0, 0), 0)
         else:
             tracked.succeed(result.cache, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
-        finish(inventory.tick())
-        hosts, idle = list(inventory.served()), inventory.config.idle
-        relayed = [host for _, host in finish(inventory.relayed()).values()]
-        described = [summary.describe_host(host, idle, float, links=True) for host in hosts]
-        orjson.dumps([finish(summary.totals(hosts, idle, relayed)), described, relayed, [h.record for h in hosts]])
-        derived = finish(host_snapshots(hosts, (), {}))
-        for key, snapshot in finish(inventory.stand_ins({})).items():
-            derived.setdefault(key, []).append(snapshot)
+        finish(intake.catch_up())
+        now = fleet.view()
+        described = [fleet_json.describe_host(now, host, links=True) for host in now.hosts]
+        orjson.dumps([finish(fleet_json.totals(now, now.hosts)), described])
+        stored_in(rows_of(fleet.journal.take_unsaved()))
+        derived = AccelSeries().snapshots(now)
         served = parse(_text(*finish(view.cut(derived)).snapshots), strict=True).samples
         assert len({(each.name, *sorted(each.labels.items())) for each in served}) == len(served)

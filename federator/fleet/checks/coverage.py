@@ -82,11 +82,12 @@ class Coverage:
             for number in (number for number, off in devices if needs and check not in off):
                 for link, remedy in _gaps(check, needs, own, known, number, listed[number]):
                     counts[check, link, remedy] += 1
-                if len(own) == len(profiles) and any(
-                    _maps(p, need) for p in self._companions for need in needs if need.scope == "link"
-                ):
+                if len(own) == len(profiles) and self._sees_network(needs):
                     counts[check, _NETWORK, "scrape node_exporter on the host, under the same `host` label"] += 1
         return tuple(Blind(*key, count) for key, count in counts.items())
+
+    def _sees_network(self, needs: Sequence[_Need]) -> bool:
+        return any(need.scope == "link" and _maps(profile, need) for need in needs for profile in self._companions)
 
 
 def _maps(profile: Profile, need: _Need) -> bool:
