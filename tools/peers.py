@@ -27,6 +27,7 @@ _PACKAGES = {
     "promtool": "prometheus",
     "prometheus-node-exporter": "prometheus-node-exporter",
     "vmagent": "victoria-metrics",
+    "victoria-metrics": "victoria-metrics",
     "influxd": "influxdb",
     "nginx": "nginx",
 }
