@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from subprocess import DEVNULL
 
 from federator.formats.text import printable
@@ -17,6 +17,10 @@ _LAST_WORDS_SECONDS = 0.5
 
 class CommandError(Exception):
     """The message holds none of the arguments, since one may be a password."""
+
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(f"{cause}; {remedy}" if remedy else cause)
+        self.cause = cause
 
 
 class MissingProgramError(CommandError):
@@ -45,23 +49,25 @@ class _Output(asyncio.SubprocessProtocol):
         self.exited.set()
 
 
-async def run_command(words: Sequence[str], seconds: float) -> str:
-    """Its standard output. Raises CommandError."""
+async def run_command(
+    words: Sequence[str], seconds: float, *, environment: Mapping[str, str] | None = None, secret: bool = False
+) -> str:
+    """Its standard output. Raises CommandError, which quotes the program's last words unless they are `secret`."""
     program, output = words[0], _Output()
     try:
         # In a session of its own it has no terminal to ask for a password on, and its children can be ended.
         process, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: output, *words, stdin=DEVNULL, start_new_session=True
+            lambda: output, *words, stdin=DEVNULL, start_new_session=True, env={**os.environ, **(environment or {})}
         )
     except FileNotFoundError:
         raise MissingProgramError(no_program(program)) from None
     except OSError as error:
-        raise CommandError(f"cannot run {program!r}: {error.strerror}; check the file and its mode") from None
+        raise CommandError(f"cannot run {program!r}: {error.strerror}", "check the file and its mode") from None
     try:
         await _finish(output, program, seconds)
         if status := process.get_returncode():
             await _briefly(output.closed[2])
-            raise _failure(program, status, output.data[2] or output.data[1])
+            raise _failure(program, status, bytearray() if secret else output.data[2] or output.data[1])
         return output.data[1].decode("utf-8-sig", errors="replace")
     finally:
         try:
@@ -84,11 +90,13 @@ async def _finish(output: _Output, program: str, seconds: float) -> None:
         async with asyncio.timeout(seconds):
             await output.closed[1].wait()
             if len(output.data[1]) > MAX_BYTES:
-                raise CommandError(f"{program} printed more than the limit of {format_size(MAX_BYTES)}; check command")
+                raise CommandError(
+                    f"{program} printed more than the limit of {format_size(MAX_BYTES)}", "check command"
+                )
             await output.exited.wait()
     except TimeoutError:
         raise CommandError(
-            f"{program} did not end in {format_duration(seconds)}; check that it reaches its server, or raise timeout"
+            f"{program} did not end in {format_duration(seconds)}", "check that it reaches its server, or raise timeout"
         ) from None
 
 
@@ -103,4 +111,4 @@ def _failure(program: str, status: int, said: bytearray) -> CommandError:
     message = f"{program} ended with status {status}" + (f" ({last})" if last else "")
     if status == _NOT_FOUND:
         return MissingProgramError(message)
-    return CommandError(f"{message}; try it by hand, as federator's user")
+    return CommandError(message, "try it by hand, as federator's user")

@@ -118,8 +118,8 @@ async def test_a_watch_on_a_dead_connection_is_given_up(scripted, monkeypatch):
         ("current-context: x", "no context named 'x'"),
         (
             "{current-context: x, contexts: [{name: x, context: {cluster: c, user: u}}], clusters: [{name: c}],"
-            " users: [{name: u, user: {exec: {command: hunter2}}}]}",
-            "the user has 'exec'",
+            " users: [{name: u, user: {auth-provider: {name: hunter2}}}]}",
+            "the user has 'auth-provider'",
         ),
     ],
     ids=range(4),

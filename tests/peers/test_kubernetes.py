@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from federator.discovery.kubernetes import access, api
 from tests.support.discovery import discovering
-from tests.support.kubernetes import TOKEN, endpoint_slice, manifest, pod, reference, running_cluster
+from tests.support.kubernetes import TOKEN, endpoint_slice, manifest, pod, reference, running_cluster, write_kubeconfig
 from tests.support.service import becomes, eventually
 from tests.support.shared import ROOT, guide
 from tools import peers
@@ -162,20 +162,6 @@ async def test_targets_follow_pods_through_a_restart_of_the_server(cluster, stac
     await becomes(lambda: (placed(), discovery.failures()), (moved[1:], ""))
 
 
-def write_kubeconfig(path, cluster, user):
-    server = {
-        "server": cluster.url,
-        "certificate-authority-data": base64.b64encode(cluster.ca_file.read_bytes()).decode(),
-    }
-    config = {
-        "current-context": "lab",
-        "contexts": [{"name": "lab", "context": {"cluster": "c", "user": "u"}}],
-        "clusters": [{"name": "c", "cluster": server}],
-        "users": [{"name": "u", "user": user}],
-    }
-    path.write_text(json.dumps(config))
-
-
 async def test_a_403_says_what_to_grant_and_a_new_kubeconfig_counts_at_once(cluster, stack, tmp_path):
     write_kubeconfig(tmp_path / "kubeconfig", cluster, {"token": "nobodys-token"})
     job = {"kubernetes_sd_configs": [{"role": "service", "kubeconfig_file": "kubeconfig"}]}
@@ -189,6 +175,20 @@ async def test_a_403_says_what_to_grant_and_a_new_kubeconfig_counts_at_once(clus
         tmp_path / "kubeconfig", cluster, {"client-certificate-data": certificate, "client-key": "key.pem"}
     )
     await eventually(lambda: "kubernetes.default.svc:443" in discovery.addresses())
+
+
+@pytest.mark.parametrize("kind", ["token", "certificate"])
+async def test_an_exec_plugin_lets_federator_in(cluster, tmp_path, kind):
+    admin = cluster.authority.issue_cert("a.example", common_name="admin", organization_name="system:masters")
+    pair = {"clientCertificateData": admin.cert_chain_pems[0], "clientKeyData": admin.private_key_pem}
+    status = {"token": TOKEN} if kind == "token" else {name: pem.bytes().decode() for name, pem in pair.items()}
+    version = "client.authentication.k8s.io/v1beta1"
+    (tmp_path / "reply").write_text(json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": status}))
+    plugin = {"apiVersion": version, "command": "cat", "args": [str(tmp_path / "reply")], "env": None}
+    write_kubeconfig(tmp_path / "kubeconfig", cluster, {"exec": plugin})
+    job = {"kubernetes_sd_configs": [{"role": "service", "kubeconfig_file": "kubeconfig"}]}
+    async with discovering(tmp_path, job) as discovery:
+        assert ("kubernetes.default.svc:443" in discovery.addresses(), discovery.failures()) == (True, "")
 
 
 @pytest.fixture(scope="module")

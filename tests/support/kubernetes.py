@@ -1,5 +1,6 @@
 """A real kube-apiserver and etcd on loopback. No controller runs, so the caller writes every object."""
 
+import base64
 import json
 import ssl
 import urllib.error
@@ -110,6 +111,20 @@ def running_cluster(directory):
             yield cluster
         finally:
             cluster.stop()
+
+
+def write_kubeconfig(path, cluster, user):
+    server = {
+        "server": cluster.url,
+        "certificate-authority-data": base64.b64encode(cluster.ca_file.read_bytes()).decode(),
+    }
+    config = {
+        "current-context": "lab",
+        "contexts": [{"name": "lab", "context": {"cluster": "c", "user": "u"}}],
+        "clusters": [{"name": "c", "cluster": server}],
+        "users": [{"name": "u", "user": user}],
+    }
+    path.write_text(json.dumps(config))
 
 
 def manifest(kind, name, namespace="", version="v1", meta=(), **rest):

@@ -13,18 +13,20 @@ from federator.client.credentials import read_text
 from federator.client.errors import RequestError
 from federator.config.client import ClientConfig
 from federator.config.kubernetes import KubernetesSdConfig, server_url
+from federator.discovery.kubernetes.plugins import Plugin, read_plugin
 from federator.formats.document import DocumentError, load_yaml
 from federator.system.listening import Endpoint
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
-_UNSUPPORTED = ("exec", "auth-provider", "as", "as-uid", "as-groups")
+_UNSUPPORTED = ("auth-provider", "as", "as-uid", "as-groups")
 
 
 class Access(NamedTuple):
     server: URL
     client: ClientConfig
     own_namespace: str = ""
+    plugin: Plugin | None = None  # gives the credentials that `client` lacks
 
 
 def find_access(config: KubernetesSdConfig) -> Access:
@@ -61,11 +63,12 @@ def _from_kubeconfig(path: Path) -> Access:
         for key in filter(user.get, _UNSUPPORTED):
             raise RequestError(
                 f"{path}: the user has {key!r}, which federator does not support; "
-                "give it a service account's token, a tokenFile or a client certificate"
+                "give it an exec plugin, a service account's token, a tokenFile or a client certificate"
             )
         if not cluster.get("server"):
             raise RequestError(f"{path}: the cluster has no server; add its URL")
-        return Access(URL(server_url(cluster["server"])), _client(_client_keys(cluster, user), path.parent))
+        client = _client(_client_keys(cluster, user), path.parent)
+        return Access(URL(server_url(cluster["server"])), client, plugin=_plugin(path, cluster, user, client))
     except DocumentError as error:
         raise RequestError(f"{path}:{error.line}: not valid YAML; check it with kubectl config view") from None
     except ValidationError as error:
@@ -73,6 +76,18 @@ def _from_kubeconfig(path: Path) -> Access:
         raise RequestError(f"{path}: {faults}") from None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise RequestError(f"{path} is not a usable kubeconfig; check it with kubectl config view") from None
+
+
+def _plugin(path: Path, cluster: Any, user: Any, client: ClientConfig) -> Plugin | None:
+    """As in kubectl, a plugin is not run for a user who has other credentials."""
+    tls = client.tls_config
+    if not user.get("exec") or any(
+        (client.bearer_token, client.bearer_token_file, client.basic_auth, tls.cert, tls.cert_file)
+    ):
+        return None
+    if tls.ca_file:
+        cluster = {**cluster, "certificate-authority-data": base64.b64encode(read_text(tls.ca_file).encode()).decode()}
+    return read_plugin(path, user["exec"], cluster)
 
 
 def _named(path: Path, data: Any, kind: str, name: str | None) -> Any:

@@ -15,6 +15,7 @@ from federator.config.client import ClientConfig
 from federator.config.kubernetes import KubernetesSdConfig
 from federator.discovery.kubernetes.access import find_access
 from federator.discovery.kubernetes.objects import KINDS
+from federator.discovery.kubernetes.plugins import PluginCredentials, credentials_of
 from federator.formats.units import format_duration
 from federator.system.threads import SharedCall
 
@@ -60,6 +61,7 @@ class Collection:
         # Asked before each request, so that a replaced kubeconfig counts at once.
         self._access = SharedCall(partial(find_access, config))
         self._client: tuple[ClientConfig, Client] | None = None
+        self._credentials: PluginCredentials | None = None
 
     async def page(self, token: str) -> Any:
         """The first page of the list, or the one that the last page's token names."""
@@ -95,6 +97,8 @@ class Collection:
         async def checked(response: aiohttp.ClientResponse) -> T:
             if response.status == 200:
                 return await read(response, deadline)
+            if response.status == 401 and self._credentials:
+                self._credentials.refused()
             try:
                 status = orjson.loads(await read_body(response))
             except ValueError:
@@ -105,9 +109,12 @@ class Collection:
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS) as deadline:
                 access = await self._access()
-                if self._client is None or self._client[0] != access.client:
+                self._credentials = credentials_of(access.plugin) if access.plugin else None
+                settings = await self._credentials.added_to(access.client) if self._credentials else access.client
+                deadline.reschedule(asyncio.get_running_loop().time() + TIMEOUT_SECONDS)  # a plugin may be slow
+                if self._client is None or self._client[0] != settings:
                     await self.close()
-                    self._client = access.client, Client(access.client, WATCH_SECONDS)
+                    self._client = settings, Client(settings, WATCH_SECONDS)
                 namespace = access.own_namespace if self._namespace == OWN_NAMESPACE else self._namespace
                 url = access.server.joinpath(
                     *(("apis", self.kind.group, "v1") if self.kind.group else ("api", "v1")),
