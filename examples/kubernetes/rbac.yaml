@@ -1,4 +1,4 @@
-# All that the endpointslice role needs.
+# All that the pod and endpointslice roles need.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: federator, namespace: monitoring}

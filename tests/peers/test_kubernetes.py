@@ -221,6 +221,49 @@ def scraped(discovery):
     return sorted((target.url, target.labels["host"]) for _, target in discovery.targets().values())
 
 
+def install(labels, *ports, init=False):
+    spec = {"containers": [{"name": "exporter", "image": "exporter:1", "ports": list(ports)}]}
+    return labels, spec | ({"initContainers": [{"name": "wait", "image": "wait:1"}]} if init else {})
+
+
+NAME, METRICS = "app.kubernetes.io/name", {"name": "metrics", "containerPort": 9400}
+HABANA = {"name": "habana-metrics", "containerPort": 41611}
+# The pods that each vendor's manifests make, with their address, and the job and port that must find them.
+INSTALLS = {
+    "operator": (install({"app": "nvidia-dcgm-exporter"}, METRICS, init=True), "127.0.1.1", "dcgm-exporter", 9400),
+    "dcgm-chart": (install({NAME: "dcgm-exporter"}, METRICS), "127.0.1.2", "dcgm-exporter", 9400),
+    "both": (install({NAME: "dcgm-exporter", "app": "dcgm-exporter"}, METRICS), "127.0.1.3", "dcgm-exporter", 9400),
+    "amd": (
+        install({"app": "x-amdgpu-metrics-exporter"}, {"containerPort": 5000}, init=True),
+        "127.0.1.4",
+        "amd-exporter",
+        5000,
+    ),
+    "habana": (install({NAME: "metric-exporter-ds"}, HABANA), "127.0.1.5", "habana-exporter", 41611),
+    "cambricon": (install({"app": "mlu-monitoring"}), "127.0.1.6", "mlu-exporter", 30108),
+    "cambricon-v6": (install({"app": "mlu-monitoring"}), "[::1]", "mlu-exporter", 30108),
+    "bystander": (install({"app": "web"}, METRICS), "127.0.1.7", None, None),
+}
+
+
+@pytest.mark.parametrize("name", INSTALLS)
+async def test_the_examples_find_a_vendors_own_install_once(cluster, stack, tmp_path, name):
+    (labels, spec), address, job, port = INSTALLS[name]
+    cluster.create(manifest("Namespace", name))
+    stack.callback(cluster.delete, cluster.create(pod("p", name, address.strip("[]"), name, labels, spec)))
+    write_kubeconfig(tmp_path / "kubeconfig", cluster, {"token": TOKEN})
+    config_map = documents((ROOT / "examples/kubernetes/federator.yaml").read_text())[0]
+    examples = [config_map["data"]["federator.yml"]]
+    examples += [(ROOT / "examples/mlu.yml").read_text()] * (name == "cambricon")
+    for text in examples:
+        jobs = documents(text)[0]["scrape_configs"]
+        for section in (section for each in jobs for section in each["kubernetes_sd_configs"]):
+            section["kubeconfig_file"] = "kubeconfig"
+        async with discovering(tmp_path, *jobs) as discovery:
+            found = [(each.pool, each.url) for _, each in discovery.targets().values() if each.labels["host"] == name]
+            assert (found, discovery.failures()) == ([(job, f"http://{address}:{port}/metrics")] if job else [], "")
+
+
 @pytest.mark.usefixtures("guides")
 async def test_the_example_manifests_are_accepted_and_work_under_their_rbac(cluster, stack, tmp_path, monkeypatch):
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
