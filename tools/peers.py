@@ -30,7 +30,10 @@ _PACKAGES = {
     "victoria-metrics": "victoria-metrics",
     "influxd": "influxdb",
     "nginx": "nginx",
+    # With the libraries that Slurm's daemons and its JSON output need, and that a bare system lacks.
+    "slurmctld-wlm": "slurmctld slurmd slurm-client slurm-wlm-basic-plugins libhwloc15 libjson-c5 libnuma1",
 }
+_IN_SBIN = ("nginx", "slurmctld-wlm")
 # Each with its package and its file. Debian builds Prometheus without Kubernetes discovery.
 _CONDA = {
     "docker-compose": ("docker-compose", "docker-compose"),
@@ -52,8 +55,8 @@ def find(program: str) -> str:
         unpacked = HOME / "conda" / program / "bin" / file
         failure = _fetch(unpacked, lambda: _create(unpacked.parent.parent, package))
     else:
-        unpacked = HOME / ("root/usr/sbin" if program == "nginx" else "root/usr/bin") / program
-        failure = _fetch(unpacked, lambda: _unpack(_PACKAGES[program]))
+        unpacked = HOME / ("root/usr/sbin" if program in _IN_SBIN else "root/usr/bin") / program
+        failure = _fetch(unpacked, lambda: _unpack(*_PACKAGES[program].split()))
     if path := shutil.which(unpacked) or shutil.which(program):
         return str(path)
     raise MissingPeerError(f"{program} is not on PATH, and could not be fetched: {failure or 'not in its package'}")

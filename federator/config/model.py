@@ -144,7 +144,7 @@ class MainFile(IncludedFile):
         {"runtime", "rule_files", "alerting", "remote_write", "remote_read", "storage", "tracing", "otlp"}
     )
 
-    NULL_IS_EMPTY = frozenset({"influx"})  # the bare key turns the receiver on
+    NULL_IS_EMPTY = frozenset({"influx", "slurm", "kubernetes"})  # the bare key turns each on
 
     global_: object = Field(default=None, alias="global")
     scrape_config_files: tuple[File, ...] = ()
@@ -153,3 +153,5 @@ class MainFile(IncludedFile):
     check_files: tuple[File, ...] = ()
     influx: object = None
     fleet: object = None
+    slurm: object = None
+    kubernetes: object = None

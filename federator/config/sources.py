@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 from federator.config.client import ClientConfig
 from federator.config.fields import Duration, File, KeyProblemError, LabelMap, Period, Section
 from federator.config.kubernetes import KubernetesSdConfig
+from federator.config.slurm import SlurmConfig, SlurmSdConfig, program_beside_config
 from federator.config.urls import HttpUrl
 from federator.relabel.addresses import parse_address
 
@@ -64,9 +65,7 @@ def _api_host(host: str) -> str:
 def _command(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
     if not words[0].strip() or any("\0" in word for word in words):
         raise ValueError("expected a program and its arguments, such as [ssh, ctl, vipu-admin]")
-    if "/" in words[0] and info.context:
-        return (str(info.context["directory"] / words[0]), *words[1:])
-    return words
+    return program_beside_config(words, info)
 
 
 class StaticConfig(Section):
@@ -116,8 +115,16 @@ class DiscoveryConfigs(Section):
     dns_sd_configs: tuple[DnsSdConfig, ...] = ()
     kubernetes_sd_configs: tuple[KubernetesSdConfig, ...] = ()
     vipu_sd_configs: tuple[VipuSdConfig, ...] = ()
+    slurm_sd_configs: tuple[SlurmSdConfig, ...] = ()
+
+    def with_slurm(self, shared: SlurmConfig | None) -> Self:
+        """With what `slurm_sd_configs` inherit from the `slurm` section."""
+        if not (shared and self.slurm_sd_configs):
+            return self
+        sections = tuple(each.inheriting(shared) for each in self.slurm_sd_configs)
+        return self.model_copy(update={"slurm_sd_configs": sections})
 
     @property
     def programs(self) -> list[str]:
         """What discovery would run."""
-        return [section.command[0] for section in self.vipu_sd_configs]
+        return [each.command[0] for each in self.vipu_sd_configs] + [each.program for each in self.slurm_sd_configs]

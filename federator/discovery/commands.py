@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from subprocess import DEVNULL
 
 from federator.formats.text import printable
 from federator.formats.units import format_duration, format_size
 
 MAX_BYTES = 4 * 1024 * 1024
+_TAIL_BYTES = 4096
 _NOT_FOUND = 127  # from a shell, such as the one that ssh starts
 _LAST_WORDS_SECONDS = 0.5
 
@@ -30,16 +31,26 @@ class MissingProgramError(CommandError):
 class _Output(asyncio.SubprocessProtocol):
     """asyncio's own Process waits for standard error to close, and ssh's shared connection can hold it for hours."""
 
-    def __init__(self) -> None:
-        self.data = {1: bytearray(), 2: bytearray()}
+    def __init__(self, program: str, consume: Callable[[bytes], None], limit: int) -> None:
+        self.tails = {1: b"", 2: b""}
         self.closed = {1: asyncio.Event(), 2: asyncio.Event()}
         self.exited = asyncio.Event()
+        self.refusal: CommandError | ValueError | None = None  # why no more output is taken
+        self._program, self._consume, self._limit, self._size = program, consume, limit, 0
 
     def pipe_data_received(self, fd: int, data: bytes | bytearray) -> None:
-        if len(self.data[fd]) > MAX_BYTES:
-            self.closed[fd].set()
-        else:
-            self.data[fd] += data
+        self.tails[fd] = (self.tails[fd] + data[-_TAIL_BYTES:])[-_TAIL_BYTES:]
+        if fd != 1 or self.refusal:
+            return
+        self._size += len(data)
+        try:
+            if self._size > self._limit:
+                cause = f"{self._program} printed more than the limit of {format_size(self._limit)}"
+                raise CommandError(cause, "check command")
+            self._consume(bytes(data))
+        except (CommandError, ValueError) as error:
+            self.refusal = error
+            self.closed[1].set()
 
     def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
         if fd in self.closed:
@@ -53,7 +64,22 @@ async def run_command(
     words: Sequence[str], seconds: float, *, environment: Mapping[str, str] | None = None, secret: bool = False
 ) -> str:
     """Its standard output. Raises CommandError, which quotes the program's last words unless they are `secret`."""
-    program, output = words[0], _Output()
+    data = bytearray()
+    await stream_command(words, seconds, data.extend, MAX_BYTES, environment=environment, secret=secret)
+    return data.decode("utf-8-sig", errors="replace")
+
+
+async def stream_command(
+    words: Sequence[str],
+    seconds: float,
+    consume: Callable[[bytes], None],
+    limit: int,
+    *,
+    environment: Mapping[str, str] | None = None,
+    secret: bool = False,
+) -> None:
+    """As `run_command`, handing on the output as it comes. A ValueError from `consume` ends the run, and is raised."""
+    program, output = words[0], _Output(words[0], consume, limit)
     try:
         # In a session of its own it has no terminal to ask for a password on, and its children can be ended.
         process, _ = await asyncio.get_running_loop().subprocess_exec(
@@ -67,11 +93,10 @@ async def run_command(
         await _finish(output, program, seconds)
         if status := process.get_returncode():
             await _briefly(output.closed[2])
-            raise _failure(program, status, bytearray() if secret else output.data[2] or output.data[1])
-        return output.data[1].decode("utf-8-sig", errors="replace")
+            raise _failure(program, status, b"" if secret else output.tails[2] or output.tails[1])
     finally:
         try:
-            if not (output.exited.is_set() and output.closed[1].is_set()):
+            if output.refusal or not (output.exited.is_set() and output.closed[1].is_set()):
                 with contextlib.suppress(OSError):
                     os.killpg(process.get_pid(), signal.SIGKILL)
                 await _briefly(output.exited)
@@ -89,10 +114,8 @@ async def _finish(output: _Output, program: str, seconds: float) -> None:
     try:
         async with asyncio.timeout(seconds):
             await output.closed[1].wait()
-            if len(output.data[1]) > MAX_BYTES:
-                raise CommandError(
-                    f"{program} printed more than the limit of {format_size(MAX_BYTES)}", "check command"
-                )
+            if output.refusal:
+                raise output.refusal
             await output.exited.wait()
     except TimeoutError:
         raise CommandError(
@@ -106,7 +129,7 @@ async def _briefly(event: asyncio.Event) -> None:
             await event.wait()
 
 
-def _failure(program: str, status: int, said: bytearray) -> CommandError:
+def _failure(program: str, status: int, said: bytes) -> CommandError:
     last = printable(said.decode(errors="replace").strip().rpartition("\n")[2][:200])
     message = f"{program} ended with status {status}" + (f" ({last})" if last else "")
     if status == _NOT_FOUND:

@@ -12,7 +12,7 @@ from federator.system.watching import Watcher
 
 
 def sources(config: DiscoveryConfigs, watcher: Watcher) -> Iterator[Source]:
-    """The two large kinds are imported on first use, since they cost memory."""
+    """The large kinds are imported on first use, since they cost memory."""
     if config.static_configs:
         yield StaticSource(config.static_configs)
     patterns = {each: section.refresh_interval for section in config.file_sd_configs for each in section.files}
@@ -28,3 +28,7 @@ def sources(config: DiscoveryConfigs, watcher: Watcher) -> Iterator[Source]:
         from federator.discovery.kubernetes.source import kubernetes_sources
 
         yield from kubernetes_sources(cluster)
+    for nodes in config.slurm_sd_configs:
+        from federator.discovery.slurm.source import SlurmSource
+
+        yield SlurmSource(nodes)

@@ -1,0 +1,52 @@
+"""The `slurm` section, and `slurm_sd_configs`."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
+
+from federator.config.fields import Period, Section, one_or_many
+
+
+def program_beside_config(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    """A program that is given by a relative path is found from the config's directory."""
+    if "/" in words[0] and info.context:
+        return (str(info.context["directory"] / words[0]), *words[1:])
+    return words
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError("no shell splits it; write a list with one item for each word, such as [ssh, login-1]")
+    return value
+
+
+def _prefix(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    if words and (not words[0].strip() or any("\0" in word for word in words)):
+        raise ValueError("expected a program and its arguments, such as [ssh, login-1]")
+    return words and program_beside_config(words, info)
+
+
+def _partition(name: str) -> str:
+    if not name or "," in name or name != "".join(name.split()):
+        raise ValueError(f"{name!r} is not a partition's name; write a list such as [train, debug]")
+    return name
+
+
+class SlurmConfig(Section):
+    command_prefix: Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_prefix)] = ()
+    refresh_interval: Period = 30
+    timeout: Period = 20
+
+    @property
+    def program(self) -> str:
+        """The first that would be run."""
+        return (*self.command_prefix, "sinfo")[0]
+
+
+class SlurmSdConfig(SlurmConfig):
+    port: int = Field(ge=1, le=65535)
+    partitions: Annotated[tuple[Annotated[str, AfterValidator(_partition)], ...], BeforeValidator(one_or_many)] = ()
+
+    def inheriting(self, shared: SlurmConfig) -> Self:
+        """With the `slurm` section's value for each key that is not set here."""
+        return self.model_copy(update={key: value for key, value in shared if key not in self.model_fields_set})

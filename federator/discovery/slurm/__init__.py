@@ -1,0 +1,1 @@
+"""Asking Slurm for its nodes and jobs."""

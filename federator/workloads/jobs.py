@@ -1,0 +1,130 @@
+"""Slurm's jobs, from one reply to the next."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import repeat
+from sys import intern
+
+from federator.steps import Steps
+from federator.workloads.gres import Installed, read_held
+from federator.workloads.hostlists import expand_hostlist
+from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmJobs, SlurmNode
+from federator.workloads.replies import JobRecord, Reply, number_of, words_of
+
+# How long a run stays among the ended after its end, if Slurm no longer lists it.
+ENDED_SECONDS = 600
+MAX_ALLOCATIONS = 1_000_000  # of all jobs together
+
+_FINAL = frozenset("COMPLETED CANCELLED FAILED TIMEOUT NODE_FAIL PREEMPTED BOOT_FAIL DEADLINE OUT_OF_MEMORY".split())
+# A job that is CONFIGURING waits for its nodes to boot, and gets a new start time when they have.
+_WAITING = frozenset("PENDING CONFIGURING REQUEUED REQUEUE_FED REQUEUE_HOLD SPECIAL_EXIT RESV_DEL_HOLD REVOKED".split())
+# Before 23.11 a state is one word, and these hide whether the job has failed, has finished or is being requeued.
+_ENDING = frozenset({"COMPLETING", "STAGE_OUT"})
+
+
+def job_reply() -> Reply[JobRecord]:
+    """It drops the jobs that have never run, which are most of a long queue."""
+    return Reply("jobs", JobRecord, lambda record: bool(record.nodes or record.restart_cnt))
+
+
+def _state(record: JobRecord) -> str:
+    words = set(words_of(record.job_state))
+    if final := words & _FINAL:
+        return intern(min(final))
+    if words & _WAITING:
+        return "PENDING"
+    return "COMPLETING" if words & _ENDING else "SUSPENDED" if "SUSPENDED" in words else "RUNNING"
+
+
+def _written_id(record: JobRecord) -> str:
+    array, task = number_of(record.array_job_id), number_of(record.array_task_id)
+    if array and task is not None:
+        return f"{array}_{task}"
+    if leader := number_of(record.het_job_id):
+        return f"{leader}+{number_of(record.het_job_offset) or 0}"
+    return str(record.job_id)
+
+
+class JobReader:
+    """Only the jobs whose records have changed are made again."""
+
+    def __init__(self) -> None:
+        self._made: dict[JobRecord, SlurmJob] = {}
+        self._installed: dict[str, Installed] = {}
+
+    def read(
+        self, reply: Reply[JobRecord], nodes: Mapping[str, SlurmNode], last: SlurmJobs, now: float
+    ) -> Steps[SlurmJobs]:
+        """A job that cannot be read stays as it last was. Raises ValueError."""
+        installed = {name: Installed(node.gpus, node.mig) for name, node in nodes.items()}
+        if installed != self._installed:
+            self._made, self._installed = {}, installed
+        faults = {each.job_id: each.cause for each in reply.unreadable}
+        ran = {key.number: job for key, job in last.running.items()}
+        made: dict[JobRecord, SlurmJob] = {}
+        allocations = 0
+        for record in reply.records:
+            try:
+                if job := self._made.get(record) or (yield from self._job(record, last, ran.get(record.job_id))):
+                    made[record] = job
+                    allocations += len(job.allocations)
+            except ValueError as error:
+                faults[record.job_id] = str(error)
+            if allocations > MAX_ALLOCATIONS:
+                raise ValueError(f"its jobs hold more than the limit of {MAX_ALLOCATIONS:,} nodes in all")
+            yield
+        if 0 in faults:  # no one can say which job it is
+            raise ValueError(faults[0])
+        self._made = made
+        running = {job.key: job for job in made.values() if job.end is None}
+        running |= {ran[number].key: ran[number] for number in faults.keys() & ran.keys()}
+        ended = {key: job for key, job in last.ended.items() if now < (job.end or 0) + ENDED_SECONDS}
+        ended |= {job.key: job for job in made.values() if job.end is not None}
+        yield
+        restarts = {record.job_id: record.restart_cnt or 0 for record in reply.records}
+        for key in last.running.keys() - running.keys() - ended.keys():
+            state = "REQUEUED" if restarts.get(key.number, 0) > key.restarts else "UNKNOWN"
+            ended[key] = replace(last.running[key], state=state, end=int(now))
+            yield
+        ended = {key: job for key, job in ended.items() if key not in running}
+        return SlurmJobs(running, ended, tuple(f"job {number}: {why}" for number, why in list(faults.items())[:20]))
+
+    def _job(self, record: JobRecord, last: SlurmJobs, ran: SlurmJob | None) -> Steps[SlurmJob | None]:
+        """`ran` is the run of this number that was going on at the last reply."""
+        state = _state(record)
+        if state == "PENDING" or not record.nodes:
+            return None
+        if state == "COMPLETING":  # its times, nodes and count of restarts may already be those of the next run
+            return ran and (ran if ran.state == state else replace(ran, state=state))
+        key = RunKey(record.job_id, number_of(record.start_time) or 0, record.restart_cnt or 0)
+        known = last.running.get(key) or last.ended.get(key)
+        end = (number_of(record.end_time) or key.start) if state in _FINAL else None
+        if state == "CANCELLED" and end == key.start and not known:  # while it waited after a requeue
+            return None
+        job = SlurmJob(
+            key=key,
+            id=_written_id(record),
+            name=record.name or "",
+            user=intern(record.user_name or ("" if record.user_id is None else str(record.user_id))),
+            account=intern(record.account or ""),
+            partition=intern(record.partition or ""),
+            state=state,
+            # Slurm may drop the detail of a job that has ended.
+            allocations=known.allocations if known and end is not None else (yield from self._allocations(record)),
+            end=end,
+            failed_node=record.failed_node or "",
+        )
+        return known if known == job else job
+
+    def _allocations(self, record: JobRecord) -> Steps[tuple[Allocation, ...]]:
+        names, details = expand_hostlist(record.nodes or ""), record.gres_detail
+        if details and len(details) != len(names):
+            raise ValueError(f"it has {len(names)} nodes and gres_detail for {len(details)}, so they cannot be paired")
+        allocations = []
+        for name, detail in zip(names, details or repeat(""), strict=False):
+            held, installed = read_held(detail or ""), self._installed.get(name, Installed())
+            whole = not held.shared and 0 < installed.gpus == held.device_count
+            devices = () if installed.mig else held.devices
+            allocations.append(Allocation(intern(name), devices, held.device_count, held.shared, whole))
+            yield
+        return tuple(allocations)

@@ -1,0 +1,108 @@
+"""Nodes and jobs from a real Slurm."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from federator.workloads.model import Allocation
+from tests.support.discovery import discovering
+from tests.support.service import becomes, eventually
+from tests.support.slurm import NODES, running_slurm
+from tests.support.workloads import watching
+
+
+@pytest.fixture(scope="module")
+def cluster(peer):
+    peer("slurmctld-wlm")
+    with tempfile.TemporaryDirectory() as directory, running_slurm(Path(directory)) as slurm:
+        yield slurm
+
+
+@pytest.fixture
+def slurm(cluster):
+    yield cluster
+    cluster.reset()
+
+
+def held(snapshot):
+    return {job.id: job.allocations for job in snapshot.running.values()}
+
+
+def job(slurm, **keys):
+    return {"slurm_sd_configs": [{"port": 9400, "command_prefix": slurm.prefix, "refresh_interval": "200ms", **keys}]}
+
+
+def found(discovery):
+    return {each["__meta_slurm_node_name"]: each for each in discovery.found()}
+
+
+async def test_nodes_are_targets_until_they_are_powered_down(slurm, stack, tmp_path):
+    discovery = await stack.enter_async_context(discovering(tmp_path, job(slurm)))
+    snapshots = await stack.enter_async_context(watching(slurm.prefix))
+    assert (tuple(found(discovery)), snapshots[0].running, snapshots[0].error) == (NODES, {}, "")
+    labels = found(discovery)["gpu-02"]
+    assert (labels["__address__"], labels["__expected_devices__"]) == ("127.0.0.1:9400", "4")
+    assert (labels["__meta_slurm_partitions"], labels["__meta_slurm_features"]) == (",train,debug,", ",h100,ib,")
+    slurm.run("scontrol", "update", "NodeName=gpu-01", "State=DRAIN", "Reason=a fan")
+    await becomes(lambda: snapshots[-1].nodes["gpu-01"].reason, "a fan")
+    await becomes(lambda: found(discovery)["gpu-01"].get("__meta_slurm_state_flags"), ",DRAIN,")
+    slurm.run("scontrol", "update", "NodeName=gpu-03", "State=POWER_DOWN")
+    await eventually(lambda: snapshots[-1].nodes["gpu-03"].offline)
+    await becomes(lambda: tuple(found(discovery)), NODES[:2])
+
+
+async def test_jobs_show_on_their_devices(slurm):
+    three = slurm.submit("--gres=gpu:3", "-w", "gpu-01", "--job-name", 'a"\n<b>\udcff', "--account=vision")
+    shard = slurm.submit("--gres=shard:2", "-w", "gpu-01")
+    array = slurm.submit("--gres=gpu:1", "--array=0-1", "-w", "gpu-02", running=2)
+    parts = slurm.submit("--gres=gpu:2", "-w", "gpu-02", ":", "--gres=gpu:4", "-pdebug", "-w", "gpu-03", running=2)
+    slurm.submit("--hold", running=0)
+    async with watching(slurm.prefix) as snapshots:
+        assert held(snapshots[0]) == {
+            three: (Allocation("gpu-01", (0, 1, 2), 3),),
+            shard: (Allocation("gpu-01", (3,), 1, shared=True),),
+            f"{array}_0": (Allocation("gpu-02", (0,), 1),),
+            f"{array}_1": (Allocation("gpu-02", (1,), 1),),
+            f"{parts}+0": (Allocation("gpu-02", (2, 3), 2),),
+            f"{parts}+1": (Allocation("gpu-03", (0, 1, 2, 3), 4, whole_node=True),),
+        }
+        (first,) = (each for each in snapshots[0].running.values() if each.id == three)
+        assert (first.name, first.account, first.partition) == ('a"\n<b>\ufffd', "vision", "train")
+        await eventually(lambda: len(snapshots) > 1)
+        assert snapshots[-1].running[first.key] is first
+
+
+async def test_a_requeued_job_is_another_run_and_its_end_is_seen(slurm):
+    slurm.submit("--gres=gpu:1", "-w", "gpu-02")
+    script = "while [ ! -e fail ]; do sleep 0.1; done; exit 1"
+    number = slurm.submit("--gres=gpu:2", "-N2", "--requeue", script=script)
+    async with watching(slurm.prefix) as snapshots:
+
+        def runs():
+            jobs = snapshots[-1].running | snapshots[-1].ended
+            return [(jobs[key].state, jobs[key].allocations) for key in sorted(jobs) if key.number == int(number)]
+
+        devices = (Allocation("gpu-01", (0, 1), 2), Allocation("gpu-02", (1, 2), 2))
+        assert runs() == [("RUNNING", devices)]
+        slurm.run("scontrol", "requeue", number)
+        await becomes(runs, [("REQUEUED", devices)])
+        slurm.run("scontrol", "update", f"JobId={number}", "StartTime=now")
+        await becomes(runs, [("REQUEUED", devices), ("RUNNING", devices)])
+        (slurm.directory / "fail").touch()
+        await becomes(runs, [("REQUEUED", devices), ("FAILED", devices)])
+
+
+async def test_nothing_is_lost_while_the_controller_is_down(slurm, stack, tmp_path):
+    number = slurm.submit("--gres=gpu:1")
+    discovery = await stack.enter_async_context(discovering(tmp_path, job(slurm, partitions=["debug"])))
+    snapshots = await stack.enter_async_context(watching(slurm.prefix))
+    await asyncio.to_thread(slurm.stop_controller)
+    try:
+        await eventually(lambda: "check slurmctld" in snapshots[-1].error and "check slurmctld" in discovery.failures())
+        assert (list(held(snapshots[-1])), tuple(found(discovery))) == ([number], NODES[1:])
+    finally:
+        await asyncio.to_thread(slurm.start_controller)
+    await becomes(lambda: (snapshots[-1].error, discovery.failures()), ("", ""))
+    assert all(list(held(each)) == [number] for each in snapshots)
