@@ -8,6 +8,8 @@ data:
     global:
       scrape_interval: 15s
 
+    kubernetes: {} # follow each pod on an accelerator to its owner, such as a Job
+
     # Each job scrapes pods. A Service's cluster IP or NodePort would answer from any one node.
     scrape_configs:
       - job_name: dcgm-exporter # NVIDIA

@@ -1,4 +1,4 @@
-"""`kubernetes_sd_configs`."""
+"""The `kubernetes` section, and `kubernetes_sd_configs`."""
 
 import re
 from typing import Annotated, Any, Literal, Self
@@ -50,10 +50,25 @@ class AttachMetadata(Section):
     namespace: bool = False
 
 
-class KubernetesSdConfig(ClientConfig):
-    role: Role
+class KubernetesConfig(ClientConfig):
+    """How to reach the API server. With no keys, as the pod's service account."""
+
     api_server: Annotated[str, AfterValidator(server_url)] = ""
     kubeconfig_file: File | None = None
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if self.api_server and self.kubeconfig_file:
+            raise KeyProblemError("kubeconfig_file", "it cannot be set together with api_server; keep one")
+        plain = ClientConfig()
+        for key in () if self.api_server else ClientConfig.model_fields:
+            if key != "follow_redirects" and getattr(self, key) != getattr(plain, key):
+                raise KeyProblemError(key, "it applies to api_server only; set that, or remove this")
+        return self
+
+
+class KubernetesSdConfig(KubernetesConfig):
+    role: Role
     namespaces: Namespaces = Field(default_factory=Namespaces)
     selectors: tuple[ObjectSelector, ...] = ()
     attach_metadata: AttachMetadata = Field(default_factory=AttachMetadata)
@@ -70,15 +85,9 @@ class KubernetesSdConfig(ClientConfig):
         )
 
     @model_validator(mode="after")
-    def _one_way_in(self) -> Self:
-        if self.api_server and self.kubeconfig_file:
-            raise KeyProblemError("kubeconfig_file", "it cannot be set together with api_server; keep one")
+    def _own_namespace_is_known(self) -> Self:
         if self.namespaces.own_namespace and (self.api_server or self.kubeconfig_file):
             raise KeyProblemError("namespaces", "own_namespace works only inside the cluster; list it under names")
-        plain = ClientConfig()
-        for key in () if self.api_server else ClientConfig.model_fields:
-            if key != "follow_redirects" and getattr(self, key) != getattr(plain, key):
-                raise KeyProblemError(key, "it applies to api_server only; set that, or remove this")
         return self
 
     @model_validator(mode="after")

@@ -12,7 +12,7 @@ from yarl import URL
 from federator.client.credentials import read_text
 from federator.client.errors import RequestError
 from federator.config.client import ClientConfig
-from federator.config.kubernetes import KubernetesSdConfig, server_url
+from federator.config.kubernetes import KubernetesConfig, server_url
 from federator.discovery.kubernetes.plugins import Plugin, read_plugin
 from federator.formats.document import DocumentError, load_yaml
 from federator.system.listening import Endpoint
@@ -29,7 +29,7 @@ class Access(NamedTuple):
     plugin: Plugin | None = None  # gives the credentials that `client` lacks
 
 
-def find_access(config: KubernetesSdConfig) -> Access:
+def find_access(config: KubernetesConfig, *, own_namespace: bool = False) -> Access:
     """Blocks. Raises RequestError."""
     if config.api_server:
         return Access(URL(config.api_server), config)
@@ -41,8 +41,8 @@ def find_access(config: KubernetesSdConfig) -> Access:
     if not (SERVICE_ACCOUNT / "token").exists():
         raise RequestError(f"there is no token in {SERVICE_ACCOUNT}; set automountServiceAccountToken: true on the pod")
     client = _client({"bearer_token_file": "token", "tls_config": {"ca_file": "ca.crt"}}, SERVICE_ACCOUNT)
-    namespace = read_text(SERVICE_ACCOUNT / "namespace").strip() if config.namespaces.own_namespace else ""
-    if config.namespaces.own_namespace and not namespace:
+    namespace = read_text(SERVICE_ACCOUNT / "namespace").strip() if own_namespace else ""
+    if own_namespace and not namespace:
         raise RequestError(f"{SERVICE_ACCOUNT / 'namespace'} is empty; list the namespace under namespaces.names")
     return Access(URL(f"https://{Endpoint(host, int(port))}"), client, namespace)
 

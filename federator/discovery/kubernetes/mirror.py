@@ -4,11 +4,11 @@ import asyncio
 import random
 from collections.abc import Callable
 from time import monotonic
-from typing import Any
+from typing import Any, Generic
 
 from federator.client.errors import RequestError
-from federator.discovery.kubernetes.api import Collection, DeniedError, StaleError, ThrottledError
-from federator.discovery.kubernetes.objects import Item, Key, key_of
+from federator.discovery.kubernetes.api import NOT_THE_API, Collection, DeniedError, StaleError, ThrottledError
+from federator.discovery.kubernetes.objects import Key, T, key_of
 from federator.steps import Steps
 from federator.system.turns import paced
 
@@ -16,11 +16,11 @@ FIRST_PAUSE_SECONDS = 0.1
 LONGEST_PAUSE_SECONDS = 8.0
 
 
-class Mirror:
-    """An entry of `items` is replaced only when it gives other labels."""
+class Mirror(Generic[T]):
+    """An entry of `items` is replaced only when it reads differently."""
 
-    def __init__(self, collection: Collection, changed: Callable[[], None]) -> None:
-        self.items: dict[Key, Item] = {}
+    def __init__(self, collection: Collection[T], changed: Callable[[], None]) -> None:
+        self.items: dict[Key, T] = {}
         self.listed = False
         self.error = ""
         self._collection = collection
@@ -58,10 +58,10 @@ class Mirror:
             self._report(str(error))
         except (ValueError, LookupError, TypeError, AttributeError):
             self._version = ""
-            self._report("the reply is not what a Kubernetes API server sends; check the server's URL")
+            self._report(NOT_THE_API)
 
     async def _list(self) -> None:
-        items: dict[Key, Item] = {}
+        items: dict[Key, T] = {}
         token = ""
         while True:
             try:
@@ -82,7 +82,7 @@ class Mirror:
         self._report(str(error))
         await asyncio.sleep(error.seconds * random.uniform(1, 1.25))
 
-    def _read(self, objects: Any, items: dict[Key, Item]) -> Steps[None]:
+    def _read(self, objects: Any, items: dict[Key, T]) -> Steps[None]:
         for data in objects:
             key, item = key_of(data), self._collection.kind.read(data)
             items[key] = known if (known := self.items.get(key)) and known == item else item

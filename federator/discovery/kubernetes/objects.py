@@ -8,8 +8,9 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
+T = TypeVar("T")
 Json = Mapping[str, Any]
 Pairs = tuple[tuple[str, str], ...]
 Key = tuple[str, str]  # namespace and name
@@ -208,9 +209,9 @@ def _endpointslice(data: Json) -> Item:
     )
 
 
-class Kind(NamedTuple):
+class Kind(NamedTuple, Generic[T]):
     resource: str
-    read: Callable[[Json], Item]
+    read: Callable[[Json], T]
     group: str = ""
     namespaced: bool = True
 

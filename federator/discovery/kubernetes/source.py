@@ -8,6 +8,7 @@ from yarl import URL
 from federator.config.kubernetes import KubernetesSdConfig, Namespaces
 from federator.discovery.kubernetes.api import OWN_NAMESPACE, Collection
 from federator.discovery.kubernetes.mirror import Mirror
+from federator.discovery.kubernetes.objects import KINDS, Item
 from federator.discovery.kubernetes.roles import RoleTargets
 from federator.discovery.source import Publish, Update
 from federator.system.files import as_text
@@ -40,13 +41,22 @@ class KubernetesSource:
 
     async def run(self, publish: Publish) -> None:
         config, changed = self.settings, asyncio.Event()
-        mirrors = {kind: Mirror(Collection(config, kind, self._namespace), changed.set) for kind in config.kinds}
+        mirrors = {kind: Mirror(self._collection(kind), changed.set) for kind in config.kinds}
         async with asyncio.TaskGroup() as tasks:
             for mirror in mirrors.values():
                 tasks.create_task(mirror.run())
             await self._follow(mirrors, changed, publish)
 
-    async def _follow(self, mirrors: Mapping[str, Mirror], changed: asyncio.Event, publish: Publish) -> None:
+    def _collection(self, kind: str) -> Collection[Item]:
+        selectors = {
+            name: text
+            for each in self.settings.selectors
+            for name, text in (("labelSelector", each.label), ("fieldSelector", each.field))
+            if each.role == kind and text
+        }
+        return Collection(self.settings, KINDS[kind], self._namespace, selectors)
+
+    async def _follow(self, mirrors: Mapping[str, Mirror[Item]], changed: asyncio.Event, publish: Publish) -> None:
         role, published = RoleTargets(self.settings.role), Update()
         while await changed.wait():
             changed.clear()
