@@ -1,4 +1,4 @@
-"""Pods' owners from a real API server, under the example's RBAC."""
+"""Single objects on a real API server: pods' owners under the example's RBAC, and writes."""
 
 import pytest
 from ruamel.yaml import YAML
@@ -7,7 +7,7 @@ from federator.config.kubernetes import KubernetesConfig
 from federator.discovery.kubernetes import api
 from federator.discovery.kubernetes import owners as module
 from federator.discovery.kubernetes.owners import Owners
-from tests.support.kubernetes import manifest, pod, running_cluster
+from tests.support.kubernetes import TOKEN, manifest, pod, running_cluster
 from tests.support.service import becomes, eventually
 from tests.support.shared import ROOT
 from tests.support.workloads import in_background
@@ -163,3 +163,19 @@ async def test_one_message_names_a_missing_right_until_it_is_granted(cluster, re
 async def test_the_right_to_watch_pods_is_named_too(resolve):
     owners, _ = await resolve("p", token="nobodys-token")
     await eventually(lambda: "grant list and watch on pods (apiGroup '') with a ClusterRole" in owners.error)
+
+
+async def test_a_nodes_condition_is_patched_and_an_event_is_posted(cluster, stack):
+    node = cluster.create(manifest("Node", "n9", status={"conditions": [{"type": "Ready", "status": "True"}]}))
+    admin, nobody = (api.ApiServer(access(cluster, token)) for token in (TOKEN, "nobodys-token"))
+    stack.push_async_callback(admin.close), stack.push_async_callback(nobody.close)
+    path, grant = api.api_path("v1", "nodes", "", "n9", "status"), "patch on nodes/status"
+    patch = {"status": {"conditions": [{"type": "AcceleratorUnhealthy", "status": "True"}]}}
+    with pytest.raises(api.DeniedError, match="grant patch on nodes/status"):
+        await nobody.send("PATCH", path, grant, patch)
+    await admin.send("PATCH", path, grant, patch)
+    conditions = cluster.request("GET", node)["status"]["conditions"]
+    assert {each["type"] for each in conditions} == {"Ready", "AcceleratorUnhealthy"}
+    event = manifest("Event", "e", "default", involvedObject={"kind": "Node", "name": "n9"}, reason="Xid79")
+    await admin.send("POST", api.api_path("v1", "events", "default"), "create on events", event)
+    assert cluster.request("GET", "/api/v1/namespaces/default/events/e")["reason"] == "Xid79"

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import aiohttp
 import orjson
@@ -88,6 +88,14 @@ class ApiServer:
     async def get(self, path: Sequence[str], grant: str, *, metadata_only: bool = False) -> Any:
         headers = _accepting("PartialObjectMetadata") if metadata_only else JSON_HEADERS
         return await self.request(path, grant, lambda client, url, read: client.get(url, headers, read), _read_json)
+
+    async def send(self, method: Literal["POST", "PATCH"], path: Sequence[str], grant: str, body: Any) -> Any:
+        """A PATCH is a strategic merge, which replaces one of a node's conditions and leaves the others alone."""
+        kind = "application/strategic-merge-patch+json" if method == "PATCH" else "application/json"
+        headers, data = (*JSON_HEADERS, ("Content-Type", kind)), orjson.dumps(body)
+        return await self.request(
+            path, grant, lambda client, url, read: client.request(method, url, headers, data, read), _read_json
+        )
 
     async def request(self, path: Sequence[str], grant: str, ask: Ask[T], read: Read[T]) -> T:
         """`ask` makes the request, and `read` gets a good response, with the deadline so that it can move it."""
