@@ -80,12 +80,23 @@ class Client:
 
     async def get(self, url: URL, headers: Headers, read: Callable[[aiohttp.ClientResponse], Awaitable[T]]) -> T:
         """What `read` makes of the final response, whatever its status. Raises RequestError."""
+        return await self.request("GET", url, headers, None, read)
+
+    async def request(
+        self,
+        method: str,
+        url: URL,
+        headers: Headers,
+        body: bytes | None,
+        read: Callable[[aiohttp.ClientResponse], Awaitable[T]],
+    ) -> T:
+        """As `get`, with any method. A redirect is followed with the same method and body."""
         credentials = await self._prepare()
         pool = self._take_pool()
         try:
             trusted = True
             for _ in range(_MAX_REDIRECTS):
-                async with self._request(pool, url, headers, credentials, trusted=trusted) as response:
+                async with self._request(pool, method, url, headers, body, credentials, trusted=trusted) as response:
                     if response.status not in _REDIRECTS or self._config.follow_redirects is False:
                         return await read(response)
                     url, trusted = self._redirect(url, response.headers.get("Location", ""), trusted=trusted)
@@ -135,7 +146,15 @@ class Client:
         return credentials
 
     def _request(
-        self, pool: AiohttpPool, url: URL, headers: Headers, credentials: Credentials, *, trusted: bool
+        self,
+        pool: AiohttpPool,
+        method: str,
+        url: URL,
+        headers: Headers,
+        body: bytes | None,
+        credentials: Credentials,
+        *,
+        trusted: bool,
     ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
         config = self._config
         self._resolver.recheck(url.raw_host or "")
@@ -147,8 +166,10 @@ class Client:
                 for_tunnel = [each for each in credentials.proxy_headers if each[0].lower() not in replaced] + login
             else:
                 headers = (*headers, *login)
-        return pool.session.get(
+        return pool.session.request(
+            method,
             url,
+            data=body,
             headers=(*headers, *credentials.headers) if trusted else headers,
             allow_redirects=False,
             ssl=credentials.tls if trusted else credentials.anonymous_tls,

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from federator.config.fleet import FleetConfig
+from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, InfluxConfig, Inheritable, ScrapeConfig
 from federator.config.profile import Profile
 from federator.config.profile_files import in_order
+from federator.config.slurm import SlurmConfig
 from federator.formats.labels import Labels
 from federator.relabel.samples import SampleRules
 from federator.relabel.targets import TargetSettings
@@ -48,6 +50,8 @@ class Config:
     pushes: Job | None = None  # its interval is the time that a pushed value lives
     fleet: FleetConfig = field(default_factory=FleetConfig)
     files: Digests = field(default_factory=dict)  # that it was read from
+    slurm: SlurmConfig | None = None
+    kubernetes: KubernetesConfig | None = None
 
 
 def make_job(own: ScrapeConfig, shared: GlobalConfig, profiles: Sequence[Profile] | None = None) -> Job:

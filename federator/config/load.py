@@ -9,10 +9,12 @@ from typing import NamedTuple
 from federator.config.check_files import read_checks
 from federator.config.fleet import read_fleet
 from federator.config.jobs import DEFAULT_INTERVAL, Config, Job, make_job, push_job
+from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, IncludedFile, InfluxConfig, MainFile, ScrapeConfig
 from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings, in_order, read_profiles
+from federator.config.slurm import SlurmConfig
 from federator.formats.document import Key
 from federator.formats.target_lists import discovered
 from federator.formats.text import suggestion
@@ -40,11 +42,15 @@ def load_config(path: Path) -> Config:
         shared = shared.model_copy(update={"scrape_interval": _FOR_EVER})
     files = [file, *_named_files(file, "profile_files", main.profile_files, digests)]
     profiles = in_order(read_profiles(files[1:]))
-    placed = list(_jobs(file, main, shared, profiles))
+    slurm = None if main.slurm is None else file.section(SlurmConfig, main.slurm or None, ("slurm",))
+    cluster = (
+        None if main.kubernetes is None else file.section(KubernetesConfig, main.kubernetes or None, ("kubernetes",))
+    )
+    placed = list(_jobs(file, main, shared, profiles, slurm))
     for other in _named_files(file, "scrape_config_files", main.scrape_config_files, digests):
         files.append(other)
         data = other.document.data
-        placed += _jobs(other, other.section(IncludedFile, data, ()) or IncludedFile(), shared, profiles)
+        placed += _jobs(other, other.section(IncludedFile, data, ()) or IncludedFile(), shared, profiles, slurm)
 
     _check_timeout(file, ("global",), shared.scrape_timeout, shared.scrape_interval or DEFAULT_INTERVAL)
     for job, where, at in placed:
@@ -73,14 +79,18 @@ def load_config(path: Path) -> Config:
             notices += [f"{missed} is not read: {why}" for missed, why in near.items()]
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
-    return Config(jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests)
+    return Config(
+        jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests, slurm, cluster
+    )
 
 
-def _jobs(file: ConfigFile, top: IncludedFile, shared: GlobalConfig, profiles: Sequence[Profile]) -> Iterator[_Placed]:
+def _jobs(
+    file: ConfigFile, top: IncludedFile, shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None
+) -> Iterator[_Placed]:
     for index, data in enumerate(top.scrape_configs):
         at = ("scrape_configs", index)
         if own := file.section(ScrapeConfig, data, at, stand_ins={"job_name": f"{file.path} {index}"}):
-            yield _Placed(make_job(own, shared, profiles), file, at)
+            yield _Placed(make_job(own.with_slurm(slurm), shared, profiles), file, at)
 
 
 def _named_files(file: ConfigFile, key: str, patterns: Sequence[Path], digests: dict[Path, int]) -> list[ConfigFile]:

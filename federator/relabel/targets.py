@@ -19,6 +19,7 @@ _NODE_NAMES = (
     "__meta_kubernetes_endpointslice_endpoint_node_name",
     "__meta_kubernetes_endpoint_node_name",
     "__meta_kubernetes_node_name",
+    "__meta_slurm_node_name",
 )
 
 Params = tuple[tuple[str, tuple[str, ...]], ...]

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from federator.config.load import load_config
 from federator.config.problems import ConfigError
 from federator.discovery.slurm import poller
 from federator.lab.slurm import Cluster, Job, Node, render
@@ -159,3 +160,15 @@ async def test_an_upgrade_of_slurm_is_followed(commands):
 def test_a_bad_section_is_explained(tmp_path, section, message):
     with pytest.raises(ConfigError, match=message):
         load_jobs(tmp_path, {"slurm_sd_configs": [section]})
+
+
+async def test_a_job_inherits_from_the_slurm_section_and_hosts_are_named_as_nodes(commands, tmp_path):
+    job = {"job_name": "j", "slurm_sd_configs": [{"port": 9400, "timeout": "5s"}]}
+    sections = {"slurm": {"command_prefix": commands.prefix, "timeout": "9s"}, "kubernetes": None}
+    (tmp_path / "f.yml").write_text(json.dumps({**sections, "scrape_configs": [job]}))
+    config = load_config(tmp_path / "f.yml")
+    (section,) = config.jobs[0].config.slurm_sd_configs
+    assert (section.command_prefix, section.timeout, config.slurm.timeout) == (tuple(commands.prefix), 5, 9)
+    assert config.kubernetes.api_server == ""
+    async with discovering(tmp_path, commands.job()) as discovery:
+        assert [target.labels["host"] for _, target in discovery.targets().values()] == ["gpu-01", "cpu-01"]
