@@ -39,7 +39,7 @@ class Fleet:
     def __init__(self, config: FleetConfig, clock: Clock, stored: Stored | None = None) -> None:
         stored = stored or Stored()
         self.clock = clock
-        self.senders = set(stored.senders)
+        self.senders = set(stored.records["senders"])
         self.journal = Journal(clock, stored)
         self.lifecycle = Lifecycle(config, self.journal)
         self.hosts = Hosts(self.journal, self.lifecycle)
@@ -216,7 +216,7 @@ class Fleet:
     def set_sender(self, name: str, *, known: bool) -> None:
         if known != (name in self.senders):
             (self.senders.add if known else self.senders.discard)(name)
-            self.journal.unsaved.senders[name] = known
+            self.journal.store("senders", name, {} if known else None)
 
     def keep_only(self, owns: Callable[[str], bool]) -> None:
         """Drop the scraped hosts that another shard has taken over."""

@@ -1,6 +1,6 @@
 """The history of events, and the list of what has changed since the last save."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from heapq import merge
@@ -30,7 +30,8 @@ class Stored:
     findings: list[StoredFinding] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     last_event: int = 0  # the highest id in use
-    senders: list[str] = field(default_factory=list)  # hosts that push
+    # By table and key, the JSON of what `Journal.store` was given and is still in use.
+    records: defaultdict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
 
 
 class Unsaved(NamedTuple):
@@ -39,7 +40,7 @@ class Unsaved(NamedTuple):
     hosts: dict[str, HostRecord | None]
     findings: dict[str, StoredFinding]
     events: dict[int, Event | None]
-    senders: dict[str, bool]  # False for one to delete
+    records: dict[tuple[str, str], tuple[object | None, float | None]]  # by table and key; as for `Journal.store`
 
     @classmethod
     def nothing(cls) -> "Unsaved":
@@ -104,6 +105,10 @@ class Journal:
         when = self._clock.wall(time)
         self._add(Event(next(self._ids), when, finding.host, event, message or finding.evidence, **fields | more))
 
+    def store(self, table: str, key: str, record: object | None, time: float | None = None) -> None:
+        """Keep a dataclass in one of the other tables, or with None delete it. With a time, it is history."""
+        self.unsaved.records[table, key] = record, time
+
     def take_unsaved(self) -> Unsaved:
         taken, self.unsaved = self.unsaved, Unsaved.nothing()
         return taken
@@ -115,7 +120,7 @@ class Journal:
             failed.hosts | now.hosts,
             failed.findings | now.findings,
             failed.events | now.events,
-            failed.senders | now.senders,
+            failed.records | now.records,
         )
 
     def _add(self, event: Event) -> None:

@@ -85,6 +85,18 @@ class Database:
             advice = _WRITE_FAILURES.get(_code(error), f"{cause}; free space, or check --data-dir")
             raise StoreError(f"cannot write {self.path}: {advice}") from None
 
+    def history(self, table: str, since: float, until: float) -> list[str]:
+        """The records that became history between those times, the oldest first. Raises StoreError."""
+        if self._connection is None or self.needs_migration:
+            return []
+        try:
+            if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
+                return []
+            query = f"SELECT record FROM {table} WHERE time BETWEEN ? AND ? ORDER BY time"
+            return [record for (record,) in self._connection.execute(query, (since, until))]
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot read {self.path}: {error}") from None
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+import math
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
-from federator.fleet.findings.journal import Journal, Stored, Unsaved
+from federator.fleet.findings.journal import Journal, Stored
 from federator.fleet.store.database import Database, RefusedError, StoreError
-from federator.fleet.store.rows import Row, rows_of, stored_in
-from federator.steps import Steps
+from federator.fleet.store.rows import decode, rows_of, stored_in
+from federator.steps import Steps, T
 from federator.system.threads import in_thread
 from federator.system.turns import paced
 
@@ -32,12 +34,12 @@ def load(database: Database | None) -> tuple[Stored, str]:
         return Stored(), str(error)
 
 
-def _encoded(unsaved: Unsaved) -> Steps[list[Row]]:
-    rows = []
-    for row in rows_of(unsaved):
-        rows.append(row)
+def _listed(items: Iterable[T]) -> Steps[list[T]]:
+    listed = []
+    for item in items:
+        listed.append(item)
         yield
-    return rows
+    return listed
 
 
 class Persister:
@@ -46,6 +48,7 @@ class Persister:
         self.writes = 0
         self._journal = journal
         self._database = None if refusal else database
+        self._connection = asyncio.Lock()  # one thread at a time
         self._saving: asyncio.Task[None] | None = None
 
     async def run(self) -> None:
@@ -68,12 +71,21 @@ class Persister:
         self._saving = asyncio.create_task(self._save())
         await asyncio.shield(self._saving)
 
+    async def history(self, table: str, kind: type[T], since: float = 0, until: float = math.inf) -> list[T]:
+        """What became history between those times, the oldest first. Raises StoreError."""
+        await self.save()
+        async with self._connection:
+            texts = await in_thread(partial(self._database.history, table, since, until)) if self._database else []
+        return await paced(_listed(decode(kind, texts)))
+
     async def _save(self) -> None:
         unsaved = self._journal.take_unsaved()
         if not self._database or not (any(unsaved) or self._database.needs_migration):
             return
         try:
-            await in_thread(partial(self._database.save, await paced(_encoded(unsaved))))
+            rows = await paced(_listed(rows_of(unsaved)))
+            async with self._connection:
+                await in_thread(partial(self._database.save, rows))
         except StoreError as error:
             if str(error) != self.error:
                 log.error("%s", error)

@@ -1,14 +1,17 @@
 """The fleet's records as rows of `fleet.db`, version 2."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from federator.fleet.findings.journal import Stored, StoredFinding, Unsaved
 from federator.fleet.inventory.records import HostRecord
 from federator.fleet.model import Event
+
+T = TypeVar("T")
 
 VERSION = 2
 TABLES = ("hosts", "findings", "events", "senders", "maintenance", "actions", "jobs", "usage", "charts")
@@ -36,6 +39,14 @@ def encode(record: object) -> str:
     return _adapter(kind).dump_json(record, exclude_defaults=True).decode()
 
 
+def decode(kind: type[T], texts: Iterable[str]) -> Iterator[T]:
+    """Those that cannot be read, such as a later version's, are passed over and stay on disk."""
+    plain: type = kind
+    for text in texts:
+        with suppress(ValidationError):
+            yield _adapter(plain).validate_json(text)
+
+
 def rows_of(unsaved: Unsaved) -> Iterator[Row]:
     for key, host in unsaved.hosts.items():
         yield Row("hosts", key, encode(host) if host else None)
@@ -45,8 +56,8 @@ def rows_of(unsaved: Unsaved) -> Iterator[Row]:
         yield Row("findings", key, encode(stored) if kept else None, None if stored.listed else finding.ended)
     for number, event in unsaved.events.items():
         yield Row("events", number, encode(event) if event else None)
-    for name, known in unsaved.senders.items():
-        yield Row("senders", name, "{}" if known else None)
+    for (table, key), (record, time) in unsaved.records.items():
+        yield Row(table, key, None if record is None else encode(record), time)
 
 
 def stored_in(rows: Iterable[Row]) -> Stored:
@@ -61,8 +72,8 @@ def stored_in(rows: Iterable[Row]) -> Stored:
             elif table == "events":
                 stored.last_event = max(stored.last_event, int(key))
                 stored.events.append(_adapter(Event).validate_json(record or ""))
-            elif table == "senders":
-                stored.senders.append(str(key))
+            else:
+                stored.records[table][str(key)] = record or ""
         except ValidationError:
             if table == "hosts":
                 raise ValueError("a host's record is not valid") from None
