@@ -24,7 +24,9 @@ from federator.ingest.scheduler import Scheduler
 from federator.outputs.event_log import log_event
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
+from federator.series.layout import Snapshot
 from federator.series.view import View
+from federator.steps import Steps
 from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
@@ -65,6 +67,10 @@ class Service:
         saver = persister.Persister(fleet.journal, database, refusal)
         parts = (view, fleet, intake, saver, discovery, scheduler, receiver)
         self.state = State(config, *parts, self.reload, asyncio.Event())
+        if config.remote_write and data_dir:
+            from federator.outputs.remote_write.writer import RemoteWriter
+
+            self.state.remote_write = RemoteWriter(config, data_dir, view, self._accel_snapshots, self.state.ready)
         self._load = load
         self._tasks = asyncio.TaskGroup()
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
@@ -87,6 +93,8 @@ class Service:
             async with self._tasks as tasks:
                 for part in (state.scheduler, state.discovery, state.receiver, state.intake, state.persister, auth):
                     tasks.create_task(part.run())
+                if state.remote_write:
+                    tasks.create_task(state.remote_write.run())
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
@@ -123,6 +131,8 @@ class Service:
         if config.fleet != before.fleet:
             state.fleet.configure(config.fleet)
             await paced(state.intake.catch_up())
+        if state.remote_write:
+            state.remote_write.configure(config)
         await state.receiver.configure(config.pushes)
         if config.jobs != before.jobs:
             state.scheduler.set_jobs(config.jobs)
@@ -130,6 +140,13 @@ class Service:
             await state.discovery.settled()
             state.scheduler.set_targets(state.discovery.targets())
         self._set_writers(config)
+
+    def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
+        inventory, external = self.state.inventory, self.state.config.external_labels
+        derived = yield from host_snapshots(inventory.served(), (), external)
+        for key, snapshot in (yield from inventory.stand_ins(external)).items():
+            derived.setdefault(key, []).append(snapshot)
+        return derived
 
     def _set_writers(self, config: Config) -> None:
         for writer in [writer for writer in self._writers if writer.output not in config.outputs]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from federator.cli.options import count, say
-from federator.cli.runner import FILE, finished, read_config
+from federator.cli.runner import FILE, finished, offering_only_jobs, only_jobs_option, read_config
 from federator.cli.targets import discover
 from federator.client.credentials import CredentialFiles
 from federator.client.errors import RequestError
@@ -18,14 +18,23 @@ from federator.config.kubernetes import KubernetesSdConfig
 from federator.config.sources import DiscoveryConfigs
 from federator.discovery.commands import no_program
 from federator.discovery.kubernetes.access import find_access
+from federator.formats.regex import Regex
 from federator.formats.text import printable
 
 
 @click.command()
 @click.argument("path", type=FILE, metavar="CONFIG")
-def check(path: Path) -> None:
+@only_jobs_option
+@click.option("--enable-remote-write", "remote_write", is_flag=True, help="Check the remote_write section too.")
+def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
     """Validate a config, and warn of faults in the files that it names. No server is asked and nothing is run."""
-    config = read_config(path)
+    with offering_only_jobs():
+        config = read_config(path, only_jobs=only_jobs, remote_write=remote_write)
+    for receiver in config.remote_write:
+        try:
+            CredentialFiles(receiver.client()).load()
+        except RequestError as error:
+            say(f"warning: remote write to {receiver.title}: {error}")
     for job in config.jobs:
         for warning in _warnings(job):
             say(f"warning: job {job.name}: {warning}")

@@ -8,16 +8,18 @@ import signal
 import socket
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 
 from federator.cli.options import parsed
-from federator.cli.runner import FILE, listen_option, read_config, until_stopped
+from federator.cli.runner import FILE, listen_option, offering_only_jobs, only_jobs_option, read_config, until_stopped
 from federator.config.arguments import with_targets
 from federator.config.jobs import Config
 from federator.config.load import load_config
 from federator.config.web import WebConfig, load_web_config
+from federator.formats.regex import Regex
 from federator.formats.units import format_duration
 from federator.relabel.shards import Shard
 from federator.service import Service
@@ -45,6 +47,8 @@ def _shard(text: str) -> Shard:
     help="Scrape one share of the hosts; I may be auto.",
 )
 @click.option("--web-config", "web_path", type=FILE, metavar="FILE", help="TLS and credentials, as in Prometheus.")
+@only_jobs_option
+@click.option("--enable-remote-write", "remote_write", is_flag=True, help="Obey the config's remote_write section.")
 def run(
     targets: tuple[str, ...],
     config_path: Path | None,
@@ -52,6 +56,8 @@ def run(
     data_dir: Path,
     shard: Shard,
     web_path: Path | None,
+    only_jobs: Regex | None,
+    remote_write: bool,
 ) -> None:
     """Scrape the targets and serve them as one endpoint.
 
@@ -59,8 +65,14 @@ def run(
     """
     if not targets and config_path is None:
         raise click.UsageError("give targets, as in 'federator run gpu-01:9400', or --config FILE")
-    config = with_targets(read_config(config_path) if config_path else Config(()), targets)
-    load = (lambda: with_targets(load_config(config_path), targets)) if config_path else None
+    if config_path is None and (only_jobs or remote_write):
+        flag = "--only-jobs" if only_jobs else "--enable-remote-write"
+        raise click.UsageError(f"{flag} applies to a config; give --config FILE")
+    with offering_only_jobs():
+        config = read_config(config_path, only_jobs=only_jobs, remote_write=remote_write) if config_path else Config(())
+    config = with_targets(config, targets)
+    read = partial(load_config, only_jobs=only_jobs, remote_write=remote_write)
+    load = (lambda: with_targets(read(config_path), targets)) if config_path else None
     web = load_web_config(web_path) if web_path else WebConfig()
     with open_listener(listen) as listener:
         click.echo(scrape_job(config, Endpoint.reaching(listener), web))

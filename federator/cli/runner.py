@@ -1,8 +1,11 @@
 """What the commands that read a config or run the event loop share."""
 
 import asyncio
+import re
+import shlex
 import signal
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +14,9 @@ import uvloop
 
 from federator.cli.options import parsed, say
 from federator.config.jobs import Config
-from federator.config.load import load_config
+from federator.config.load import RefusedJobsError, load_config
+from federator.formats.regex import Regex
+from federator.system.errors import SetupError
 from federator.system.listening import Endpoint
 
 T = TypeVar("T")
@@ -22,10 +27,27 @@ FILE = click.Path(path_type=Path, readable=False)
 listen_option = click.option(
     "--listen", default="127.0.0.1:9470", metavar="ADDR", callback=parsed(Endpoint.parse), help="Where to serve HTTP."
 )
+only_jobs_option = click.option(
+    "--only-jobs",
+    metavar="REGEX",
+    callback=parsed(lambda pattern: None if pattern is None else Regex(pattern)),
+    help="Load only the jobs whose whole name matches, and do not check the others.",
+)
 
 
-def read_config(path: Path) -> Config:
-    config = load_config(path)
+@contextmanager
+def offering_only_jobs() -> Iterator[None]:
+    """For the commands that have the flag."""
+    try:
+        yield
+    except RefusedJobsError as error:
+        names = "|".join(re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", name) for name in error.sound)
+        pattern = shlex.quote(names) if names else "REGEX"
+        raise SetupError(f"{error}\nTo leave out jobs that are not for federator, use --only-jobs {pattern}") from None
+
+
+def read_config(path: Path, *, only_jobs: Regex | None = None, remote_write: bool = False) -> Config:
+    config = load_config(path, only_jobs=only_jobs, remote_write=remote_write)
     for notice in config.notices:
         say(f"{path}: notice: {notice}")
     return config

@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 
 from federator.cli.options import say
-from federator.cli.runner import FILE, finished, read_config, until_stopped
+from federator.cli.runner import FILE, finished, offering_only_jobs, only_jobs_option, read_config, until_stopped
 from federator.config.jobs import Config
 from federator.config.load import output_conflict
 from federator.config.model import FileSdOutput
 from federator.discovery.manager import Discovery
 from federator.discovery.reasons import explain_catalog
+from federator.formats.regex import Regex
 from federator.formats.text import printable
 from federator.outputs.file_sd import FileSdWriter
 from federator.outputs.target_list import render_target_list
@@ -25,14 +26,18 @@ from federator.steps import finish
 @click.option("--watch", is_flag=True, help="Keep going, and keep the config's file_sd_outputs current too.")
 @click.option("--data-dir", type=FILE, metavar="DIR", help="Keep each source's last good list here.")
 @click.option("--explain", is_flag=True, help="Say why each target is kept, dropped or refused, and print no JSON.")
-def targets(config_path: Path, output: Path | None, watch: bool, data_dir: Path | None, explain: bool) -> None:
+@only_jobs_option
+def targets(
+    config_path: Path, output: Path | None, watch: bool, data_dir: Path | None, explain: bool, only_jobs: Regex | None
+) -> None:
     """Discover and relabel targets, and print them as file_sd JSON. Nothing is scraped.
 
     Exits with 1 if a source could not be read.
     """
     if explain and (output or watch):
         raise click.UsageError("--explain prints once and writes no list; leave out --output and --watch")
-    config = read_config(config_path)
+    with offering_only_jobs():
+        config = read_config(config_path, only_jobs=only_jobs)
     if output and (conflict := output_conflict(output.absolute(), config.jobs)):
         raise click.BadParameter(conflict, param_hint="--output")
     extra = [FileSdOutput.model_construct(path=output)] if output else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from federator.config.fleet import FleetConfig
 from federator.config.kubernetes import KubernetesConfig
@@ -15,6 +16,9 @@ from federator.relabel.targets import TargetSettings
 from federator.series.binding import SeriesSettings
 from federator.series.limits import Limits
 from federator.system.config_watch import Digests
+
+if TYPE_CHECKING:
+    from federator.config.remote_write import RemoteWriteConfig
 
 DEFAULT_INTERVAL = 60.0
 DEFAULT_TIMEOUT = 10.0
@@ -52,6 +56,7 @@ class Config:
     files: Digests = field(default_factory=dict)  # that it was read from
     slurm: SlurmConfig | None = None
     kubernetes: KubernetesConfig | None = None
+    remote_write: tuple["RemoteWriteConfig", ...] = ()  # empty without --enable-remote-write
 
 
 def make_job(own: ScrapeConfig, shared: GlobalConfig, profiles: Sequence[Profile] | None = None) -> Job:

@@ -1,21 +1,22 @@
 """Load a config file and check it as a whole."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from federator.config.check_files import read_checks
 from federator.config.fleet import read_fleet
 from federator.config.jobs import DEFAULT_INTERVAL, Config, Job, make_job, push_job
 from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, IncludedFile, InfluxConfig, MainFile, ScrapeConfig
-from federator.config.problems import ConfigError, ConfigFile
+from federator.config.problems import ConfigError, ConfigFile, Problem
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings, in_order, read_profiles
 from federator.config.slurm import SlurmConfig
-from federator.formats.document import Key
+from federator.formats.document import Key, format_key
+from federator.formats.regex import Regex
 from federator.formats.target_lists import discovered
 from federator.formats.text import suggestion
 from federator.formats.units import format_duration
@@ -23,7 +24,26 @@ from federator.relabel.targets import Refused, make_target
 from federator.system.config_watch import digest_files
 from federator.system.files import expand, near_misses
 
+if TYPE_CHECKING:
+    from federator.config.remote_write import RemoteWriteConfig
+
 _FOR_EVER = 1e9
+
+
+class _Entry(NamedTuple):
+    """One item of `scrape_configs`, not yet checked."""
+
+    data: object
+    file: ConfigFile
+    at: Key
+
+    @property
+    def name(self) -> str:
+        name = self.data.get("job_name") if isinstance(self.data, dict) else None
+        return name if isinstance(name, str) else ""
+
+    def holds(self, problem: Problem) -> bool:
+        return problem.key.startswith(format_key(self.at))
 
 
 class _Placed(NamedTuple):
@@ -32,8 +52,16 @@ class _Placed(NamedTuple):
     at: Key
 
 
-def load_config(path: Path) -> Config:
-    """Raises ConfigError with every fault found."""
+class RefusedJobsError(ConfigError):
+    """Some of the faults are in jobs, so the config may still serve for its other jobs."""
+
+    def __init__(self, problems: Iterable[Problem], files: Mapping[Path, int], sound: Sequence[str]) -> None:
+        super().__init__(problems, files)
+        self.sound = sound  # the names of the jobs with no fault
+
+
+def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: bool = False) -> Config:
+    """Raises ConfigError with every fault found. Jobs that `only_jobs` does not match are not checked."""
     digests = {path: digest_files(path)}  # taken first, so that a change during the load is seen later
     file = ConfigFile.read(path)
     main = file.section(MainFile, file.document.data, ()) or MainFile()
@@ -46,11 +74,13 @@ def load_config(path: Path) -> Config:
     cluster = (
         None if main.kubernetes is None else file.section(KubernetesConfig, main.kubernetes or None, ("kubernetes",))
     )
-    placed = list(_jobs(file, main, shared, profiles, slurm))
+    entries = list(_entries(file, main))
     for other in _named_files(file, "scrape_config_files", main.scrape_config_files, digests):
         files.append(other)
         data = other.document.data
-        placed += _jobs(other, other.section(IncludedFile, data, ()) or IncludedFile(), shared, profiles, slurm)
+        entries += _entries(other, other.section(IncludedFile, data, ()) or IncludedFile())
+    chosen = _choose(entries, only_jobs)
+    placed = list(_jobs(chosen, shared, profiles, slurm))
 
     _check_timeout(file, ("global",), shared.scrape_timeout, shared.scrape_interval or DEFAULT_INTERVAL)
     for job, where, at in placed:
@@ -67,29 +97,59 @@ def load_config(path: Path) -> Config:
         _check_static_targets(each)
     jobs = tuple(each.job for each in placed)
     outputs = tuple(_outputs(file, main, jobs))
+    if only_jobs and not chosen and not (pushes and only_jobs.match(pushes.name)):
+        file.problems.append(_no_job_matches(file, only_jobs, entries))
+    receivers: tuple[RemoteWriteConfig, ...] = ()
+    if remote_write:
+        from federator.config.remote_write import read_remote_write
+
+        receivers = tuple(read_remote_write(file))
+        file.ignored.discard("remote_write")
 
     if problems := [problem for each in files for problem in each.problems]:
-        raise ConfigError(problems, digests)
-    notices = []
+        sound = [entry.name for entry in chosen if not any(map(entry.holds, entry.file.problems))]
+        raise RefusedJobsError(problems, digests, sound) if len(sound) < len(chosen) else ConfigError(problems, digests)
+    notices = list(_notices(main, files))
+    if left_out := len(entries) - len(chosen):
+        notices.append(f"--only-jobs leaves out {left_out} of {len(entries)} jobs")
+    if not jobs and not pushes:
+        notices.append("there is nothing to scrape; add a job under scrape_configs")
+    return Config(jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests, slurm, cluster, receivers)
+
+
+def _notices(main: MainFile, files: Sequence[ConfigFile]) -> Iterator[str]:
     if ignored := sorted({key for each in files for key in each.ignored}):
-        notices.append(f"ignored, as they cannot change what federator serves: {', '.join(ignored)}")
+        flag = " (run --enable-remote-write obeys remote_write)" if "remote_write" in ignored else ""
+        yield f"ignored, as they cannot change what federator serves{flag}: {', '.join(ignored)}"
     for patterns in (main.scrape_config_files, main.profile_files, main.check_files):
         for pattern in patterns:
             near = near_misses(pattern, patterns, (each.name for each in expand(pattern.parent / "*")))
-            notices += [f"{missed} is not read: {why}" for missed, why in near.items()]
-    if not jobs and not pushes:
-        notices.append("there is nothing to scrape; add a job under scrape_configs")
-    return Config(
-        jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests, slurm, cluster
-    )
+            yield from (f"{missed} is not read: {why}" for missed, why in near.items())
 
 
-def _jobs(
-    file: ConfigFile, top: IncludedFile, shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None
-) -> Iterator[_Placed]:
-    for index, data in enumerate(top.scrape_configs):
-        at = ("scrape_configs", index)
-        if own := file.section(ScrapeConfig, data, at, stand_ins={"job_name": f"{file.path} {index}"}):
+def _entries(file: ConfigFile, top: IncludedFile) -> Iterator[_Entry]:
+    return (_Entry(data, file, ("scrape_configs", index)) for index, data in enumerate(top.scrape_configs))
+
+
+def _choose(entries: Sequence[_Entry], only_jobs: Regex | None) -> list[_Entry]:
+    chosen = []
+    for entry in entries:
+        if only_jobs is None or only_jobs.match(entry.name):
+            chosen.append(entry)
+        else:  # repeated keys were noted as the file was read
+            entry.file.problems = [each for each in entry.file.problems if not entry.holds(each)]
+    return chosen
+
+
+def _no_job_matches(file: ConfigFile, only_jobs: Regex, entries: Sequence[_Entry]) -> Problem:
+    names = ", ".join(entry.name for entry in entries if entry.name)
+    remedy = f"it must match a whole name among {names}" if names else "there is none under scrape_configs"
+    return Problem(str(file.path), 0, "", f"--only-jobs {only_jobs.pattern!r} matches no job; {remedy}")
+
+
+def _jobs(entries: Iterable[_Entry], shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None) -> Iterator[_Placed]:
+    for data, file, at in entries:
+        if own := file.section(ScrapeConfig, data, at, stand_ins={"job_name": f"{file.path} {at[-1]}"}):
             yield _Placed(make_job(own.with_slurm(slurm), shared, profiles), file, at)
 
 

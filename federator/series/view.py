@@ -1,19 +1,20 @@
 """The merged view: the latest snapshots of every source, with each series in it once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from operator import attrgetter, is_not
 
 from federator.formats.families import COMPOUND
 from federator.formats.selectors import Selector
 from federator.series.index import Index
-from federator.series.layout import Duplicates, Identity, Layout, Rows, Schema, Snapshot, narrow, suffix_of
+from federator.series.layout import Duplicates, Identity, Layout, Schema, Snapshot, narrow, suffix_of
 from federator.series.report import is_up
 from federator.steps import Steps
 
 # For each layout that loses series, by family index: the rows that it loses.
-_Lost = dict[Layout, dict[int, set[bytes]]]
+Lost = dict[Layout, dict[int, set[bytes]]]
+Derived = Mapping[int, Sequence[Snapshot]]  # by the key of the source that they go with
 _layout = attrgetter("layout")
 _STEP = 5000  # rows between pauses
 
@@ -33,7 +34,9 @@ class View:
         self._by_identity = Index[Identity]()
         self._by_host = Index[str | None]()  # None: several
         self._by_schema = Index[Schema]()
-        self._settled: dict[tuple[Layout, ...], _Lost] = {}
+        self._settled: dict[tuple[Layout, ...], Lost] = {}
+        # Told of each `put` and `remove`. A source that is removed has no snapshots.
+        self.listener: Callable[[int, Sequence[Snapshot]], None] | None = None
 
     def put(self, source: int, snapshots: Sequence[Snapshot]) -> None:
         """Replace what a source shows. Its snapshots share no series, and its report comes first."""
@@ -41,9 +44,13 @@ class View:
         self._sources[source] = snapshots
         if len(old) != len(snapshots) or any(map(is_not, map(_layout, old), map(_layout, snapshots))):
             self._reindex(source, old, snapshots)
+        if self.listener:
+            self.listener(source, snapshots)
 
     def remove(self, source: int) -> None:
         self._reindex(source, self._sources.pop(source, ()), ())
+        if self.listener:
+            self.listener(source, ())
 
     def _reindex(self, source: int, old: Sequence[Snapshot], new: Sequence[Snapshot]) -> None:
         self._by_identity.move(source, _identities(old), _identities(new))
@@ -51,7 +58,7 @@ class View:
         self._by_schema.move(source, {each.layout.schema for each in old}, {each.layout.schema for each in new})
 
     def cut(
-        self, derive: Steps[Mapping[int, Sequence[Snapshot]]] | None = None, selectors: Sequence[Selector] = ()
+        self, derive: Steps[Derived] | None = None, selectors: Sequence[Selector] = ()
     ) -> Steps[Cut]:
         """Sources that no selector can take may be left out. The snapshots that `derive` gives go with the source of
         their key. The sources are taken before any pause, so both can be of one moment.
@@ -59,31 +66,12 @@ class View:
         Where series collide, a report beats a derived snapshot, which beats a page; then the lower source wins.
         Of two reports, one that says `up 0` wins, so that a dead target cannot hide behind a live one.
         """
-        colliding_sources = (
-            self._by_identity.crowds()
-        )  # only sources that claim one job and instance can share a series
-        wanted, every = self._candidates(selectors), dict(self._sources)
-        derived = (yield from derive) if derive else {}
-        if wanted is None:
-            sources = every
-        else:
-            sources = {key: every[key] for key in sorted(wanted.union(*colliding_sources, derived) & every.keys())}
-        for key, extra in derived.items():
-            own = sources.get(key, ())
-            sources[key] = (*own[:1], *extra, *own[1:])
-            if any(_share_a_name(a.layout.schema, b.layout.schema) for a in extra for b in own[1:]):
-                colliding_sources.add(frozenset([key]))
-            if not _identities(extra) <= _identities(own[:1]):  # they speak for other targets too
-                others = {other for identity in _identities(extra) for other in self._by_identity.get(identity)}
-                others &= every.keys()
-                sources.update({other: every[other] for other in others - sources.keys()})
-                colliding_sources.add(frozenset([key, *others]))
-        lost = yield from self._lost(sources, colliding_sources)
+        sources, lost = yield from self._merge(derive, self._candidates(selectors))
         cut = Cut([], {})
         for key, snapshots in sources.items():
             for snapshot in snapshots:
                 if lost and (rows_lost := lost.get(snapshot.layout)):
-                    cut.snapshots.append(narrow(snapshot, partial(_survivors, rows_lost)))
+                    cut.snapshots.append(without(snapshot, rows_lost))
                     cut.duplicates[key] = cut.duplicates.get(key, Duplicates()).plus(
                         *_describe(snapshot.layout, rows_lost)
                     )
@@ -91,6 +79,32 @@ class View:
                 else:
                     cut.snapshots.append(snapshot)
         return cut
+
+    def lost(self, derived: Derived) -> Steps[Lost]:
+        """The series that `cut` would leave out, as they collide."""
+        return (yield from self._merge(derived, set()))[1]
+
+    def _merge(
+        self, derive: Steps[Derived] | Derived | None, wanted: set[int] | None
+    ) -> Steps[tuple[dict[int, Sequence[Snapshot]], Lost]]:
+        # Only sources that claim one job and instance can share a series.
+        colliding_sources, every = self._by_identity.crowds(), dict(self._sources)
+        derived = derive if isinstance(derive, Mapping) else (yield from derive) if derive else {}
+        if wanted is None:
+            sources = every
+        else:
+            sources = {key: every[key] for key in sorted(wanted.union(*colliding_sources, derived) & every.keys())}
+        for key, extra in derived.items():
+            own = sources.get(key, ())
+            sources[key] = (*own[:1], *extra, *own[1:])
+            if any(share_a_name(a.layout.schema, b.layout.schema) for a in extra for b in own[1:]):
+                colliding_sources.add(frozenset([key]))
+            if not _identities(extra) <= _identities(own[:1]):  # they speak for other targets too
+                others = {other for identity in _identities(extra) for other in self._by_identity.get(identity)}
+                others &= every.keys()
+                sources.update({other: every[other] for other in others - sources.keys()})
+                colliding_sources.add(frozenset([key, *others]))
+        return sources, (yield from self._lost(sources, colliding_sources))
 
     def _candidates(self, selectors: Sequence[Selector]) -> set[int] | None:
         """None stands for all."""
@@ -105,16 +119,16 @@ class View:
                 return None
         return found if selectors else None
 
-    def _lost(self, sources: Mapping[int, Sequence[Snapshot]], colliding_sources: set[frozenset[int]]) -> Steps[_Lost]:
-        settled: dict[tuple[Layout, ...], _Lost] = {}
-        lost: _Lost = {}
+    def _lost(self, sources: Mapping[int, Sequence[Snapshot]], colliding_sources: set[frozenset[int]]) -> Steps[Lost]:
+        settled: dict[tuple[Layout, ...], Lost] = {}
+        lost: Lost = {}
         for keys in colliding_sources:
             ranked = sorted(
                 (rank, rank == 0 and is_up(each), key) for key in keys for rank, each in enumerate(sources[key])
             )
             layouts = tuple(sources[key][rank].layout for rank, _, key in ranked)
             found = self._settled.get(layouts)
-            settled[layouts] = found = (yield from _settle(layouts)) if found is None else found
+            settled[layouts] = found = (yield from repeats_among(layouts)) if found is None else found
             for layout, families in found.items():
                 for index, rows in families.items():
                     lost.setdefault(layout, {}).setdefault(index, set()).update(rows)
@@ -137,14 +151,14 @@ def _has_name(schema: Schema, selector: Selector) -> bool:
 
 
 @lru_cache(maxsize=256)
-def _share_a_name(one: Schema, other: Schema) -> bool:
+def share_a_name(one: Schema, other: Schema) -> bool:
     return not {family.name for family in one.families}.isdisjoint(family.name for family in other.families)
 
 
-def _settle(layouts: Sequence[Layout]) -> Steps[_Lost]:
+def repeats_among(layouts: Sequence[Layout]) -> Steps[Lost]:
     """The rows that an earlier layout already has."""
     seen: dict[str, set[bytes]] = {}
-    lost: _Lost = {}
+    lost: Lost = {}
     effort = 0
     for layout in layouts:
         for index, (family, rows) in enumerate(layout.families()):
@@ -163,8 +177,8 @@ def _settle(layouts: Sequence[Layout]) -> Steps[_Lost]:
     return lost
 
 
-def _survivors(lost: dict[int, set[bytes]], index: int, rows: Rows) -> list[bool] | bool:
-    return [row not in lost[index] for row in rows] if index in lost else True
+def without(snapshot: Snapshot, lost: dict[int, set[bytes]]) -> Snapshot:
+    return narrow(snapshot, lambda index, rows: index not in lost or [row not in lost[index] for row in rows])
 
 
 def _describe(layout: Layout, lost: dict[int, set[bytes]]) -> tuple[int, str]:

@@ -82,6 +82,8 @@ class _Collector:
         yield from self._scraping()
         yield from self._discovery()
         yield from self._fleet()
+        if self.state.remote_write:
+            yield from self.state.remote_write.status().metrics()
         yield from PROCESS_COLLECTOR.collect()
 
     def _scraping(self) -> Iterator[Metric]:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from aiohttp import web
 
@@ -17,6 +18,9 @@ from federator.ingest.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
+
+if TYPE_CHECKING:
+    from federator.outputs.remote_write.writer import RemoteWriter
 
 
 @dataclass(slots=True)
@@ -35,6 +39,7 @@ class State:
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""
     reloads: int = 0
+    remote_write: "RemoteWriter | None" = None
 
     def targets(self) -> Iterator[TargetState]:
         yield from list(self.scheduler.scrapers.values())

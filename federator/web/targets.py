@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 from aiohttp import web
@@ -19,6 +19,9 @@ from federator.system.turns import paced
 from federator.web.state import STATE
 from federator.web.streaming import stream
 
+if TYPE_CHECKING:
+    from federator.outputs.remote_write.status import Status
+
 
 async def targets(request: web.Request) -> web.StreamResponse:
     state = request.app[STATE]
@@ -33,10 +36,12 @@ async def targets(request: web.Request) -> web.StreamResponse:
     left_out = [(job, labels, outcome) for job, labels, outcome in entries if not isinstance(outcome, Target)]
 
     active = (_active(each, found.get(each.target.key), duplicates.get(each.target.key)) for each in shown)
-    rest = {
+    rest: dict[str, object] = {
         "droppedTargetCounts": Counter(job.name for job, _, _ in left_out),
         "sources": [_source(catalog) for catalog in catalogs],
     }
+    if state.remote_write:
+        rest["remoteWrite"] = _remote_write(state.remote_write.status())
 
     def pieces() -> Iterator[bytes]:
         yield b'{"status":"success","data":{"activeTargets":['
@@ -88,6 +93,22 @@ def _dropped(entries: list[tuple[Job, Discovered, Dropped | Refused]]) -> Iterat
             labels = without_secrets(initial_labels(found, job.targets))
             reason = outcome.reason if isinstance(outcome, Refused) else f"dropped by relabel_configs[{outcome.rule}]"
             yield {"discoveredLabels": labels, "scrapePool": job.name, "reason": reason}
+
+
+def _remote_write(status: "Status") -> dict[str, Any]:
+    receivers = [
+        {
+            "name": each.name,
+            "health": "down" if each.error else "up" if each.sent_samples else "unknown",
+            "lagSeconds": each.lag_seconds,
+            "pendingSamples": each.pending_samples,
+            "sentSamples": each.sent_samples,
+            "droppedSamples": {reason.value: count for reason, count in each.dropped.items()},
+            "problems": each.problems,
+        }
+        for each in status.receivers
+    ]
+    return {"receivers": receivers, "problems": status.storage_problems}
 
 
 def _source(catalog: Catalog) -> dict[str, Any]:

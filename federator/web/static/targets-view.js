@@ -87,6 +87,26 @@ function sources(all) {
   return table(["Source", "Health", "Job", "Problems"], all.map(row));
 }
 
+function remoteWrite({ receivers, problems }) {
+  const errors = (texts) => texts.map((text) => h("p", { class: "error" }, text));
+  const row = (receiver) => ({
+    key: receiver.name,
+    cells: [
+      receiver.name,
+      badge(receiver.health),
+      [`${number(Math.round(receiver.lagSeconds))} s`, aside(`${count(receiver.pendingSamples, "sample")} waiting`)],
+      [
+        count(receiver.sentSamples, "sample"),
+        Object.entries(receiver.droppedSamples)
+          .filter(([, many]) => many > 0)
+          .map(([reason, many]) => aside(`${number(many)} dropped: ${words(reason)}`)),
+      ],
+      errors(receiver.problems),
+    ],
+  });
+  return h("div", {}, table(["Receiver", "Health", "Behind", "Sent", "Problems"], receivers.map(row)), errors(problems));
+}
+
 export function draw([{ data }], { q, trouble }) {
   const terms = termsOf(q);
   const all = data.activeTargets;
@@ -128,6 +148,7 @@ export function draw([{ data }], { q, trouble }) {
         shortened("dropped", 20, left, dropped),
       ),
     data.sources.length > 0 && section("sources", "Discovery", sources(data.sources)),
+    data.remoteWrite && section("remote-write", "Remote write", remoteWrite(data.remoteWrite)),
   ];
   return { title: "Targets", content };
 }
