@@ -34,6 +34,12 @@ _RATIOS = (
     ("Time of a full pull, against Prometheus", "base", "prometheus", "pull_seconds", 0.06, 0.02),
     ("CPU against vmagent, with pods changing", "churn", "vmagent", "cpu_ns_per_sample", 0.8, 0.5),
 )
+_WRITERS = ("remote write", "with accel_*")
+# The measure, federator's contender and the field, against vmagent, and the same two goals.
+_REMOTE_WRITE = (
+    ("Remote write of the raw series: CPU against vmagent", "remote write", "cpu_ns_per_sample", 1.0, 0.5),
+    ("Remote write of the raw series: memory against vmagent", "remote write", "peak_mb", 0.8, 0.5),
+)
 
 
 @click.command(context_settings={"show_default": True})
@@ -42,10 +48,10 @@ _RATIOS = (
 @click.option("--only", multiple=True, type=click.Choice(list(contenders.ALL)), help="Run just these contenders.")
 @click.option("--plot", "plot_path", type=Path, help="Draw the base case as SVG in this file.")
 def main(names: tuple[str, ...], rounds: int, only: tuple[str, ...], plot_path: Path | None) -> None:
-    """Run the named scenarios; by default base and churn."""
+    """Run the named scenarios; by default base, churn and remote-write."""
     raise_open_file_limit()
     results: dict[str, Rounds] = {}
-    for name in SCENARIOS if "all" in names else names or ("base", "churn"):
+    for name in SCENARIOS if "all" in names else names or ("base", "churn", "remote-write"):
         scenario = replace(SCENARIOS[name], contenders=only or SCENARIOS[name].contenders)
         try:
             results[name] = _run(name, scenario, rounds)
@@ -95,9 +101,11 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
             "-" if math.isnan(n) else f"{n:{form}}" for n, form in zip(astuple(result), _COLUMNS.values(), strict=False)
         )
         print(f"{who:18}" + "".join(f"{cell:>14}" for cell in cells))
-    for peer in scenario.contenders[1:] if scenario.contenders[0] == "federator" else ():
-        cpu, memory = (_ratio(rounds, peer, field) for field in ("cpu_ns_per_sample", "peak_mb"))
-        print(f"federator against {peer}: CPU per sample {cpu:.2f}, peak memory {memory:.2f}", flush=True)
+    pairs = [("federator", peer) for peer in scenario.contenders[1:] if scenario.contenders[0] == "federator"]
+    pairs += [(who, "vmagent") for who in _WRITERS if {who, "vmagent"} <= rounds[0].keys()]
+    for who, peer in pairs:
+        cpu, memory = (_ratio(rounds, peer, field, who) for field in ("cpu_ns_per_sample", "peak_mb"))
+        print(f"{who} against {peer}: CPU per sample {cpu:.2f}, peak memory {memory:.2f}", flush=True)
 
 
 def _print_goals(results: dict[str, Rounds]) -> None:
@@ -105,6 +113,12 @@ def _print_goals(results: dict[str, Rounds]) -> None:
         (title, _ratio(results[name], peer, field), reach, aim)
         for title, name, peer, field, reach, aim in _RATIOS
         if name in results and {"federator", peer} <= results[name][0].keys()
+    ]
+    written = results.get("remote-write", [{}])
+    rows += [
+        (title, _ratio(written, "vmagent", field, who), reach, aim)
+        for title, who, field, reach, aim in _REMOTE_WRITE
+        if {who, "vmagent"} <= written[0].keys()
     ]
     progress("timing the parsers")
     first, repeated = parser.speed_ups()
@@ -122,7 +136,8 @@ def _print_goals(results: dict[str, Rounds]) -> None:
 
 
 def _holds(results: dict[str, Rounds]) -> bool:
-    if any(each["federator"].missed for rounds in results.values() for each in rounds if "federator" in each):
+    ours = ("federator", *_WRITERS)
+    if any(each[who].missed for rounds in results.values() for each in rounds for who in ours if who in each):
         return False
     base = results.get("base", [{}])
     if not {"federator", "vmagent"} <= base[0].keys():

@@ -17,6 +17,11 @@ from isal import isal_zlib
 
 from tools import peers
 
+_SENT = re.compile(
+    r"(?m)^(?:vmagent_remotewrite_block_size_rows_sum|federator_remote_write_sent_samples_total)\S* (\S+)"
+)
+_WITHOUT_ACCEL = "{source_labels: [__name__], regex: 'accel_.+', action: drop}"
+
 
 @dataclass
 class Contender:
@@ -41,7 +46,11 @@ class Contender:
         if not self.pushes:
             return self._pulled
         metrics = peers.get(f"http://{self.address}/metrics").decode()
-        return sum(int(float(n)) for n in re.findall(r"(?m)^vmagent_remotewrite_block_size_rows_sum (\S+)", metrics))
+        return sum(int(float(n)) for n in _SENT.findall(metrics))
+
+
+class _SinkServer(ThreadingHTTPServer):
+    request_queue_size = 128
 
 
 class _Sink(BaseHTTPRequestHandler):
@@ -57,9 +66,20 @@ class _Sink(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def federator(config: Path, module: str = "federator") -> Iterator[Contender]:
+def _sink() -> Iterator[str]:
+    """The URL of a receiver that takes everything."""
+    with _SinkServer(("127.0.0.1", 0), _Sink) as sink:
+        threading.Thread(target=sink.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{sink.server_port}/write"
+        finally:
+            sink.shutdown()
+
+
+@contextmanager
+def federator(config: Path, *flags: str, module: str = "federator") -> Iterator[Contender]:
     address = peers.free_address()
-    command = [sys.executable, "-m", module, "run", "--config", config, "--listen", address]
+    command = [sys.executable, "-m", module, "run", "--config", config, "--listen", address, *flags]
     log = config.parent / "federator.log"
     with peers.running(
         [*command, "--data-dir", tempfile.mkdtemp(dir=config.parent)], log, ready=f"http://{address}/-/ready"
@@ -70,20 +90,25 @@ def federator(config: Path, module: str = "federator") -> Iterator[Contender]:
 @contextmanager
 def vmagent(config: Path) -> Iterator[Contender]:
     address = peers.free_address()
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Sink) as sink:
-        threading.Thread(target=sink.serve_forever, daemon=True).start()
+    with _sink() as url:
         command = [
             peers.find("vmagent"),
             f"-promscrape.config={config}",
             f"-httpListenAddr={address}",
-            f"-remoteWrite.url=http://127.0.0.1:{sink.server_port}/write",
+            f"-remoteWrite.url={url}",
             f"-remoteWrite.tmpDataPath={config.parent / 'vmagent'}",
         ]
-        try:
-            with peers.running(command, config.parent / "vmagent.log", ready=f"http://{address}/ready") as process:
-                yield Contender(process.pid, address, pushes=True)
-        finally:
-            sink.shutdown()
+        with peers.running(command, config.parent / "vmagent.log", ready=f"http://{address}/ready") as process:
+            yield Contender(process.pid, address, pushes=True)
+
+
+@contextmanager
+def remote_write(config: Path, rule: str = "") -> Iterator[Contender]:
+    other = config.with_name("remote-write.yml")
+    with _sink() as url:
+        other.write_text(f"{config.read_text()}remote_write: [{{url: '{url}', write_relabel_configs: [{rule}]}}]\n")
+        with federator(other, "--enable-remote-write") as contender:
+            yield Contender(contender.pid, contender.address, pushes=True)
 
 
 @contextmanager
@@ -106,6 +131,8 @@ ALL = {
     "federator": federator,
     "vmagent": vmagent,
     "prometheus": prometheus,
+    "remote write": partial(remote_write, rule=_WITHOUT_ACCEL),
+    "with accel_*": remote_write,
     "without inventory": partial(federator, module="benchmarks.without_inventory"),
     "without profiles": without_profiles,
 }

@@ -65,6 +65,7 @@ _RENAME = "{source_labels: [__name__], regex: 'DCGM_FI_PROF_(.+)', target_label:
 SCENARIOS = {
     "base": Scenario(("federator", "vmagent", "prometheus")),
     "churn": Scenario(churn=True),
+    "remote-write": Scenario(("remote write", "with accel_*", "vmagent")),
     "parts": Scenario(("federator", "without inventory", "without profiles")),
     "gzip": Scenario(gzip=True),
     "timestamps": Scenario(timestamps=True),
