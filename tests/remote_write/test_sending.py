@@ -73,6 +73,27 @@ async def test_a_request_has_the_protocols_headers_the_credentials_and_the_scrap
     assert status(running).problems == []
 
 
+async def test_one_connection_serves_many_large_requests(exporter, receiver, writer):
+    store, page = await receiver(), "".join(f'm{{k="{os.urandom(50).hex()}"}} 1\n' for _ in range(2000))
+    entry = f"url: '{store.url}', queue_config: {{max_shards: 1}}"
+    running = await writer(config(await exporter(page), entry, interval="1h"))
+    await scrape(running, 3)
+    await becomes(metric(running, "sent_samples_total"), 4 * 2005)
+    assert len({request.protocol for request, _ in store.requests}) == 1
+
+
+async def test_accel_series_are_not_made_until_a_receiver_wants_them(exporter, receiver, writer, tmp_path):
+    store, card = await receiver(), await exporter('DCGM_FI_DEV_GPU_TEMP{gpu="0",UUID="GPU-1"} 40\n')
+    rule = "write_relabel_configs: [{source_labels: [__name__], regex: 'accel_.+', action: drop}]"
+    running = await writer(config(card, f"url: '{store.url}', {rule}", interval="1h"))
+    await eventually(lambda: store.metadata)
+    assert not any(name.startswith("accel_") for name in (*store.metadata, *store.series))
+    (tmp_path / "federator.yml").write_text(config(card, f"url: '{store.url}'", interval="1h"))
+    await running.service.reload()
+    await becomes(store.live, served(await running.federate()))
+    assert store.values("accel_temperature_celsius") == ["40.0"]
+
+
 async def test_requests_go_through_a_proxy(counting, receiver, writer):
     proxy = await receiver()
     address = proxy.url.removesuffix("/write").replace("//", "//u:p@")

@@ -84,6 +84,10 @@ class Sender:
             self.queue.put(Batch(requests, newest))
 
     @property
+    def wants_accel(self) -> bool:
+        return self._encoder.wants_accel
+
+    @property
     def wants_metadata(self) -> bool:
         """Not during an outage, when it would only fill the queue."""
         return self.config.metadata_config.send and not self._error and time.monotonic() >= self._metadata_due

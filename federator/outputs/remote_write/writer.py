@@ -130,7 +130,8 @@ class RemoteWriter:
         moment, derived = time.monotonic(), None
         if self._ready.is_set() and moment >= self._poll_due and not self._stopping:
             self._poll_due = moment + 0.95 * self._poll_seconds()
-            derived = yield from self._derive()
+            wanted = any(sender.wants_accel for sender in self._senders.values())
+            derived = (yield from self._derive()) if wanted else {}
         puts, self._puts, self._last_put, now = self._puts, [], {}, _now()
         lost = yield from self._view.lost(self._contested if derived is None else derived)
         for put in filter(None, puts):
