@@ -35,8 +35,13 @@ class View:
         self._by_host = Index[str | None]()  # None: several
         self._by_schema = Index[Schema]()
         self._settled: dict[tuple[Layout, ...], Lost] = {}
-        # Told of each `put` and `remove`. A source that is removed has no snapshots.
-        self.listener: Callable[[int, Sequence[Snapshot]], None] | None = None
+        self._listener: Callable[[int, Sequence[Snapshot]], None] = lambda _source, _snapshots: None
+
+    def listen(self, listener: Callable[[int, Sequence[Snapshot]], None]) -> None:
+        """It hears what is here now, and then each `put`. A source that is removed comes with no snapshots."""
+        self._listener = listener
+        for source, snapshots in self._sources.items():
+            listener(source, snapshots)
 
     def put(self, source: int, snapshots: Sequence[Snapshot]) -> None:
         """Replace what a source shows. Its snapshots share no series, and its report comes first."""
@@ -44,13 +49,11 @@ class View:
         self._sources[source] = snapshots
         if len(old) != len(snapshots) or any(map(is_not, map(_layout, old), map(_layout, snapshots))):
             self._reindex(source, old, snapshots)
-        if self.listener:
-            self.listener(source, snapshots)
+        self._listener(source, snapshots)
 
     def remove(self, source: int) -> None:
         self._reindex(source, self._sources.pop(source, ()), ())
-        if self.listener:
-            self.listener(source, ())
+        self._listener(source, ())
 
     def _reindex(self, source: int, old: Sequence[Snapshot], new: Sequence[Snapshot]) -> None:
         self._by_identity.move(source, _identities(old), _identities(new))

@@ -2,9 +2,11 @@
 
 import pytest
 
-from federator.outputs.remote_write.disk import Batch, DiskQueue, find_leftovers
+from federator.outputs.remote_write.directory import Claim, find_leftovers
+from federator.outputs.remote_write.disk import Batch, DiskQueue
 from federator.outputs.remote_write.protocol import Request
 from federator.outputs.remote_write.status import Losses, Reason
+from federator.system.errors import SetupError
 
 LIMIT = 2**20
 VERSION_1 = (
@@ -91,3 +93,13 @@ def test_files_of_a_later_version_are_kept_and_reported(tmp_path):
     assert drain(opened(tmp_path / "q")[0]) == [1]
     (leftover,) = find_leftovers(tmp_path, {tmp_path / "q"})
     assert "5 unsent bytes for r in files of a newer federator" in str(leftover)
+
+
+def test_two_processes_cannot_share_the_queues(tmp_path):
+    first = Claim(tmp_path)
+    with pytest.raises(SetupError, match="give each its own --data-dir"):
+        Claim(tmp_path)
+    first.release()
+    second = Claim(tmp_path)
+    second.release()
+    assert not second.was_left

@@ -13,8 +13,8 @@ import errno
 import os
 import struct
 import threading
-from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,11 +23,11 @@ from typing import BinaryIO, NamedTuple
 from xxhash import xxh3_64_digest
 
 from federator.outputs.remote_write.protocol import Request
-from federator.outputs.remote_write.status import Leftover, Losses, Reason
+from federator.outputs.remote_write.status import Losses, Reason
 from federator.system.files import replace_file
 
-_SUFFIX = ".v1"
-_NAME_FILE = "name"
+SUFFIX = ".v1"
+NAME_FILE = "name"
 _MAGIC, _SENT = b"FRW1", b"S"
 _FIELDS = struct.Struct("<4sIIq8s")
 _HEADER_BYTES = _FIELDS.size + 8 + 1
@@ -115,8 +115,8 @@ class DiskQueue:
                 self._remove_oldest()
             file = self._appending
             if file is None or file.size + len(record) > min(_FILE_BYTES, limit // 8):
-                replace_file(self.directory / _NAME_FILE, self._name.encode(), 0o600)
-                file = _File(self.directory / f"{self._number + 1:012}{_SUFFIX}", time=batch.time)
+                replace_file(self.directory / NAME_FILE, self._name.encode(), 0o600)
+                file = _File(self.directory / f"{self._number + 1:012}{SUFFIX}", time=batch.time)
             _write(file, record)
             if file is not self._appending:
                 self._files.append(file)
@@ -234,21 +234,5 @@ def _requests(payload: bytes) -> Iterator[Request]:
 
 def _queue_files(directory: Path) -> list[Path]:
     with suppress(FileNotFoundError, NotADirectoryError):
-        return sorted(path for path in directory.iterdir() if path.suffix == _SUFFIX and path.stem.isdecimal())
+        return sorted(path for path in directory.iterdir() if path.suffix == SUFFIX and path.stem.isdecimal())
     return []
-
-
-def find_leftovers(root: Path, in_use: Collection[Path]) -> list[Leftover]:
-    """The queue files that nothing will send: those of other receivers, and those of another version."""
-    sizes: Counter[Path] = Counter()
-    for path in root.glob("*/[0-9]*.v[0-9]*"):
-        if path.parent not in in_use or path.suffix != _SUFFIX:
-            with suppress(OSError):
-                sizes[path.parent] += path.stat().st_size
-    found = []
-    for directory, size in sorted((+sizes).items()):
-        name = directory.name
-        with suppress(OSError):
-            name = (directory / _NAME_FILE).read_text(errors="replace")
-        found.append(Leftover(name, directory, size, other_version=directory in in_use))
-    return found

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,14 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from federator.config.jobs import Config
-from federator.outputs.remote_write.disk import find_leftovers
+from federator.outputs.remote_write.directory import Claim, find_leftovers
 from federator.outputs.remote_write.ledger import Ledger
 from federator.outputs.remote_write.sender import Sender
 from federator.outputs.remote_write.status import Leftover, Status
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
-from federator.system.files import replace_file
 from federator.system.threads import in_thread
 from federator.system.turns import paced, pause
 
@@ -58,11 +58,11 @@ class RemoteWriter:
         self._running: dict[str, asyncio.Task[None]] = {}
         self._applied: Config | None = None
         self._leftovers: Sequence[Leftover] = ()
-        self._unclean_start = False
+        self._claim = Claim(self._root)
         self._poll_due = self._tidy_due = 0.0
         self._wake = asyncio.Event()
         self._stopping = False
-        view.listener = self._hear
+        view.listen(self._hear)
 
     def configure(self, config: Config) -> None:
         self._config, self._poll_due = config, 0
@@ -70,7 +70,7 @@ class RemoteWriter:
 
     def status(self) -> Status:
         receivers = tuple(sender.status() for sender in self._senders.values())
-        return Status(receivers, tuple(self._leftovers), self._unclean_start)
+        return Status(receivers, tuple(self._leftovers), self._claim.was_left)
 
     async def run(self) -> None:
         """Until cancelled. What is unsent then goes to disk."""
@@ -78,13 +78,15 @@ class RemoteWriter:
         try:
             await asyncio.shield(working)  # a round that is half encoded must not be abandoned
         finally:
-            self._view.listener, self._stopping = None, True
+            self._stopping = True
             self._wake.set()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_STOP_SECONDS):
                     await working
 
     def _hear(self, source: int, snapshots: Sequence[Snapshot]) -> None:
+        if self._stopping:
+            return
         at = self._last_put.get(source)
         last = None if at is None else self._puts[at]
         # A push is published once for each collection in it, all under one time.
@@ -96,17 +98,13 @@ class RemoteWriter:
             self._wake.set()
 
     async def _work(self) -> None:
-        marker = self._root / "running"
-        with suppress(OSError):  # each queue reports a directory that cannot be written
-            self._unclean_start = not await in_thread(partial(replace_file, marker, b"", 0o600))
-        if self._unclean_start:
+        if self._claim.was_left:
             log.warning("remote write: the last process did not stop cleanly, so its last seconds may be lost")
         async with asyncio.TaskGroup() as tasks:
             await self._set_senders(tasks)
             ledger = Ledger(max(self._started, *(each.queue.disk.newest for each in self._senders.values())))
             while not self._stopping:
-                deadline = min(each.queue_config.batch_send_deadline for each in self._config.remote_write)
-                await pause(self._wake, min(deadline, self._poll_seconds()))
+                await pause(self._wake, self._seconds_to_wait())
                 self._wake.clear()
                 if self._applied is not self._config:
                     await self._set_senders(tasks)
@@ -116,8 +114,13 @@ class RemoteWriter:
             await paced(self._flush(ledger))
             for name in list(self._senders):
                 await self._stop(name)
-        with suppress(OSError):
-            await in_thread(marker.unlink)
+        await in_thread(self._claim.release)
+
+    def _seconds_to_wait(self) -> float:
+        deadline = min(each.queue_config.batch_send_deadline for each in self._config.remote_write)
+        until_poll = self._poll_due - time.monotonic() if self._ready.is_set() else math.inf
+        # Never no wait at all, or a poll that takes longer than its period would leave scrapes no time.
+        return min(deadline, max(until_poll, self._poll_seconds() / 10))
 
     def _poll_seconds(self) -> float:
         """Half of the shortest interval, so that no scrape's `accel_*` is missed."""
@@ -129,7 +132,7 @@ class RemoteWriter:
     def _flush(self, ledger: Ledger) -> Steps[None]:
         moment, derived = time.monotonic(), None
         if self._ready.is_set() and moment >= self._poll_due and not self._stopping:
-            self._poll_due = moment + 0.95 * self._poll_seconds()
+            self._poll_due = moment + self._poll_seconds()
             wanted = any(sender.wants_accel for sender in self._senders.values())
             derived = (yield from self._derive()) if wanted else {}
         puts, self._puts, self._last_put, now = self._puts, [], {}, _now()
