@@ -64,6 +64,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
     """Raises ConfigError with every fault found. Jobs that `only_jobs` does not match are not checked."""
     digests = {path: digest_files(path)}  # taken first, so that a change during the load is seen later
     file = ConfigFile.read(path)
+    readable = file.document.data is not None or not file.problems  # or all would seem to be missing too
     main = file.section(MainFile, file.document.data, ()) or MainFile()
     shared = file.section(GlobalConfig, main.global_, ("global",)) or GlobalConfig()
     if ("global", "scrape_interval") in file.failed:  # no timeout can be blamed for exceeding it
@@ -97,10 +98,10 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         _check_static_targets(each)
     jobs = tuple(each.job for each in placed)
     outputs = tuple(_outputs(file, main, jobs))
-    if only_jobs and not chosen and not (pushes and only_jobs.match(pushes.name)):
+    if readable and only_jobs and not chosen and not (pushes and only_jobs.match(pushes.name)):
         file.problems.append(_no_job_matches(file, only_jobs, entries))
     receivers: tuple[RemoteWriteConfig, ...] = ()
-    if remote_write:
+    if readable and remote_write:
         from federator.config.remote_write import read_remote_write
 
         receivers = tuple(read_remote_write(file))

@@ -7,6 +7,7 @@ import pytest
 
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
+from federator.formats.regex import Regex
 from tests.support.commands import run
 from tests.support.remote_write import section
 from tests.support.service import one_job
@@ -73,3 +74,11 @@ def test_without_the_flag_the_notice_names_it_and_nothing_of_remote_write_is_loa
     )
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert (result.stdout, "--enable-remote-write" in result.stderr) == ("[]\n", True)
+
+
+def test_a_file_that_is_not_yaml_is_not_also_blamed_for_what_it_lacks(tmp_path):
+    (path := tmp_path / "p.yml").write_text("a:\n\tb: 1")
+    with pytest.raises(ConfigError) as error:
+        load_config(path, only_jobs=Regex("a"), remote_write=True)
+    (problem,) = error.value.problems
+    assert "not valid YAML" in problem.message
