@@ -142,11 +142,7 @@ class Service:
         self._set_writers(config)
 
     def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
-        inventory, external = self.state.inventory, self.state.config.external_labels
-        derived = yield from host_snapshots(inventory.served(), (), external)
-        for key, snapshot in (yield from inventory.stand_ins(external)).items():
-            derived.setdefault(key, []).append(snapshot)
-        return derived
+        return self.state.accel.snapshots(self.state.fleet.view())
 
     def _set_writers(self, config: Config) -> None:
         for writer in [writer for writer in self._writers if writer.output not in config.outputs]:

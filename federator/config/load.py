@@ -115,7 +115,19 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         notices.append(f"--only-jobs leaves out {left_out} of {len(entries)} jobs")
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
-    return Config(jobs, outputs, tuple(notices), shared.external_labels, profiles, pushes, fleet, digests, slurm, cluster, receivers)
+    return Config(
+        jobs,
+        outputs,
+        tuple(notices),
+        shared.external_labels,
+        profiles,
+        pushes,
+        fleet,
+        digests,
+        slurm,
+        cluster,
+        receivers,
+    )
 
 
 def _notices(main: MainFile, files: Sequence[ConfigFile]) -> Iterator[str]:
@@ -148,7 +160,9 @@ def _no_job_matches(file: ConfigFile, only_jobs: Regex, entries: Sequence[_Entry
     return Problem(str(file.path), 0, "", f"--only-jobs {only_jobs.pattern!r} matches no job; {remedy}")
 
 
-def _jobs(entries: Iterable[_Entry], shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None) -> Iterator[_Placed]:
+def _jobs(
+    entries: Iterable[_Entry], shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None
+) -> Iterator[_Placed]:
     for data, file, at in entries:
         if own := file.section(ScrapeConfig, data, at, stand_ins={"job_name": f"{file.path} {at[-1]}"}):
             yield _Placed(make_job(own.with_slurm(slurm), shared, profiles), file, at)

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from secrets import token_hex
+from time import monotonic
 
 from federator.config.jobs import Job
 from federator.ingest.fetch import Fetcher
@@ -155,6 +156,7 @@ class Scheduler:
         counts = Counter(job.name for job, _ in targets.values())
         for name, pool in self.pools.items():
             count, limit = counts[name], pool.job.config.target_limit
+            pool.empty_since = None if count else pool.empty_since or monotonic()
             refusal = f"the job has {count} targets, past target_limit of {limit}; raise it, or drop targets"
             if limit < count and not pool.refusal:
                 log.warning("every target of job %s is down: %s", name, refusal)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from federator.client.errors import RequestError
 from federator.client.session import Route
@@ -40,6 +40,7 @@ class Pool:
     job: Job
     fetcher: Fetcher
     totals: Totals
+    empty_since: float | None = field(default_factory=time.monotonic)  # since when the job has had no target
     refusal: str = ""  # why no target of the job is scraped
 
 

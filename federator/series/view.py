@@ -60,9 +60,7 @@ class View:
         self._by_host.move(source, _hosts(old), _hosts(new))
         self._by_schema.move(source, {each.layout.schema for each in old}, {each.layout.schema for each in new})
 
-    def cut(
-        self, derive: Steps[Derived] | None = None, selectors: Sequence[Selector] = ()
-    ) -> Steps[Cut]:
+    def cut(self, derive: Steps[Derived] | None = None, selectors: Sequence[Selector] = ()) -> Steps[Cut]:
         """Sources that no selector can take may be left out. The snapshots that `derive` gives go with the source of
         their key. The sources are taken before any pause, so both can be of one moment.
 

@@ -2,21 +2,27 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from time import monotonic
 
+from federator.formats.units import format_duration
 from federator.web.state import State
 
+NO_TARGET_SECONDS = 300.0
 _WARNINGS_LISTED = 10
 
 
 def problems(state: State) -> list[str]:
     reload = state.reload_errors and "the config was refused, and the old one runs on: " + state.reload_errors
     own = (state.persister.error, reload, *(writer.error for writer in state.writers))
+    sending = state.remote_write.status().problems if state.remote_write else ()
     warnings = dict.fromkeys(warning for host in state.fleet.served() for warning in host.warnings)
     more = [f"and {len(warnings) - _WARNINGS_LISTED} more such warnings"] if len(warnings) > _WARNINGS_LISTED else []
     listed = islice(warnings, _WARNINGS_LISTED)
     return [
         *filter(None, own),
+        *sending,
         *_discovery(state),
+        *_without_targets(state),
         *_nothing_answers(state),
         *unmatched_overrides(state),
         *listed,
@@ -28,6 +34,15 @@ def _discovery(state: State) -> Iterator[str]:
     for catalog in state.discovery.catalogs:
         for origin, why in catalog.failures.items():
             yield f"discovery for job {catalog.job.name} fails: {origin}: {why}"
+
+
+def _without_targets(state: State) -> Iterator[str]:
+    for name, pool in state.scheduler.pools.items():
+        if pool.empty_since is not None and (seconds := monotonic() - pool.empty_since) >= NO_TARGET_SECONDS:
+            yield (
+                f"job {name} has found no target for {format_duration(seconds // 60 * 60)}; "
+                "'federator targets --explain' shows what it finds and drops"
+            )
 
 
 def _nothing_answers(state: State) -> Iterator[str]:

@@ -9,7 +9,6 @@ import orjson
 from numpy.typing import NDArray
 
 from federator.formats.families import Family
-from federator.formats.readings import FAMILIES
 from federator.outputs.remote_write import protocol
 from federator.outputs.remote_write.labels import EncodedLabels, encode_labels
 from federator.outputs.remote_write.ledger import Round
@@ -39,8 +38,10 @@ class Encoder:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = SampleRules.arrange(rules)
         self._rewrites = any(rule.action not in ("keep", "drop", "keepequal", "dropequal") for rule in rules)
-        self.wants_accel = any(self._rules.keeps_name(family.name) for family in FAMILIES)
         self._labels: dict[Layout, EncodedLabels] = {}
+
+    def keeps(self, name: str) -> bool:
+        return self._rules.keeps_name(name)
 
     def encode(self, round_: Round, bounds: Bounds, emit: Callable[[Request], None]) -> Steps[int]:
         """Gives the number of samples that the rules made invalid."""

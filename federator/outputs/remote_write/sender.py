@@ -83,9 +83,9 @@ class Sender:
         if requests:
             self.queue.put(Batch(requests, newest))
 
-    @property
-    def wants_accel(self) -> bool:
-        return self._encoder.wants_accel
+    def keeps(self, name: str) -> bool:
+        """Whether its rules may let a metric of this name through."""
+        return self._encoder.keeps(name)
 
     @property
     def wants_metadata(self) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from federator.config.jobs import Config
+from federator.formats.readings import families
 from federator.outputs.remote_write.directory import Claim, find_leftovers
 from federator.outputs.remote_write.ledger import Ledger
 from federator.outputs.remote_write.sender import Sender
@@ -133,7 +134,8 @@ class RemoteWriter:
         moment, derived = time.monotonic(), None
         if self._ready.is_set() and moment >= self._poll_due and not self._stopping:
             self._poll_due = moment + self._poll_seconds()
-            wanted = any(sender.wants_accel for sender in self._senders.values())
+            accel = families(self._config.fleet.readings)
+            wanted = any(sender.keeps(family.name) for sender in self._senders.values() for family in accel)
             derived = (yield from self._derive()) if wanted else {}
         puts, self._puts, self._last_put, now = self._puts, [], {}, _now()
         lost = yield from self._view.lost(self._contested if derived is None else derived)
