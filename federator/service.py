@@ -35,6 +35,7 @@ from federator.system.turns import paced
 from federator.web.app import make_runner
 from federator.web.auth import Auth
 from federator.web.connections import Connections
+from federator.web.problems import unmatched_overrides
 from federator.web.state import State
 
 log = logging.getLogger(__name__)
@@ -131,6 +132,7 @@ class Service:
         if config.fleet != before.fleet:
             state.fleet.configure(config.fleet)
             await paced(state.intake.catch_up())
+            _warn_of_idle_overrides(state)
         if state.remote_write:
             state.remote_write.configure(config)
         await state.receiver.configure(config.pushes)
@@ -175,8 +177,14 @@ class Service:
         state.fleet.start()
         await paced(state.intake.catch_up())
         state.ready.set()
+        _warn_of_idle_overrides(state)
         scrapers = state.scheduler.scrapers.values()
         log.info("ready: %d of %d targets are up", sum(bool(each.up) for each in scrapers), len(scrapers))
+
+
+def _warn_of_idle_overrides(state: State) -> None:
+    for warning in unmatched_overrides(state):
+        log.warning("%s", warning)
 
 
 def _keeping_unchanged(old: Config, new: Config) -> Config:

@@ -151,6 +151,7 @@ class Fleet:
             host.needs_wiring, host.needs_verdict = False, True
             wiring.wire(host, table, self._tunings, self.journal, now)
             self._engine.look_afresh(host)
+            self.lifecycle.retune(host)
         batch, owners = self._filler.fill([host.rows for host in hosts])
         reshaped = {host for host in hosts if host in owners}.union(rewired) if owners else set(rewired)
         for host in reshaped:

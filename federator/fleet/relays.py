@@ -1,19 +1,18 @@
 """The hosts behind other federators. Their readings go into the table, and their verdicts are taken as they come."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
-from federator.fleet.inventory.identity import identity_of
+from federator.fleet.inventory.identity import identity_of, unique_names
 from federator.fleet.model import DeviceView, Finding, HostKey, HostView, Observation, RelayedHost, TargetInfo
 from federator.fleet.readings import filling
 from federator.fleet.readings.filling import HostRows
 from federator.fleet.readings.table import HOST, Place, Table, shared_place
 from federator.fleet.views import known_digest, shared_part, worst_first
 from federator.profiles.columns import Values
-from federator.profiles.devices import Device
 from federator.profiles.extraction import plan_for
 
 
@@ -63,7 +62,8 @@ class RemoteHost:
         self.rows.time = time
         if page is not self.page or self.view is None:
             since = {each.id: each.since for each in self.findings}
-            self.findings = [_dated(each, since.get(each.id, now), now) for each in page.findings]
+            cards = dict(zip((each[:2] for each in page.bound.devices), _cards(page), strict=True))
+            self.findings = [_dated(each, cards, since.get(each.id, now), now) for each in page.findings]
             self.page, self.needs_wiring = page, True
 
     def wire(self, table: Table) -> None:
@@ -85,13 +85,13 @@ class RemoteHost:
         note = f"the federator {via} is down: {relay.error}" if down else ""
         devices = tuple(
             DeviceView(
-                card_of(each),
+                card,
                 identity_of(each),
-                "unknown" if down else state,
+                "unknown" if down and state != "lost" else state,
                 () if down else each.workloads,
                 page.labels,
             )
-            for each, state in zip(bound.devices, page.states, strict=True)
+            for each, card, state in zip(bound.devices, _cards(page), page.states, strict=True)
         )
         peers = {
             (slot.device, "" if slot.device >= 0 else slot.index_label, slot.part): p for slot, p in bound.peers.items()
@@ -142,10 +142,17 @@ class RemoteHost:
         )
 
 
-def card_of(device: Device) -> str:
-    return device.uuid or device.index_label
+def _cards(page: RelayedHost) -> list[str]:
+    cards = list(map(identity_of, page.bound.devices))
+    return [name or "/".join((*page.key, each.device)) for each, name in zip(cards, unique_names(cards), strict=True)]
 
 
-def _dated(finding: Finding, since: float, now: float) -> Finding:
+def _dated(finding: Finding, cards: Mapping[tuple[str, str], str], since: float, now: float) -> Finding:
     """A page has no times, so these are when this federator first saw it."""
-    return replace(finding, since=since, last=since, ended=None if finding.is_open else now)
+    return replace(
+        finding,
+        card=cards.get(finding.identity[:2], ""),
+        since=since,
+        last=since,
+        ended=None if finding.is_open else now,
+    )

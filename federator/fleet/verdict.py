@@ -97,9 +97,9 @@ class Judge:
             ):
                 source.judged_still = now
                 rows = [each.row for each in host.devices.values() if each.record in source.records]
-                use = [block.get("utilization", row) for row in rows]
-                use = use if any(each is not None for each in use) else [block.get("allocated", row) for row in rows]
-                source.frozen = any(each and each >= busy for each in use)
+                name = "allocated" if source.bound and "utilization" not in source.bound.columns else "utilization"
+                measured = bool(source.bound and name in source.bound.columns)
+                source.frozen = measured and any((block.get(name, row) or 0) >= busy for row in rows)
             if source.frozen:
                 evidence = f"{source} repeats the same readings while its devices are busy"
                 yield Condition(FindingKey("exporter_frozen", source=source.id), source.still_since, evidence)

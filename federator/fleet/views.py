@@ -95,6 +95,12 @@ def _warnings(host: Host) -> tuple[str, ...]:
     """What is wrong with the set-up, and not with the hardware."""
     good = [each for each in host.exporters if each.status == "good" and each.bound]
     found = [f"job {each.target.job}: {text}" for each in good if each.bound for text in each.bound.warnings]
+    short = host.record.key.name.lower().partition(".")[0]
+    found += [
+        f"{each} shows the cards of {host.record.key.name}, so they are counted once, under that name"
+        for each in good
+        if each.bound and each.bound.host.lower().partition(".")[0] != short
+    ]
     indexes: dict[str, HostSource] = {}
     for source in good if len(good) > 1 else ():
         for device in host.devices.values():

@@ -160,7 +160,6 @@ def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:
         host=key,
         since=0,
         last=0,
-        card=(device[1] or device[0]) if device in host.states else "",
         identity=identity,
         link=which[3],
         peer=details.get("peer", ""),

@@ -301,3 +301,36 @@ async def test_a_forgotten_pushed_card_stays_forgotten(site):
     for _ in range(5):
         fleet.wait(10).push(gaudi(0))
     assert (fleet.states(), fleet.findings()) == ({"0": "ok"}, [])
+
+
+def test_one_short_page_loses_no_card_however_long_the_interval(site):
+    fleet = site().scrape(ABC).wait(60).scrape(AC).wait(59)
+    assert fleet.findings() == []
+    assert fleet.wait(1).scrape(AC).findings() == ["device_lost b"]
+
+
+@pytest.mark.parametrize(("pattern", "flaky"), [([AC, None], False), ([AC, AC, None], False), ([AC, None, None], True)])
+def test_failed_scrapes_do_not_restart_a_lost_cards_clock(site, pattern, flaky):
+    fleet = site().scrape(ABC)
+    for page in pattern * 6:
+        fleet.wait(10).scrape(page)
+    assert fleet.findings() == ["device_lost b", *["exporter_flaky"] * flaky]
+    assert fleet.restart().scrape(AC).findings() == ["device_lost b", *["exporter_flaky"] * flaky]
+
+
+def test_a_host_that_is_down_from_the_start_still_counts(site):
+    fleet = site("scrape_configs: [{job_name: j, expected_devices: 3}]").scrape(ABC).keep(120, None, "n2:1")
+    assert (fleet.totals()["devices"], fleet.totals()["expected"], fleet.finding()["host"]) == (3, 6, "n2")
+    assert fleet.finding()["evidence"] == "n2:1 of job j is down: it is off"
+    fleet.restart().scrape(ABC).scrape(gpus(*"xyz"), "n2:1")
+    assert (fleet.totals()["devices"], fleet.totals()["expected"], fleet.findings()) == (6, 6, [])
+
+
+def test_a_restart_changes_no_finding_while_an_exporter_hangs(site):
+    page = gpus(*"ac", TEMP=95, XID={"a": 79}, DEV_ROW_REMAP_PENDING={"c": 1})
+    fleet = site().scrape(gpus("z"), "n2:1").scrape(None, "n2:1").scrape(ABC).keep(310, page)
+    before = fleet.series("accel_finding_info")
+    assert len(before) == 6
+    assert fleet.restart().wait(60).series("accel_finding_info") == before
+    assert fleet.scrape(None, "n2:1").keep(600, page).series("accel_finding_info") == before
+    assert not [each for each in fleet.events() if "closed" in each]

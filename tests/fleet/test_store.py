@@ -53,7 +53,7 @@ async def test_it_writes_only_on_change(exporter, federator):
     node = await exporter(gpus("a", ECC=0))
     service = await federator(one_job(node.address))
     await becomes(lambda: service.metric("federator_inventory_writes_total"), 1)
-    for page in (gpus("a", TEMP=60, ECC=0), gpus("a", ECC=0, UTIL=5), gpus("a", ECC=0)):
+    for page in (gpus("a", TEMP=60, ECC=0), gpus("a", ECC=0, DEV_MEM_CLOCK=5), gpus("a", ECC=0)):
         node.page = page
         await service.scrape_again()
         await service.service.state.persister.save()

@@ -73,7 +73,7 @@ def test_a_device_whose_pod_label_was_dropped_is_not_called_unallocated():
 
 def test_scrape_names_the_rule():
     _, page, errors = run(
-        "scrape", "renamed-labels-mig.prom", "--config", "renamed-labels.yml", cwd=ROOT / "tests/profiles/cases"
+        "scrape", "renamed-labels-mig.prom", "--config", "renamed-labels.yml", cwd=ROOT / "tests/cases"
     )
     assert "accel_memory_used_bytes" not in page
     assert "warning: metric_relabel_configs[2] takes away the label GPU_I_ID" in errors

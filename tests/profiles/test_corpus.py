@@ -130,8 +130,8 @@ def test_devices_and_readings(site, name):
 
 def test_mlu_exporter_gives_the_same_with_no_prefix(site):
     page = corpus_page("cambricon-mlu-exporter-2.0.22.reconstructed.prom")
-    fleet = site().scrape(page).scrape(page.replace(b"\nmlu_", b"\n").replace(b" mlu_", b" "), "n2:1")
-    with_prefix, without = (fleet.series(f'{{__name__=~"accel_.+",host="{host}"}}') for host in ("n1", "n2"))
+    pages = (page, page.replace(b"\nmlu_", b"\n").replace(b" mlu_", b" "))
+    with_prefix, without = (site().scrape(each).series('{__name__=~"accel_.+"}') for each in pages)
     assert with_prefix == without
     assert "accel_device_info{bus_id=0000:1b:00.0,device=1,driver=v2.2.2,model=MLU590,serial=sn2}" in without
     assert "accel_device_state{device=1,state=disabled}" in without

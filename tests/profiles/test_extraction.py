@@ -54,7 +54,8 @@ def assert_alike(page, random, odd):
     for values, outputs in zip(pages, extract([(plan, each) for each in pages], false_zeros=True), strict=True):
         cells, columns = [text.split() for text in values], bound.columns.values()
         expected = [plain(bound.profile, each.reading, formula, cells) for each in columns for formula in each.formulas]
-        assert [None if math.isnan(value) else value for value in outputs] == pytest.approx(expected, rel=1e-13)
+        expected = [math.nan if value is None else value for value in expected]
+        assert outputs.tolist() == pytest.approx(expected, rel=1e-13, nan_ok=True)
 
 
 NUMBERS = ["0", "1", "2", "10", "57", "0.5", "-1", "-3", "101", "2147483634", "1e300", "9223372036854775794"]

@@ -102,14 +102,15 @@ async def test_a_central_federator_shows_a_sites_findings_and_its_devices_are_un
     async with running(tmp_path / "site", lab_config(lab)) as site:
         await lab.set_fault(Fault("device_lost", "gpu-02", 3))
         await site.scrape_again()
+        await site.scrape_again()
         central = await stack.enter_async_context(running(tmp_path / "central", central_config(site)))
         status, output, _ = await asyncio.to_thread(run, "status", "--url", central.address)
         assert (status, output.split(":")[0]) == (1, "87 of 88 devices on 14 hosts")
         assert "device 3, bus 00000000:5D:00.0" in output
     await central.scrape_again()
     page = await central.federate()
-    assert Counter(each["state"] for each in labels_of(page, "accel_device_state")) == {"unknown": 88}
-    assert {each["finding"] for each in labels_of(page, "accel_finding")} == {"exporter_down"}
+    assert Counter(each["state"] for each in labels_of(page, "accel_device_state")) == {"unknown": 87, "lost": 1}
+    assert {each["finding"] for each in labels_of(page, "accel_finding")} == {"exporter_down", "device_lost"}
     fleet = await central.json("/api/v1/fleet")
     assert (fleet["totals"]["devices"], site.address in fleet["hosts"][0]["note"]) == (0, True)
 

@@ -21,6 +21,7 @@ from federator.series.view import View
 from federator.steps import finish
 from tests.support.exposition import labels_of, series
 from tests.support.pipeline import rendered
+from tests.support.shared import ROOT
 
 JOBS = "scrape_configs: [{job_name: j}, {job_name: k}]\ninflux:\n"
 PLAIN = ("job", "instance", "host", "vendor", "uuid")
@@ -193,3 +194,18 @@ class Site:
     def totals(self):
         view = self.wait(0).fleet.view()
         return finish(fleet_json.totals(view, view.hosts))
+
+
+def case(name):
+    """A small page that shows one thing."""
+    return (ROOT / "tests/cases" / name).read_text()
+
+
+def node(boot=1_700_000_000, **ports):
+    """node_exporter's page. Each keyword is a field of one InfiniBand port."""
+    fields = (f'node_infiniband_{name}{{device="mlx5_0",port="1"}} {value}\n' for name, value in ports.items())
+    return f"node_boot_time_seconds {boot}\n" + "".join(fields)
+
+
+def with_job(page, job):
+    return page.replace("} ", f',hpc_job="{job}"}} ')

@@ -42,8 +42,8 @@ class Lifecycle:
         host.needs_verdict = True
         now, finding = condition.since, host.findings.get(condition.key)
         hit = _workloads_hit(host, condition)
-        if finding and finding.ended is not None and (finding.ending == "repaired" or hit != finding.workloads):
-            self._drop(host, finding)  # it is another fault, or another job's
+        if finding and _is_another_fault(finding, condition, hit):
+            self.remove(host, [finding], now, "stopped")
             finding = None
         lasts = min(OCCURRENCE_SECONDS, self.config.hold) if condition.lasts is None else condition.lasts
         if finding is None:
@@ -101,6 +101,20 @@ class Lifecycle:
             message = f"{finding.evidence}; {why}" if why else ""
             self._drop(host, finding if finding.ended is not None else self.end(host, finding, now, ending, message))
 
+    def retune(self, host: Host) -> None:
+        """A fault that waits for its repair has no condition that would restate it under a new config."""
+        for finding in [each for each in host.open_findings() if each.until_repaired and each.severity != "info"]:
+            tuning = host.tuning(FindingKey.of(finding))
+            own_severity = (finding.host.vendor, finding.code) in self.config.error_codes
+            tuned = replace(
+                finding,
+                severity=finding.severity if own_severity else tuning.severity or finding.severity,
+                action=tuning.action or finding.action,
+                until_repaired=tuning.until != "hold",
+            )
+            if tuned != finding:
+                self.put(host, tuned)
+
     def put(self, host: Host, finding: Finding) -> None:
         host.findings[FindingKey.of(finding)] = finding
         host.needs_verdict = True
@@ -134,7 +148,8 @@ class Lifecycle:
         if finding.open_until is None:
             if (deadline := self._waits_until(host, key, sight, now)) > now:
                 return deadline
-            self.end(host, finding, now, "unwatched" if host.record.gone_since is not None else "stopped")
+            has_left = host.record.gone_since is not None and key.kind != "host_gone"
+            self.end(host, finding, now, "unwatched" if has_left else "stopped")
             return math.inf
         # With a long scrape interval, the next page may well show it again.
         checked_since = host.rows.heard > finding.last
@@ -249,6 +264,13 @@ class Lifecycle:
 
 def is_hardware_fault(finding: Finding) -> bool:
     return finding.severity == "critical" and bool(finding.card) and needs_repair(finding.action)
+
+
+def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workload, ...]) -> bool:
+    """Whether an occurrence needs a finding of its own, whose labels say what is true of it."""
+    if finding.ended is None:  # a code of unknown age has now really occurred
+        return finding.severity == "info" and finding.until_repaired and condition.severity != "info"
+    return finding.ending == "repaired" or hit != finding.workloads
 
 
 def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:

@@ -1,0 +1,100 @@
+"""A `fleet.db` of version 1 becomes version 2, whatever happens meanwhile."""
+
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from federator.fleet.store.database import Database, StoreError
+from tests.support.shared import ROOT
+from tests.support.site import gpus
+
+DUMP = (ROOT / "tests/fleet/version-1.sql").read_text()  # written by the first release; never edit it
+
+
+def write_version_1(directory, script=""):
+    directory.mkdir()
+    with closing(sqlite3.connect(directory / "fleet.db")) as connection:
+        connection.executescript(DUMP + script)
+    return directory / "fleet.db"
+
+
+def version(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute("PRAGMA user_version").fetchone()[0]
+
+
+def rows(directory):
+    database = Database(directory)
+    with closing(database):
+        return sorted(database.load(), key=str)
+
+
+def test_it_opens_whole_before_and_after_and_a_copy_is_kept(site, tmp_path):
+    path = write_version_1(tmp_path / "data")
+    before, fleet = path.read_bytes(), site()
+    for _ in range(2):
+        fleet.scrape(gpus("a", XID=79, ECC=2))
+        assert (fleet.states(), fleet.findings()) == ({"a": "ok", "b": "lost", "0": "unknown"}, ["device_lost b"])
+        assert (list(fleet.receiver.senders), fleet.events()) == (["g"], ["added", "added", "opened device_lost"])
+        fleet.restart()
+    assert fleet.scrape(gpus("a", XID=79, ECC=3)).findings() == ["device_lost b", "ecc_uncorrectable a"]
+    assert (version(path), path.with_name("fleet.db.v1").read_bytes()) == (2, before)
+    assert fleet.history()[2].card == "GPU-1b"
+
+
+def test_a_kind_of_finding_that_is_not_known_is_carried_over(site, tmp_path):
+    write_version_1(tmp_path / "data", "UPDATE hosts SET record = replace(record, 'device_lost', 'from_a_fork');")
+    fleet = site().restart()
+    assert fleet.states()["b"] == "lost"
+    fleet.database.close()
+    assert any("from_a_fork" in row.record for row in rows(tmp_path / "data") if row.table == "findings")
+
+
+KILLED = """
+import os, pathlib, shutil, sys
+from federator.fleet.store.database import Database
+source, made = pathlib.Path(sys.argv[1]), 0
+while True:
+    made += 1
+    copy = shutil.copytree(source, source.with_name(f"killed-{made}"))
+    if not os.fork():
+        database, left = Database(copy), iter(range(made - 1, -1, -1))
+        database.load()
+        database._connection.execute("PRAGMA cache_size = 1")  # so that pages reach the file before the commit
+        database._connection.set_trace_callback(lambda _: next(left) or os.kill(os.getpid(), 9))
+        database.save([])
+        os._exit(0)
+    if not os.wait()[1]:
+        break
+"""
+
+
+def test_a_kill_before_any_statement_leaves_a_file_that_opens_whole(tmp_path):
+    write_version_1(tmp_path / "data")
+    expected = rows(tmp_path / "data")
+    subprocess.run([sys.executable, "-c", KILLED, tmp_path / "data"], check=True, timeout=120)
+    copies = list(tmp_path.glob("killed-*"))
+    assert [rows(each) for each in copies] == [expected] * len(copies)
+    assert sorted(version(each / "fleet.db") for each in copies) == [1] * max(20, len(copies) - 1) + [2]
+
+
+@pytest.mark.parametrize("full", ["for the copy", "for the new tables"])
+def test_on_a_full_disk_it_stays_version_1_and_migrates_later(tmp_path, monkeypatch, full):
+    path = write_version_1(tmp_path / "data")
+    before, database = path.read_bytes(), Database(path.parent)
+    expected = sorted(database.load(), key=str)
+    with monkeypatch.context() as patch:
+        if full == "for the copy":
+            patch.setattr("os.fsync", lambda _: open("/dev/full", "wb", buffering=0).write(b"x"))  # noqa: PTH123, SIM115
+        else:
+            database._connection.execute("PRAGMA max_page_count = 1")
+        with pytest.raises(StoreError, match="free space"):
+            database.save([])
+    assert path.read_bytes() == before
+    database._connection.execute("PRAGMA max_page_count = 100000")
+    database.save([])
+    database.close()
+    assert (version(path), rows(path.parent)) == (2, expected)
