@@ -6,10 +6,11 @@ import sys
 import tempfile
 from dataclasses import astuple, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
-from benchmarks import contenders, parser, plot
+from benchmarks import changes, contenders, parser, plot
 from benchmarks.fleet import simulated
 from benchmarks.measure import Result, measure, progress
 from benchmarks.scenarios import SCENARIOS, Scenario
@@ -26,19 +27,33 @@ _COLUMNS = {
     "missed": ".0f",
     "handed on": ".2f",
 }
-# The measure, its scenario, peer and field, and the goals: one to reach and one to aim for.
-_RATIOS = (
-    ("CPU per sample, against vmagent", "base", "vmagent", "cpu_ns_per_sample", 0.6, 0.33),
-    ("CPU per sample, against Prometheus", "base", "prometheus", "cpu_ns_per_sample", 0.12, 0.06),
-    ("Peak memory, against vmagent", "base", "vmagent", "peak_mb", 0.6, 0.33),
-    ("Time of a full pull, against Prometheus", "base", "prometheus", "pull_seconds", 0.06, 0.02),
-    ("CPU against vmagent, with pods changing", "churn", "vmagent", "cpu_ns_per_sample", 0.8, 0.5),
-)
-_WRITERS = ("remote write", "with accel_*")
-# The measure, federator's contender and the field, against vmagent, and the same two goals.
-_REMOTE_WRITE = (
-    ("Remote write of the raw series: CPU against vmagent", "remote write", "cpu_ns_per_sample", 1.0, 0.5),
-    ("Remote write of the raw series: memory against vmagent", "remote write", "peak_mb", 0.8, 0.5),
+_OTHERS = ("vmagent", "prometheus")
+
+
+class _Goal(NamedTuple):
+    """A ratio of two figures of one round. Each is given by its scenario and contender."""
+
+    title: str
+    field: str
+    ours: tuple[str, str]
+    theirs: tuple[str, str] | None
+    reach: float
+    aim: float
+
+
+_BASE, _VMAGENT, _RAW = ("base", "federator"), ("base", "vmagent"), ("base", "raw pull")
+_WRITE, _CPU = ("base", "remote write"), "cpu_ns_per_sample"
+_GOALS = (
+    _Goal("CPU on the base case, against vmagent", _CPU, _BASE, _VMAGENT, 0.6, 0.33),
+    _Goal("Peak memory on the base case, against vmagent", "peak_mb", _BASE, _VMAGENT, 0.7, 0.5),
+    _Goal("CPU with a raw-only pull, against vmagent", _CPU, _RAW, _VMAGENT, 0.4, 0.25),
+    _Goal("CPU of remote write, against vmagent on the same series", _CPU, _WRITE, _VMAGENT, 0.8, 0.5),
+    _Goal("Memory of remote write, against vmagent", "peak_mb", _WRITE, _VMAGENT, 0.8, 0.5),
+    _Goal("CPU in a storm of faults, against the base case", _CPU, ("storm", "federator"), _BASE, 2, 1.3),
+    _Goal("CPU over TLS, against plain HTTP", _CPU, ("tls", "federator"), _BASE, 1.25, 1.1),
+    _Goal("Time of a full pull, against a raw-only one", "pull_seconds", _BASE, _RAW, 2, 1.6),
+    _Goal("Time from start to ready, in intervals", "ready_intervals", _BASE, None, 1, 0.5),
+    _Goal("99th percentile of /-/healthy, in ms", "healthy_ms", _BASE, None, 50, 20),
 )
 
 
@@ -48,15 +63,18 @@ _REMOTE_WRITE = (
 @click.option("--only", multiple=True, type=click.Choice(list(contenders.ALL)), help="Run just these contenders.")
 @click.option("--plot", "plot_path", type=Path, help="Draw the base case as SVG in this file.")
 def main(names: tuple[str, ...], rounds: int, only: tuple[str, ...], plot_path: Path | None) -> None:
-    """Run the named scenarios; by default base, churn and remote-write."""
+    """Run the named scenarios; by default base, storm and tls."""
     raise_open_file_limit()
-    results: dict[str, Rounds] = {}
-    for name in SCENARIOS if "all" in names else names or ("base", "churn", "remote-write"):
-        scenario = replace(SCENARIOS[name], contenders=only or SCENARIOS[name].contenders)
-        try:
-            results[name] = _run(name, scenario, rounds)
-        except MissingPeerError as error:
-            raise click.ClickException(str(error)) from None
+    chosen = SCENARIOS if "all" in names else names or ("base", "storm", "tls")
+    scenarios = {name: replace(SCENARIOS[name], contenders=only or SCENARIOS[name].contenders) for name in chosen}
+    results: dict[str, Rounds] = {name: [] for name in scenarios}
+    try:
+        for number in range(1, rounds + 1):
+            for name, scenario in scenarios.items():
+                results[name].append(_run(f"{name}, round {number} of {rounds}", scenario, probed=name == "base"))
+    except MissingPeerError as error:
+        raise click.ClickException(str(error)) from None
+    for name, scenario in scenarios.items():
         _print_scenario(name, scenario, results[name])
     _print_goals(results)
     if plot_path and "base" in results:
@@ -64,19 +82,16 @@ def main(names: tuple[str, ...], rounds: int, only: tuple[str, ...], plot_path: 
     sys.exit(not _holds(results))
 
 
-def _run(name: str, scenario: Scenario, rounds: int) -> Rounds:
-    results: Rounds = []
-    for number in range(1, rounds + 1):
-        progress(f"{name}, round {number} of {rounds}: starting the fleet")
-        results.append({})
-        with tempfile.TemporaryDirectory() as scratch, simulated(scenario, Path(scratch)) as fleet:
-            config = scenario.write_config(Path(scratch))
-            for who in scenario.contenders:
-                with contenders.ALL[who](config) as contender:
-                    title = f"{name}, round {number} of {rounds}: {who}"
-                    results[-1][who] = measure(
-                        title, contender, fleet, scenario, ours=(name, who) == ("base", "federator")
-                    )
+def _run(title: str, scenario: Scenario, *, probed: bool) -> dict[str, Result]:
+    progress(f"{title}: starting the fleet")
+    results = {}
+    with tempfile.TemporaryDirectory() as scratch, simulated(scenario, Path(scratch)) as fleet:
+        config = scenario.write_config(Path(scratch))
+        for who in scenario.contenders:
+            with contenders.ALL[who](config) as contender:
+                results[who] = measure(
+                    f"{title}: {who}", contender, fleet, scenario, ours=probed and who == "federator"
+                )
     return results
 
 
@@ -101,34 +116,34 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
             "-" if math.isnan(n) else f"{n:{form}}" for n, form in zip(astuple(result), _COLUMNS.values(), strict=False)
         )
         print(f"{who:18}" + "".join(f"{cell:>14}" for cell in cells))
-    pairs = [("federator", peer) for peer in scenario.contenders[1:] if scenario.contenders[0] == "federator"]
-    pairs += [(who, "vmagent") for who in _WRITERS if {who, "vmagent"} <= rounds[0].keys()]
+    peer = next((each for each in _OTHERS if each in scenario.contenders), scenario.contenders[0])
+    pairs = [(who, peer) for who in scenario.contenders if who != peer]
     for who, peer in pairs:
         cpu, memory = (_ratio(rounds, peer, field, who) for field in ("cpu_ns_per_sample", "peak_mb"))
         print(f"{who} against {peer}: CPU per sample {cpu:.2f}, peak memory {memory:.2f}", flush=True)
 
 
 def _print_goals(results: dict[str, Rounds]) -> None:
-    rows = [
-        (title, _ratio(results[name], peer, field), reach, aim)
-        for title, name, peer, field, reach, aim in _RATIOS
-        if name in results and {"federator", peer} <= results[name][0].keys()
-    ]
-    written = results.get("remote-write", [{}])
-    rows += [
-        (title, _ratio(written, "vmagent", field, who), reach, aim)
-        for title, who, field, reach, aim in _REMOTE_WRITE
-        if {who, "vmagent"} <= written[0].keys()
-    ]
+    def figures(run: tuple[str, str], field: str) -> list[float]:
+        return [getattr(each[run[1]], field) for each in results.get(run[0], ()) if run[1] in each]
+
+    rows = []
+    for title, field, own, other, reach, aim in _GOALS:
+        ours = figures(own, field)
+        if ours and (theirs := figures(other, field) if other else [1.0] * len(ours)):
+            rows.append((title, statistics.median(a / b for a, b in zip(ours, theirs, strict=True)), reach, aim))
+    progress("timing changed pages")
+    changed = max(changes.costs(changes.scrapes(lines))[1] for lines in changes.PAGES.values())
+    rows.append(("CPU of a large page with 1% changed, against unchanged", changed, 2, 1.3))
     progress("timing the parsers")
     first, repeated = parser.speed_ups()
     rows.append(("Parser speed against prometheus-client's, repeated page", repeated, 50, 100))
     rows.append(("The same, on a first page", first, 10, 25))
-    if ours := _medians(results["base"]).get("federator") if "base" in results else None:
-        rows.append(("99th percentile of /-/healthy, in ms", ours.healthy_ms, 50, 20))
-        print(f"\nfederator status: {ours.status_seconds:.2f} s.")
-        print(f"Ten stalled readers add {ours.stalled_readers_mb:.0f} MB.")
-        print(f"A pull of one host: {ours.one_host_ms:.1f} ms; of one name: {ours.one_name_ms:.1f} ms.")
+    if base := _medians(results["base"]).get("federator") if "base" in results else None:
+        print(f"\nEvery target had been tried {base.warm_intervals:.1f} intervals after the start.")
+        print(f"federator status: {base.status_seconds:.2f} s.")
+        print(f"Ten stalled readers add {base.stalled_readers_mb:.0f} MB.")
+        print(f"A pull of one host: {base.one_host_ms:.1f} ms; of one name: {base.one_name_ms:.1f} ms.")
     print(f"\n{'Measure':58}{'Measured':>9}{'Reach':>7}{'Aim':>7}")
     for title, value, reach, aim in rows:
         met = [value <= goal if aim < reach else value >= goal for goal in (reach, aim)]
@@ -136,8 +151,9 @@ def _print_goals(results: dict[str, Rounds]) -> None:
 
 
 def _holds(results: dict[str, Rounds]) -> bool:
-    ours = ("federator", *_WRITERS)
-    if any(each[who].missed for rounds in results.values() for each in rounds for who in ours if who in each):
+    if any(
+        one.missed for rounds in results.values() for each in rounds for who, one in each.items() if who not in _OTHERS
+    ):
         return False
     base = results.get("base", [{}])
     if not {"federator", "vmagent"} <= base[0].keys():

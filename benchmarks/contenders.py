@@ -1,5 +1,6 @@
 """How each program is started, and how it hands its samples on."""
 
+import math
 import re
 import sys
 import tempfile
@@ -30,11 +31,14 @@ class Contender:
     pid: int
     address: str
     pushes: bool = False
+    match: str = ""  # what a reader selects, unless the scenario says
+    ready_seconds: float = math.nan  # from its start
+    warm_seconds: float = math.nan  # until it had tried every target
     pull_seconds: list[float] = field(default_factory=list)
     _pulled: int = 0
 
     def pull(self, match: str) -> None:
-        query = urlencode({"match[]": match})
+        query = urlencode({"match[]": match} if (match := match or self.match) else {})
         started = time.perf_counter()
         body = peers.get(f"http://{self.address}/federate?{query}", {"Accept-Encoding": "gzip"})
         self.pull_seconds.append(time.perf_counter() - started)
@@ -81,14 +85,17 @@ def _sink() -> Iterator[str]:
 
 
 @contextmanager
-def federator(config: Path, *flags: str, module: str = "federator") -> Iterator[Contender]:
+def federator(config: Path, *flags: str, module: str = "federator", match: str = "") -> Iterator[Contender]:
     address = peers.free_address()
     command = [sys.executable, "-m", module, "run", "--config", config, "--listen", address, *flags]
-    log = config.parent / "federator.log"
+    log, began = config.parent / "federator.log", time.monotonic()
     with peers.running(
         [*command, "--data-dir", tempfile.mkdtemp(dir=config.parent)], log, ready=f"http://{address}/-/ready"
     ) as process:
-        yield Contender(process.pid, address)
+        ready = time.monotonic() - began
+        if "influx:" not in config.read_text():  # hosts that push are waited for by the clock
+            peers.wait_until(lambda: peers.get(f"http://{address}/-/ready?warm=true"), 300)
+        yield Contender(process.pid, address, match=match, ready_seconds=ready, warm_seconds=time.monotonic() - began)
 
 
 @contextmanager
@@ -120,7 +127,7 @@ def prometheus(config: Path) -> Iterator[Contender]:
     address = peers.free_address()
     with peers.running(peers.prometheus_command(config, address), config.parent / "prometheus.log") as process:
         peers.wait_until(lambda: b'"health":"up"' in peers.get(f"http://{address}/api/v1/targets"))
-        yield Contender(process.pid, address)
+        yield Contender(process.pid, address, match='{job=~".+"}')
 
 
 @contextmanager
@@ -133,10 +140,11 @@ def without_profiles(config: Path) -> Iterator[Contender]:
 
 ALL = {
     "federator": federator,
+    "raw pull": partial(federator, match='{job=~".+",__name__!~"accel_.+"}'),
     "vmagent": vmagent,
     "prometheus": prometheus,
     "remote write": partial(remote_write, rule=_WITHOUT_ACCEL),
-    "with accel_*": remote_write,
+    "write all": remote_write,
     "without inventory": partial(federator, module="benchmarks.without_inventory"),
     "without profiles": without_profiles,
 }

@@ -2,12 +2,14 @@
 
 import asyncio
 import multiprocessing
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import trustme
 import uvloop
 
 from benchmarks.scenarios import Scenario
@@ -29,6 +31,10 @@ class _CountingLab(Lab):
     def __init__(self, scenario: Scenario, directory: Path) -> None:
         super().__init__(Fleet(scenario.spec()), directory, Endpoint("127.0.0.1", 0))
         self._scenario = scenario
+        if scenario.tls:
+            authority, self.tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            authority.issue_cert("127.0.0.1").configure_cert(self.tls)
+            authority.cert_pem.write_to_path(directory / "ca.pem")
         self._numbers = {exporter: n for n, exporter in enumerate(self.fleet.jobs["dcgm-exporter"])}
         for exporter in self._numbers:
             exporter.compresses = scenario.gzip

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlencode
 
 import psutil
 
@@ -32,6 +31,8 @@ class Result:
     pull_seconds: float
     missed: float
     handed_on: float  # for each sample scraped; above 1 since `up` and `scrape_*` go along
+    ready_intervals: float
+    warm_intervals: float
     # Probes, in the base case only.
     healthy_ms: float = math.nan  # the 99th percentile
     status_seconds: float = math.nan
@@ -62,6 +63,8 @@ def measure(name: str, contender: Contender, fleet: RunningFleet, scenario: Scen
         pull_seconds=statistics.median(pulls) if pulls else nothing,
         missed=served.missed,
         handed_on=handed_on / samples,
+        ready_intervals=contender.ready_seconds / scenario.interval,
+        warm_intervals=contender.warm_seconds / scenario.interval,
         **(_probe(name, contender, scenario) if ours else {}),  # after the CPU figure, which they would add to
     )
 
@@ -94,9 +97,7 @@ def _probe(name: str, contender: Contender, scenario: Scenario) -> dict[str, flo
     with ExitStack() as readers:
         for _ in range(10):  # spread over an interval, so that each holds other snapshots
             reader = readers.enter_context(socket.create_connection((host, int(port))))
-            reader.sendall(
-                f"GET /federate?{urlencode({'match[]': scenario.match})} HTTP/1.1\r\nHost: x\r\n\r\n".encode()
-            )
+            reader.sendall(b"GET /federate HTTP/1.1\r\nHost: x\r\n\r\n")
             time.sleep(scenario.interval / 10)
         time.sleep(scenario.interval)
         return found | {"stalled_readers_mb": (process.memory_info().rss - before) / 1e6}

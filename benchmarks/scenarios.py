@@ -6,14 +6,16 @@ from pathlib import Path
 
 from federator.lab.fleet import FleetSpec
 
-RAW = '{job=~".+",__name__!~"accel_.+"}'
+_XIDS = (13, 31, 48, 62, 63, 74, 79, 94, 95, 119, 120)
+_HEAT = re.compile(r"(?m)^DCGM_FI_DEV_GPU_TEMP(\{.*\}) .*\n")
+_IPU_ERROR = re.compile(r"(?m)^(gcipuinfo_ipu_error_state\{.*\}) 0$")
 _LABELDROP = "{action: labeldrop, regex: 'DCGM_FI_DRIVER_VERSION|part_number'}"
 _JOB = """
   - job_name: {job}
     file_sd_configs: [{{files: [{directory}/{job}.json]}}]
     relabel_configs: [{{source_labels: [__address__], regex: '([^/]+)/.*', target_label: __address__}}]
     metric_relabel_configs: [{rule}]
-"""
+{more}"""
 
 
 @dataclass(frozen=True)
@@ -23,13 +25,15 @@ class Scenario:
     interval: int = 5
     warm_up: int = 2  # intervals
     intervals: int = 5
-    match: str = RAW
+    match: str = ""  # none, as in the job that `federator run` prints
     rule: str = _LABELDROP
     churn: bool = False
     gzip: bool = False
     timestamps: bool = False
     copies: int = 1  # of each DCGM sample, on one page
     gaudi: int = 0
+    storm: bool = False  # every device is sick in a new way on every scrape
+    tls: bool = False
 
     def spec(self) -> FleetSpec:
         quiet = {"controller": False, "job_seconds": 0, "churn_seconds": 0, "collect_seconds": 0}
@@ -38,8 +42,10 @@ class Scenario:
 
     def write_config(self, directory: Path) -> Path:
         """One file for every contender: a target rule, a sample rule, and otherwise the defaults."""
+        more = f"    scheme: https\n    tls_config: {{ca_file: {directory}/ca.pem}}\n" if self.tls else ""
         jobs = "".join(
-            _JOB.format(job=job, directory=directory, rule=self.rule) for job in ("vipu-agents", "dcgm-exporter")
+            _JOB.format(job=job, directory=directory, rule=self.rule, more=more)
+            for job in ("vipu-agents", "dcgm-exporter")
         )
         path = directory / "prometheus.yml"
         path.write_text(
@@ -50,6 +56,11 @@ class Scenario:
     def edit(self, page: str, dcgm_number: int | None, now: float) -> str:
         if self.churn and dcgm_number is not None:  # a tenth of the DCGM nodes is a twentieth of the targets
             page = page.replace('pod="train-0-', f'pod="train-{int(now / self.interval + dcgm_number) // 10}-')
+        if self.storm:
+            turn = int(now / self.interval)
+            code = _XIDS[turn % len(_XIDS)]
+            page += "".join([f"DCGM_FI_DEV_XID_ERRORS{labels} {code}\n" for labels in _HEAT.findall(page)])
+            page = _IPU_ERROR.sub(rf"\1 {turn % 2}", page)
         if self.timestamps:
             stamp = f" {1_700_000_000_000 + int(now * 1000)}"
             page = "".join([f"{line}\n" if line[0] == "#" else f"{line}{stamp}\n" for line in page.splitlines()])
@@ -63,15 +74,16 @@ class Scenario:
 
 _RENAME = "{source_labels: [__name__], regex: 'DCGM_FI_PROF_(.+)', target_label: __name__, replacement: DCGM_FI_P_$1}"
 SCENARIOS = {
-    "base": Scenario(("federator", "vmagent", "prometheus")),
+    "base": Scenario(("federator", "vmagent", "raw pull", "remote write", "write all")),
+    "storm": Scenario(("federator",), storm=True),
+    "tls": Scenario(("federator",), tls=True),
+    "prometheus": Scenario(("federator", "prometheus")),
     "churn": Scenario(churn=True),
-    "remote-write": Scenario(("remote write", "with accel_*", "vmagent")),
     "parts": Scenario(("federator", "without inventory", "without profiles")),
     "gzip": Scenario(gzip=True),
     "timestamps": Scenario(timestamps=True),
     "big-page": Scenario(("federator",), targets=1, copies=500),  # vmagent refuses a page of this size
     "name-rule": Scenario(rule=_RENAME, churn=True),
-    "accel": Scenario(("federator",), match='{__name__=~"accel_.+"}'),
     "800": Scenario(("federator",), targets=800, interval=15, warm_up=2, intervals=2),
     "8000": Scenario(("federator",), targets=8000, interval=15, warm_up=2, intervals=2),
     "gaudi": Scenario(("federator",), targets=0, gaudi=31, interval=15, warm_up=1, intervals=4, match="up"),

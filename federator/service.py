@@ -21,7 +21,7 @@ from federator.fleet.store.database import Database
 from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
-from federator.outputs.event_log import log_event
+from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.series.layout import Snapshot
@@ -31,7 +31,7 @@ from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
-from federator.system.turns import paced
+from federator.system.turns import paced, pause
 from federator.web.app import make_runner
 from federator.web.auth import Auth
 from federator.web.connections import Connections
@@ -40,6 +40,8 @@ from federator.web.state import State
 
 log = logging.getLogger(__name__)
 
+# How long it waits for first scrapes before it serves what it has: half an interval, within these seconds.
+_SHORTEST_START, _LONGEST_START = 3.0, 5.0
 _SPARE_FILES = 200  # beside one socket for each target
 
 
@@ -55,7 +57,7 @@ class Service:
         database = Database(data_dir) if data_dir else None
         stored, refusal = persister.load(database)
         view, fleet = View(), Fleet(config.fleet, Clock(), stored)
-        fleet.journal.on_event = log_event
+        fleet.journal.on_event = self._event_log = EventLog()
         intake = Intake(view, fleet)
         discovery, scheduler, receiver = (
             Discovery(config.jobs, data_dir, shard=shard),
@@ -96,11 +98,13 @@ class Service:
                     tasks.create_task(part.run())
                 if state.remote_write:
                     tasks.create_task(state.remote_write.run())
+                tasks.create_task(self._event_log.run())
                 self._set_writers(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
                 tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
-                await self._become_ready()
+                tasks.create_task(self._become_ready())
+                await self._try_every_target()
         finally:
             await runner.cleanup()
 
@@ -161,6 +165,14 @@ class Service:
             await self.reload()
 
     async def _become_ready(self) -> None:
+        """A slow target or source delays only itself. Meanwhile its hosts are served with their stored findings."""
+        state = self.state
+        interval = min((job.targets.interval for job in state.config.jobs), default=0)
+        await pause(state.started, min(max(interval / 2, _SHORTEST_START), _LONGEST_START))
+        await paced(state.intake.catch_up())
+        state.ready.set()
+
+    async def _try_every_target(self) -> None:
         state = self.state
         await state.discovery.complete.wait()
         waiting = list(state.discovery.targets())
@@ -176,6 +188,7 @@ class Service:
         await paced(state.intake.catch_up())
         state.fleet.start()
         await paced(state.intake.catch_up())
+        state.started.set()
         state.ready.set()
         _warn_of_idle_overrides(state)
         scrapers = state.scheduler.scrapers.values()

@@ -1,5 +1,6 @@
 """The commands. Exit status: 0 fine, 1 the thing checked is not fine, 2 bad usage or config."""
 
+import os
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +21,10 @@ _MODULES = {
     "scrape": "scrape",
     "check": "check",
 }
+
+
+# NumPy would start a thread for each core, and federator multiplies no matrices.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 class _Commands(click.Group):

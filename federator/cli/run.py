@@ -25,6 +25,7 @@ from federator.relabel.shards import Shard
 from federator.service import Service
 from federator.system.listening import Endpoint, raise_open_file_limit
 from federator.system.listening import listen as open_listener
+from federator.web.waiting import wait_until_unlocked
 
 _COLLECT_SECONDS = 300
 _PUSH_INTERVAL = 10.0  # Telegraf's own flush interval
@@ -125,6 +126,13 @@ async def serve(
     asyncio.get_running_loop().call_later(_COLLECT_SECONDS, _collect)
     # While a thread parses YAML, the loop waits this long after each system call. Python's 5 ms would stop scrapes.
     sys.setswitchinterval(0.0005)
+    loop = asyncio.get_running_loop()
+    loop.add_signal_handler(signal.SIGHUP, lambda: None)  # the config has only just been read
+    await wait_until_unlocked([data_dir, data_dir / "remote-write" / "running"], listener, web or WebConfig())
     service = Service(config, data_dir, load, shard)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, service.request_reload)
-    await service.run(listener, web)
+    loop.add_signal_handler(signal.SIGHUP, service.request_reload)
+    watching = loop.create_task(service.state.overload.run())  # only here is the loop federator's alone
+    try:
+        await service.run(listener, web)
+    finally:
+        watching.cancel()

@@ -15,6 +15,10 @@ class UnreachableError(RequestError):
     """No server answered."""
 
 
+class TimedOutError(UnreachableError):
+    """The answer did not come in time, which may be the fault of either side."""
+
+
 _STATUS_REMEDIES = {
     401: "set basic_auth or authorization, or check the credentials",
     403: "check the credentials and what they are allowed to read",

@@ -3,6 +3,8 @@
 Nothing changes but in `apply`, `advance` and the commands, which the service calls. Taking a view changes nothing.
 """
 
+import logging
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -31,7 +33,11 @@ from federator.fleet.verdict import Judge
 from federator.steps import Steps
 from federator.system.clock import Clock
 
-HOSTS_AT_ONCE = 128
+log = logging.getLogger(__name__)
+
+_OWN_FAILURE = "federator failed on its readings; please report it with the log"
+_FAILURES_LOGGED = 20
+_HOSTS_AT_ONCE = 16
 _DEVICES_A_SECOND = 1000  # how fast the fleet is gone through to compare peers
 
 
@@ -49,7 +55,9 @@ class Fleet:
         self._relays: dict[int, Relay] = {}
         self._remote_changed: dict[RemoteHost, None] = {}
         self._own: dict[Host, HostView] = {}  # of those that are served
+        self._failed: set[str] = set()
         self._started = False
+        self._next_due = 0.0  # no host is due before this
         self._peers_due = 0.0
         for record in stored.hosts:
             self.hosts.add(record)
@@ -81,7 +89,7 @@ class Fleet:
 
     def start(self) -> None:
         """Every target known at start has been added."""
-        self._started = True
+        self._started, self._next_due = True, 0.0
         for host in self.hosts:
             host.due = 0
 
@@ -103,7 +111,11 @@ class Fleet:
                 self._remote_changed.update(dict.fromkeys(relay.observe(observation, now)))
             elif self._relays:
                 self._drop_relay(key)
-            self.targets.observe(key, observation, now)
+            try:
+                self.targets.observe(key, observation, now)
+            except Exception:  # noqa: BLE001 - a fault of federator's own on one page must not reach the others
+                self._report_failure(self.targets[key].labels.get("instance", ""))
+                self.targets.observe(key, Observation(time=observation.time, error=_OWN_FAILURE, excused=True), now)
         self.update(now)
         self.hosts.changed = waiting
 
@@ -113,15 +125,17 @@ class Fleet:
         if now >= self._peers_due:
             self._peers_due = now + max(1, len(self._table.blocks["device"].values) / _DEVICES_A_SECOND)
             self._engine.compare_peers(now)
-        for host in [host for host in self.hosts if host.due <= now]:
-            host.needs_verdict, self.hosts.changed[host] = True, None
+        if now >= self._next_due:
+            self._next_due = min((host.due for host in self.hosts if host.due > now), default=math.inf)
+            for host in [host for host in self.hosts if host.due <= now]:
+                host.needs_verdict, self.hosts.changed[host] = True, None
         for relay in self._relays.values():
             if relay.error and not relay.overdue and now >= relay.failing_since + self.config.down_after:
                 relay.overdue = True
                 self._rewire_relayed(relay)
         while self.hosts.changed or self._remote_changed:
             waiting = self.hosts.changed
-            self.hosts.changed = {host: waiting.pop(host) for host in list(islice(waiting, HOSTS_AT_ONCE // 8))}
+            self.hosts.changed = {host: waiting.pop(host) for host in list(islice(waiting, _HOSTS_AT_ONCE))}
             self.update(self.clock.now())
             self.hosts.changed = waiting
             yield
@@ -133,7 +147,27 @@ class Fleet:
             self.hosts.changed, self._remote_changed = {}, {}
             self._update_relayed(remote)
             if hosts := [host for host in hosts if self._is_kept(host)]:
-                self._update(hosts, now)
+                self._update_or_isolate(hosts, now)
+
+    def _update_or_isolate(self, hosts: Sequence[Host], now: float) -> None:
+        """A host on which federator itself fails is shown as unknown, and holds up no other."""
+        try:
+            self._update(hosts, now)
+        except Exception:  # noqa: BLE001 - it is logged below
+            for host in hosts:
+                host.needs_wiring, host.due = True, math.inf
+                if len(hosts) > 1:
+                    self._update_or_isolate([host], now)
+                    continue
+                self._report_failure(host.record.key.name)
+                self.hosts.changed.pop(host, None)
+                if old := self._own.get(host):
+                    self._own[host] = views.unseen(old, _OWN_FAILURE)
+
+    def _report_failure(self, name: str) -> None:
+        if len(self._failed) < _FAILURES_LOGGED and name not in self._failed:
+            self._failed.add(name)
+            log.exception("%s: unexpected error", name)  # noqa: LOG004 - its callers are handlers
 
     def _is_kept(self, host: Host) -> bool:
         if host in self.hosts:
@@ -178,7 +212,7 @@ class Fleet:
             self.hosts.erase(host, now, "")
         elif not host.needs_wiring:
             self._judge.judge(host, now, started=self._started)
-        host.needs_verdict = False
+        host.needs_verdict, self._next_due = False, min(self._next_due, host.due)
         if record.retired and record.gone_since is not None and now >= record.gone_since + REMEMBER_SECONDS:
             self.hosts.erase(host, now, "its host has been gone for too long")
         elif host.needs_wiring:

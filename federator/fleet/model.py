@@ -286,6 +286,7 @@ class Observation(NamedTuple):
     values: Sequence[bytes] = ()
     time: float = 0.0  # Unix seconds, for the timestamps of series
     error: str = ""
+    excused: bool = False  # the error may be federator's own, as it is overloaded
     silence: Silence | None = None
     blank: bool = False  # the page has no samples at all
     filling: bool = False  # it began to push so lately that its slower readings may be yet to come

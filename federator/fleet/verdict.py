@@ -147,7 +147,7 @@ def _sight_of_exporter(key: FindingKey, sources: Sequence[HostSource], *, waitin
         "exporter_flaky": source.scrapes < RECENT_SCRAPES,
         "exporter_frozen": not source.has_moved,
     }
-    return "indefinitely" if source.status == "pending" or unproven.get(key.kind) else "stopped"
+    return "indefinitely" if source.status == "pending" or source.excused or unproven.get(key.kind) else "stopped"
 
 
 def _set_states(host: Host) -> None:

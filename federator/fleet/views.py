@@ -1,6 +1,7 @@
 """Make a host's view from what is held of it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from federator.fleet.inventory.host import Host
 from federator.fleet.inventory.records import Peer
 from federator.fleet.inventory.source import HostSource
 from federator.fleet.model import Blind, DeviceView, Finding, HostView, Part, Rows
-from federator.fleet.readings.table import Table
+from federator.fleet.readings.table import NO_VALUES, Table, as_rows
 from federator.formats.verdicts import SEVERITIES
 
 _NO_PEER = Peer()
@@ -70,6 +71,13 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
         blind,
         any("allocated" in each.columns for each in good),
     )
+
+
+def unseen(view: HostView, note: str) -> HostView:
+    """With its findings, and no readings: its rows may be another's by now."""
+    devices = tuple(each._replace(state="unknown", workloads=()) for each in view.devices)
+    rows = {"host": as_rows([NO_VALUES]), "device": as_rows([NO_VALUES] * len(devices))}
+    return replace(view, devices=devices, parts={}, rows=rows, known=0, note=note)
 
 
 def _why_unknown(host: Host) -> str:

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from federator.client.bodies import ends_by_closing
-from federator.client.errors import RequestError, UnreachableError, status_error
+from federator.client.errors import RequestError, TimedOutError, status_error
 from federator.client.session import Client, Headers, Reply, Route
 from federator.config.jobs import Job
 from federator.config.model import Protocol
@@ -56,7 +56,7 @@ class Fetcher:
                     route, self._headers(timeout), lambda reply: self._read(reply, open_reader)
                 )
         except TimeoutError:
-            raise UnreachableError(
+            raise TimedOutError(
                 f"no whole page within scrape_timeout of {format_duration(timeout)}; "
                 "check the exporter and the network, or raise the timeout"
             ) from None

@@ -5,7 +5,6 @@ for that moment, since the fleet's checks cost nearly the same for one target an
 """
 
 import asyncio
-import logging
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from time import perf_counter
@@ -15,9 +14,8 @@ from federator.fleet.model import Observation, TargetInfo
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
+from federator.system.overload import Overload
 from federator.system.turns import paced, pause
-
-log = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.25
 _TARGETS_AT_ONCE = 128
@@ -27,6 +25,7 @@ _REST_FACTOR = 100  # it rests this many times as long as it worked, up to a tic
 class Intake:
     def __init__(self, view: View, fleet: Fleet) -> None:
         self.fleet = fleet
+        self.overload = Overload()
         self._view = view
         self._waiting: dict[int, tuple[Sequence[Snapshot], Observation | None]] = {}
         self._wake = asyncio.Event()

@@ -4,7 +4,7 @@ import logging
 import time
 from dataclasses import dataclass, field, replace
 
-from federator.client.errors import RequestError
+from federator.client.errors import RequestError, TimedOutError
 from federator.client.session import Route
 from federator.config.jobs import Job
 from federator.formats.exposition import PageError
@@ -16,6 +16,7 @@ from federator.ingest.target_state import TargetState
 from federator.relabel.targets import Target
 from federator.series.binding import SampleLimitError
 from federator.series.report import Report
+from federator.system.overload import NOTICE
 from federator.system.turns import paced
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,7 @@ class Scraper(TargetState):
         """Whatever goes wrong with the request or the page is recorded as this target's failure."""
         started, clock, totals = time.time(), time.monotonic(), self.pool.totals
         size, scraped, kept, limits = 0, 0, 0, (self.target.timeout, self.job.config.sample_limit)
+        excused = False
         try:
             if self.pool.refusal:
                 raise RequestError(self.pool.refusal)
@@ -77,6 +79,9 @@ class Scraper(TargetState):
             return
         except SampleLimitError as failure:
             error, scraped, kept = str(failure), failure.scraped, failure.kept
+        except TimedOutError as failure:
+            excused = self._intake.overload.active
+            error = f"no whole page in time: {NOTICE}" if excused else str(failure)
         except (PageError, RequestError) as failure:
             error, size = str(failure), -1 if isinstance(failure, TooLargeError) else size
         except Exception as failure:
@@ -94,7 +99,8 @@ class Scraper(TargetState):
             error,
             Report(False, time.monotonic() - clock, scraped, kept, 0, *limits, size),
             started,
-            logged=error == self.pool.refusal,
+            logged=excused or error == self.pool.refusal,
+            excused=excused,
         )
 
     def _open_reader(self, openmetrics: bool) -> PageReader:

@@ -174,7 +174,12 @@ class Sender(TargetState):
         else:
             self._proofs, self._first_proof, self._began = {}, math.inf, math.inf
             error = f"nothing was pushed within the ttl of {format_duration(ttl)}; check Telegraf on the host"
-            self.fail(error, Report(False, 0, 0, 0, 0, 0, 0, 0), self._intake.fleet.clock.wall(now))
+            self.fail(
+                error,
+                Report(False, 0, 0, 0, 0, 0, 0, 0),
+                self._intake.fleet.clock.wall(now),
+                excused=self._intake.overload.active,
+            )
 
     def publish(self, time: float) -> Steps[None]:
         cache, added = self.cache, 0

@@ -98,11 +98,11 @@ class TargetState:
         )
         self._publish(report, snapshot.time, observation, snapshot)
 
-    def fail(self, error: str, report: Report, time: float, *, logged: bool = False) -> None:
+    def fail(self, error: str, report: Report, time: float, *, logged: bool = False, excused: bool = False) -> None:
         if self.up is not False and not logged:
             log.warning("%s is down: %s", self, error)
         self.up, self.error, self.values = False, error, ()
-        self._publish(report, time, Observation(time=time, error=error))
+        self._publish(report, time, Observation(time=time, error=error, excused=excused))
 
     def _publish(self, report: Report, time: float, observation: Observation | None, *pages: Snapshot) -> None:
         self.started, self.duration = time, report.duration

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 import time
 from collections.abc import Iterable
 from itertools import count
@@ -33,6 +34,7 @@ class Lab:
         self.config_path = directory / CONFIG_FILE
         self.addresses: dict[Exporter, str] = {}
         self.control = first  # where faults are set off while it runs
+        self.tls: ssl.SSLContext | None = None  # for the exporters
         self._asked: asyncio.Queue[Fault] = asyncio.Queue()
         self._wanted_control = control
         self._pager = Pager()
@@ -49,7 +51,7 @@ class Lab:
                 listener = listen(self._first._replace(port=self._first.port and self._first.port + offset))
                 endpoint = Endpoint.reaching(listener)
                 self.addresses[exporter], self._by_port[endpoint.port] = str(endpoint), exporter
-                await web.SockSite(self._runner, listener).start()
+                await web.SockSite(self._runner, listener, ssl_context=self.tls).start()
             following = self._first._replace(port=self._first.port and self._first.port + len(self.addresses))
             listener = listen(self._wanted_control, "--control") if self._wanted_control else listen(following)
             self.control = Endpoint.reaching(listener)

@@ -1,18 +1,55 @@
 """Each event as one line of the log, which stands alone."""
 
+import asyncio
 import logging
+from collections import Counter
+from time import monotonic
 
 from federator.fleet.model import Event
 from federator.formats.units import format_duration
 
 log = logging.getLogger(__name__)
 
+_BURST = 200
+_LINES_A_SECOND = 2.0
+_SUMMARY_SECONDS = 10.0
 
-def log_event(event: Event) -> None:
+
+class EventLog:
+    """In a storm it leaves lines out, and says how many. Critical ones have an allowance of their own."""
+
+    def __init__(self) -> None:
+        self._allowances = {True: (_BURST + 0.0, monotonic()), False: (_BURST + 0.0, monotonic())}
+        self._left_out: Counter[bool] = Counter()
+
+    def __call__(self, event: Event) -> None:
+        if event.event == "added" and not event.card:
+            return
+        critical, now = event.severity == "critical", monotonic()
+        lines, since = self._allowances[critical]
+        lines = min(_BURST, lines + (now - since) * _LINES_A_SECOND)
+        self._allowances[critical] = lines - (lines >= 1), now
+        if lines >= 1:
+            _write(event)
+        else:
+            self._left_out[critical] += 1
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_SUMMARY_SECONDS)
+            if left_out := self._left_out:
+                self._left_out = Counter()
+                log.warning(
+                    "%d events were left out of this log, %d of them critical; 'federator status' has what is open",
+                    left_out.total(),
+                    left_out[True],
+                )
+
+
+def _write(event: Event) -> None:
     host = f"{event.host.name} of cluster {event.host.cluster}" if event.host.cluster else event.host.name
     if not event.finding:
-        if event.card or event.event != "added":
-            log.info("%s: %s", host, event.message)
+        log.info("%s: %s", host, event.message)
         return
     place = f"{host} {event.identity}" if event.identity.device and not event.message.startswith("device ") else host
     jobs = "".join(f"; workload {name}" for name in dict.fromkeys(map(str, event.workloads)))

@@ -1,6 +1,7 @@
 """Files that other programs read while they are written."""
 
 import errno
+import fcntl
 import os
 import tempfile
 from collections.abc import Collection, Iterable
@@ -85,3 +86,25 @@ def expand(pattern: Path) -> list[Path]:
         return sorted(path for path in pattern.parent.iterdir() if fnmatchcase(path.name, pattern.name))
     except OSError:
         return []
+
+
+def try_lock(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:  # a file system with no such locks, as some NFS mounts are
+        return True
+    return True
+
+
+def is_locked(path: Path) -> bool:
+    """Whether another process holds the lock on this file or directory."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        return not try_lock(descriptor)
+    finally:
+        os.close(descriptor)

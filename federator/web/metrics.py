@@ -77,7 +77,8 @@ class _Collector:
 
     def collect(self) -> Iterator[Metric]:
         yield _gauge("build_info", "The running version.", ["version"], {(__version__,): 1})
-        yield _gauge("ready", "1 once every target known at start has been tried.", [], {(): self.state.ready.is_set()})
+        yield _gauge("ready", "1 once it serves series.", [], {(): self.state.ready.is_set()})
+        yield _gauge("overloaded", "1 while it is short of CPU.", [], {(): self.state.overload.active})
         yield _gauge("series", "Series in the view.", [], {(): sum(len(each.layout) for each in self.cut.snapshots)})
         yield from self._scraping()
         yield from self._discovery()
@@ -106,6 +107,11 @@ class _Collector:
         yield _gauge("blind_devices", "Devices that a check lacks the readings for.", ["check", "vendor"], self.blind)
         yield _gauge("inventory_up", "0 while the inventory cannot be stored.", [], {(): not state.persister.error})
         yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.persister.writes)
+        journal = state.fleet.journal
+        yield _total("events_evicted", "Old events that gave way to new ones.", journal.evicted)
+        yield _total(
+            "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
+        )
         yield _gauge("config_up", "0 while the config on disk is refused.", [], {(): not state.reload_errors})
         yield _total("config_reloads", "Times that a config was taken into use after the first.", state.reloads)
         yield _total("push_batches", "Batches of line protocol received.", receiver.batches)

@@ -5,6 +5,7 @@ from itertools import islice
 from time import monotonic
 
 from federator.formats.units import format_duration
+from federator.system.overload import NOTICE
 from federator.web.state import State
 
 NO_TARGET_SECONDS = 300.0
@@ -13,7 +14,14 @@ _WARNINGS_LISTED = 10
 
 def problems(state: State) -> list[str]:
     reload = state.reload_errors and "the config was refused, and the old one runs on: " + state.reload_errors
-    own = (state.persister.error, reload, *(writer.error for writer in state.writers))
+    starting = "" if state.started.is_set() else "it is still starting, and has not tried every target yet"
+    own = (
+        starting,
+        NOTICE * state.overload.active,
+        state.persister.error,
+        reload,
+        *(writer.error for writer in state.writers),
+    )
     sending = state.remote_write.status().problems if state.remote_write else ()
     warnings = dict.fromkeys(warning for host in state.fleet.served() for warning in host.warnings)
     more = [f"and {len(warnings) - _WARNINGS_LISTED} more such warnings"] if len(warnings) > _WARNINGS_LISTED else []

@@ -18,6 +18,7 @@ from federator.ingest.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
+from federator.system.overload import Overload
 
 if TYPE_CHECKING:
     from federator.outputs.remote_write.writer import RemoteWriter
@@ -34,12 +35,17 @@ class State:
     scheduler: Scheduler
     receiver: Receiver
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
-    ready: asyncio.Event
+    ready: asyncio.Event  # it serves what it has
+    started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
     accel: AccelSeries = field(default_factory=AccelSeries)
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""
     reloads: int = 0
     remote_write: "RemoteWriter | None" = None
+
+    @property
+    def overload(self) -> Overload:
+        return self.intake.overload
 
     def targets(self) -> Iterator[TargetState]:
         yield from list(self.scheduler.scrapers.values())
@@ -50,11 +56,13 @@ STATE = web.AppKey("state", State)
 
 
 def require_ready(request: web.Request, *, warm: bool = False) -> State:
-    """With `warm`, the hosts that push must also have had time to."""
+    """With `warm`, every target must also have been tried, and the hosts that push have had time to."""
     state = request.app[STATE]
     if not state.ready.is_set():
         text = "federator is not ready: some targets have not been tried yet.\n"
         raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
-    if warm and not state.receiver.warm:
-        raise web.HTTPServiceUnavailable(text="federator has just started, and some pushes may be yet to come.\n")
+    if warm and not (state.started.is_set() and state.receiver.warm):
+        raise web.HTTPServiceUnavailable(
+            text="federator has just started, and some pages or pushes may be yet to come.\n"
+        )
     return state

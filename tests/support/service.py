@@ -115,7 +115,7 @@ async def running(directory, config, ready=True, shard=None, web=None):
         task = asyncio.create_task(service.run(listener, web))
         try:
             if ready:
-                await eventually(lambda: task.done() or service.state.ready.is_set())
+                await eventually(lambda: task.done() or service.state.started.is_set())
             async with aiohttp.ClientSession() as session:
                 yield Running(service, address, session)
         finally:

@@ -19,7 +19,7 @@ from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Condition, ConditionAt, FindingKey, Host
 from federator.fleet.inventory.records import BaselineKey, shared
 from federator.fleet.readings.filling import Batch
-from federator.fleet.readings.table import NO_DEVICE, Block, Place, Table, as_rows
+from federator.fleet.readings.table import NO_DEVICE, Block, Place, Table
 from federator.formats.readings import DEVICE_FACTS
 
 _STEPS_KEPT = 64
@@ -91,7 +91,7 @@ class Engine:
     def compare_peers(self, now: float) -> None:
         """Work out what is usual among each device's peers. Only devices that meet a case's other conditions count."""
         block = self._table.blocks["device"]
-        figures = Figures(block, as_rows(range(len(block.values))), self._tunings, self._journal, now)
+        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, self._journal, now)
         for rule in self._levels:
             for test in rule.case.when if rule.scope == "device" and all(map(figures.has, rule.readings)) else ():
                 if test.peers:

@@ -51,6 +51,8 @@ class Journal:
     def __init__(self, clock: Clock, stored: Stored) -> None:
         self.unsaved = Unsaved.nothing()
         self.on_event: Callable[[Event], None] = lambda _: None
+        self.evicted = 0  # events
+        self.folded = 0  # occurrences that got no finding of their own
         self._clock = clock
         self._open = {each.finding.id for each in stored.findings if each.finding.is_open}
         self._major: deque[Event] = deque()
@@ -135,5 +137,7 @@ class Journal:
             oldest = queue.popleft()
             if oldest.finding_id in self._open and oldest.finding_id not in self._pinned:
                 self._pinned[oldest.finding_id] = oldest
-            elif self.unsaved.events.pop(oldest.id, None) is None:
+                return
+            self.evicted += 1
+            if self.unsaved.events.pop(oldest.id, None) is None:
                 self.unsaved.events[oldest.id] = None

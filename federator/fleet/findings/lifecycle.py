@@ -23,6 +23,7 @@ from federator.profiles.devices import Workload
 
 # An occurrence stays open this long, so that a counter which its exporter refreshes every 30 s reads as one rise.
 OCCURRENCE_SECONDS = 60.0
+CODES_OF_A_KIND = 3  # on one card, of one severity and, if they are critical, of one action
 _WORKLOADS_KEPT = 16
 _FAULTS_KEPT = 16
 
@@ -47,7 +48,8 @@ class Lifecycle:
             finding = None
         lasts = min(OCCURRENCE_SECONDS, self.config.hold) if condition.lasts is None else condition.lasts
         if finding is None:
-            self._open(host, condition, open_until=now + lasts)
+            if not self._folded(host, condition):
+                self._open(host, condition, open_until=now + lasts)
             return
         again = replace(
             self._restated(host, finding, condition),
@@ -72,7 +74,8 @@ class Lifecycle:
             host.unseen.pop(key, None)
             due = min(due, self._hold_open(host, condition, now))
         for key in [key for key in host.pending if key not in conditions]:
-            if (deadline := self._waits_until(host, key, sight, now)) <= now:
+            # An exporter must fail for its whole wait, with nothing to excuse it.
+            if key.source or (deadline := self._waits_until(host, key, sight, now)) <= now:
                 del host.pending[key]
             else:
                 due = min(due, deadline)
@@ -119,6 +122,21 @@ class Lifecycle:
         host.findings[FindingKey.of(finding)] = finding
         host.needs_verdict = True
         self._journal.finding_changed(host.record, finding)
+
+    def _folded(self, host: Host, condition: Condition) -> bool:
+        """A card that reports one code after another gets only so many findings. The latest counts the others."""
+        key = condition.key
+        alike = [
+            each
+            for each in host.findings.values()
+            if (each.kind, each.card, each.severity) == (key.kind, key.card, condition.severity)
+            and (each.severity != "critical" or (each.is_open and each.action == condition.action))
+        ]
+        if not key.code or len(alike) < CODES_OF_A_KIND:
+            return False
+        self.put(host, replace(alike[-1], count=alike[-1].count + condition.times))
+        self._journal.folded += condition.times
+        return True
 
     def _hold_open(self, host: Host, condition: Condition, now: float) -> float:
         key, finding = condition.key, host.findings.get(condition.key)

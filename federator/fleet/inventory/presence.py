@@ -113,7 +113,7 @@ def _exporter_conditions(
         def about(kind: str, since: float, what: str, wait: float = 0, source: HostSource = source) -> Condition:
             return Condition(FindingKey(kind, source=source.id), since, f"{source} {what}", wait)
 
-        if source.status == "failing":
+        if source.status == "failing" and not source.excused:
             yield about("exporter_down", source.since, f"is down: {source.error}", config.down_after)
         elif source.status == "empty":
             yield about("exporter_empty", source.since, "shows no device", config.down_after)

@@ -34,6 +34,7 @@ class HostSource:
     time: float = 0.0
     error: str = ""
     silence: Silence | None = None
+    excused: bool = False
     blank: bool = False
     filling: bool = False
     unrecognised: bool = False
@@ -74,7 +75,7 @@ class HostSource:
         return labels if labels.get("host") == host else {**labels, "host": host}
 
     def take_details(self, observation: Observation) -> None:
-        self.error, self.blank = observation.error, observation.blank
+        self.error, self.excused, self.blank = observation.error, observation.excused, observation.blank
         self.unrecognised, self.filtered = observation.unrecognised, observation.filtered
 
     def shown(self) -> Iterator[tuple[int, DeviceRecord]]:

@@ -156,7 +156,7 @@ class Targets:
             host.needs_verdict = True
         source.values, source.time, source.silence = observation.values, observation.time, silence
         source.scrapes += 1
-        if source.failures or observation.error:
+        if (source.failures or observation.error) and not observation.excused:
             source.failures = (source.failures << 1 | bool(observation.error)) & _RECENT
             host.needs_verdict = True
         if source.status == "good":
@@ -181,7 +181,7 @@ class Targets:
                 host = self._move_to_its_machine(target, name, bound, now)
                 source.ambiguous_since, source.outdated = None, False
                 self._hosts.match(host, source, bound, now)
-        if status != source.status and not {status, source.status} <= {"failing", "empty"}:
+        if source.excused or (status != source.status and not {status, source.status} <= {"failing", "empty"}):
             source.since = now
         if status == "good" or status != source.status:
             self._hosts.rewire(host)

@@ -14,6 +14,7 @@ from federator.config.profile import Profile
 from federator.fleet.model import Readings, Rows
 
 SCRATCH = 0  # the row that takes values which nobody reads
+NO_VALUES = 1  # and one that never has any
 NO_DEVICE = -1
 
 
@@ -44,11 +45,11 @@ class Block:
     def __init__(self, scope: str) -> None:
         self.scope = scope
         self.columns: dict[str, int] = {}
-        self.values: NDArray[np.float64] = np.full((1, 0), np.nan)
+        self.values: NDArray[np.float64] = np.full((2, 0), np.nan)
         # Beside each value, its number in `Table.origins`. With a NaN value, it says that the page had a blank.
-        self.origins: NDArray[np.uint16] = np.zeros((1, 0), dtype=np.uint16)
-        self.owners: list[Any] = [None]  # each row's host
-        self.places: list[Place] = [HOST]
+        self.origins: NDArray[np.uint16] = np.zeros((2, 0), dtype=np.uint16)
+        self.owners: list[Any] = [None, None]  # each row's host
+        self.places: list[Place] = [HOST, HOST]
         self._state: dict[Hashable, tuple[NDArray[Any], float]] = {}
         self._free: list[int] = []
 

@@ -5,7 +5,6 @@ while its row is in use. A row with a time is history, which is read only on dem
 SQLite's rollback journal, so a kill at any moment leaves a file that opens.
 """
 
-import fcntl
 import os
 import sqlite3
 import time
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from federator.fleet.store import version_1
 from federator.fleet.store.rows import SCHEMA, TABLES, VERSION, Row
-from federator.system.files import describe
+from federator.system.files import describe, try_lock
 
 LOCK_SECONDS = 3.0  # an old process may still be on its way out
 HISTORY_KEPT = 50_000  # rows of each table
@@ -118,7 +117,7 @@ class Database:
         if self._lock is None:
             self._lock = os.open(self.path.parent, os.O_RDONLY)
         deadline = time.monotonic() + LOCK_SECONDS
-        while not _try_lock(self._lock):
+        while not try_lock(self._lock):
             if time.monotonic() > deadline:
                 raise self._refuse("is in use by another federator", "Stop that one, or give each its own --data-dir")
             time.sleep(0.05)
@@ -165,13 +164,3 @@ def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
 def _code(error: Exception) -> int:
     """SQLite's extended result code, or 0 for an error that Python itself raised."""
     return getattr(error, "sqlite_errorcode", 0)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except OSError:  # a file system with no such locks, as some NFS mounts are
-        return True
-    return True

@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from time import process_time
 
 from federator.fleet.findings.journal import Journal, Stored
 from federator.fleet.store.database import Database, RefusedError, StoreError
@@ -17,6 +18,9 @@ from federator.system.turns import paced
 log = logging.getLogger(__name__)
 
 SAVE_SECONDS = 0.5
+# In a storm it rests this many times as long as a save took, so that each row is written once for many changes.
+_REST_FACTOR = 20
+_LONGEST_REST = 30.0
 _LAST_SAVE_SECONDS = 5.0
 
 
@@ -53,9 +57,12 @@ class Persister:
 
     async def run(self) -> None:
         try:
+            took = 0.0
             while True:
-                await asyncio.sleep(SAVE_SECONDS)
+                await asyncio.sleep(min(max(SAVE_SECONDS, _REST_FACTOR * took), _LONGEST_REST))
+                began = process_time()
                 await self.save()
+                took = process_time() - began
         finally:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_SAVE_SECONDS):
