@@ -41,7 +41,7 @@ from federator.web.state import State
 log = logging.getLogger(__name__)
 
 # How long it waits for first scrapes before it serves what it has: half an interval, within these seconds.
-_SHORTEST_START, _LONGEST_START = 3.0, 5.0
+_SHORTEST_START, _LONGEST_START = 2.0, 5.0
 _SPARE_FILES = 200  # beside one socket for each target
 
 

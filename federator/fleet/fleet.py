@@ -301,12 +301,12 @@ class Fleet:
 
     def view(self) -> FleetView:
         now, idle = self.clock.now(), self.config.idle
-        readings, time = self._table.copy(), self.clock.wall(now)
+        (cells, readings), time = self._table.copy(), self.clock.wall(now)
         use, memory, allocated = map(readings["device"].column, ("utilization", "memory_used", "allocated"))
         unused = ~((use >= idle.utilization_below) | (memory >= idle.memory_below) | (allocated > 0))
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in self.config.readings.items() if each.family)
-        return FleetView(time, time - now, self.config, tuple(self.served()), readings, served, unused, measured)
+        return FleetView(time, time - now, self.config, tuple(self.served()), cells, readings, served, unused, measured)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of those that apply to no host or device."""

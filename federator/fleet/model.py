@@ -250,6 +250,7 @@ class FleetView:
     clock_error: float  # what to add to a finding's times to get the system's, should its clock have been set
     config: FleetConfig
     hosts: Sequence[HostView]  # those that are served
+    cells: NDArray[np.float64]  # the values of every scope, one scope after the other, and then a NaN
     readings: Mapping[str, Readings]  # by scope
     served: frozenset[str]  # the readings that have a series; the others only feed the checks
     idle: NDArray[np.bool_]  # by device row: no reading says that it is in use

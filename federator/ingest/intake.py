@@ -70,6 +70,6 @@ class Intake:
             await pause(self._wake, TICK_SECONDS)
             self._wake.clear()
             began = perf_counter()
-            await paced(self.catch_up())
+            await paced(self.catch_up(), fair=True)
             worked = perf_counter() - began
             await asyncio.sleep(max(0, min(_REST_FACTOR * worked, TICK_SECONDS - worked)))

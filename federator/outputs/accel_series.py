@@ -100,7 +100,7 @@ class _FlatTable:
     def __init__(self, fleet: FleetView) -> None:
         blocks = list(fleet.readings.values())
         # The NaN at the end marks where a family's values stop.
-        self._values = np.concatenate([*(each.values.ravel() for each in blocks), [np.nan]])
+        self._values = fleet.cells
         sizes = tuple((each.values.size, len(each.names)) for each in blocks)
         self._starts, self._strides = _addresses(sizes)
 

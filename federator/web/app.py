@@ -103,8 +103,8 @@ async def federate(request: web.Request) -> web.StreamResponse:
     given = await queries.parameters(request)
     selectors, timestamps = queries.selectors(given), queries.flag(given, "timestamps")
     state = require_ready(request, warm=queries.flag(given, "warm"))
-    cut = await paced(state.view.cut(state.accel.snapshots(state.fleet.view(), selectors), selectors))
-    groups = await paced(select(cut.snapshots, selectors))
+    cut = await paced(state.view.cut(state.accel.snapshots(state.fleet.view(), selectors), selectors), fair=True)
+    groups = await paced(select(cut.snapshots, selectors), fair=True)
     return await stream(request, render(groups, timestamps=timestamps), TEXT)
 
 

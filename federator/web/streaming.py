@@ -3,13 +3,12 @@
 import asyncio
 import sys
 from collections.abc import Iterable, Iterator
-from time import perf_counter
 from typing import Protocol
 
 from aiohttp import web
 from isal import isal_zlib
 
-from federator.system.turns import TURN_SECONDS
+from federator.system.turns import Turn
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -66,16 +65,15 @@ async def stream(request: web.Request, pieces: Iterable[bytes], content_type: st
     response = web.StreamResponse(headers={"Content-Type": content_type, "Vary": "Accept-Encoding"})
     if encoding != "identity":
         response.headers["Content-Encoding"] = encoding
-    turn_ends = perf_counter() + TURN_SECONDS
+    turn = Turn(fair=True)
     try:
         await response.prepare(request)
         for data in _encoded(pieces, encoding):
             if data:
                 async with asyncio.timeout(STALL_SECONDS):
                     await response.write(data)
-            if perf_counter() > turn_ends:
-                await asyncio.sleep(0)
-                turn_ends = perf_counter() + TURN_SECONDS
+            if turn.is_over:
+                await turn.give_way()
     except (ConnectionError, TimeoutError) as error:
         # aiohttp's futures keep the error in a cycle, and its frames would keep every snapshot of the reply.
         error.__traceback__ = error.__cause__ = error.__context__ = None

@@ -5,6 +5,7 @@ Devices and links have different readings, so each scope has a block of its own.
 
 from collections.abc import Hashable, Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ class Block:
     def take_row(self, owner: object, place: Place) -> int:
         if not self._free:
             size = len(self.values)
-            self._grow(more := max(16, size // 4), 0)
+            self._grow(more := max(16, size // 8), 0)
             self._free += range(size + more - 1, size - 1, -1)
         row = self._free.pop()
         self.owners[row], self.places[row] = owner, place
@@ -135,8 +136,14 @@ class Table:
             self.texts.append(text)
         return self._text_numbers[text] if text else np.nan
 
-    def copy(self) -> dict[str, Readings]:
-        return {scope: Readings(tuple(each.columns), each.values.copy()) for scope, each in self.blocks.items()}
+    def copy(self) -> tuple[NDArray[np.float64], dict[str, Readings]]:
+        """All blocks in one array that ends with a NaN, and each block as a part of it."""
+        cells = np.concatenate([*(each.values.ravel() for each in self.blocks.values()), [np.nan]])
+        parts = np.split(cells, list(accumulate(each.values.size for each in self.blocks.values())))
+        blocks = zip(self.blocks.items(), parts, strict=False)
+        return cells, {
+            scope: Readings(tuple(each.columns), part.reshape(each.values.shape)) for (scope, each), part in blocks
+        }
 
 
 def as_rows(rows: Iterable[int]) -> Rows:
