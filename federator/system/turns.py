@@ -13,7 +13,7 @@ _LONGEST_TURN = 0.04
 class Turn:
     """A task's time on the event loop.
 
-    A `fair` one lasts about as long as all the other tasks took together. Without that, one reader would get a thousandth
+    A `fair` one lasts about as long as all other tasks took together. Without that, one reader would get a thousandth
     of the time while a thousand scrapes are waiting.
     """
 
