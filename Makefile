@@ -11,8 +11,9 @@ demo: $(VENV)/.runtime
 lab: $(VENV)/.runtime
 	$(BIN)/python -m tools.lab $(ARGS)
 
+# With ARGS, a set for your own site. Without, the checkout's own generated files, the manual's reference among them.
 monitoring: $(VENV)/.runtime
-	$(BIN)/python -m tools.monitoring $(ARGS)
+	$(if $(ARGS),$(BIN)/federator monitoring --out deploy $(ARGS),$(BIN)/python -m tools.generated)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)

@@ -1,4 +1,4 @@
-# Written by `make monitoring` from tools/monitoring. Edit it there.
+# Written by `federator monitoring`, which replaces this file each time.
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -9,164 +9,263 @@ spec:
   groups:
     - name: accelerator-health
       rules:
+        - record: finding:accel_finding:detailed
+          expr: |-
+            max without (job, instance, exporter_pod, exporter_namespace, exporter_container, follows) (accel_finding_info{device!=""})
+            or accel_finding_info{device=""}
+        - record: finding:accel_finding:current
+          expr: |-
+            (
+              max without (job, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding!~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
+              or max without (instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding=~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
+            ) unless on (cluster, host) accel_host_maintenance == 1
+        - record: finding:accel_finding:alerting
+          expr: |-
+            topk by (cluster, host, vendor, device, uuid, link, serial, bus_id, finding, code, severity, action, summary, workload, job) (
+              1,
+              finding:accel_finding:alerting and on (cluster, host, vendor, device, uuid, link, serial, bus_id, finding, code, severity, action, summary, workload, job) finding:accel_finding:current
+              or on (cluster, host, vendor, device, uuid, link, serial, bus_id, finding, code, severity, action, summary, workload, job) finding:accel_finding:current
+              or finding:accel_finding:alerting unless on (cluster, host, vendor) accel_host_devices and on (cluster, host, vendor) count_over_time(accel_host_devices[5m])
+              or finding:accel_finding:alerting unless on (cluster, host, vendor) accel_host_devices and on () up{job="federator"} == 0
+            )
+        - record: host:accel_finding:new
+          expr: |-
+            group by (cluster, finding, severity, action, summary, host) (finding:accel_finding:alerting{finding=~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone",severity!="info"})
+            unless on (cluster, host, finding) finding:accel_finding:alerting offset 2m
+            unless on (cluster, host, finding) (
+              accel_finding_info offset 2m unless on (cluster, host) accel_host_maintenance offset 2m == 1
+            )
+        - record: host:accel_finding:shared
+          expr: |-
+            host:accel_finding:shared and on (cluster, host, finding) finding:accel_finding:alerting and on (cluster, finding, severity, action, summary, outage) count by (cluster, finding, severity, action, summary, outage) (host:accel_finding:shared and on (cluster, host, finding) finding:accel_finding:alerting) >= 5
+            or host:accel_finding:shared and on (cluster, host, finding) finding:accel_finding:alerting and on (cluster, host, finding) accel_finding_ended
+            or on (cluster, host, finding) host:accel_finding:new * on (cluster, finding, severity, action, summary) group_left (outage) (
+              topk by (cluster, finding, severity, action, summary) (1, group by (cluster, finding, severity, action, summary, outage) (host:accel_finding:shared and on (cluster, host, finding) host:accel_finding:new))
+              or on (cluster, finding, severity, action, summary) count_values by (cluster, finding, severity, action, summary) (
+                "outage", floor(time() + 0 * (count by (cluster, finding, severity, action, summary) (host:accel_finding:new) >= 5))
+              )
+            )
+        - alert: AcceleratorLost
+          expr: finding:accel_finding:alerting{finding="device_lost"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Drain the host, then power-cycle it. If the card stays away, reseat or replace it.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlost
+        - alert: AcceleratorErrorCode
+          expr: finding:accel_finding:alerting{finding="error_code"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}The kernel log has the detail. Follow the action, which is the one for this code.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorerrorcode
+        - alert: AcceleratorResetRequired
+          expr: finding:accel_finding:alerting{finding="reset_required"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Drain the host, then reset the device, or reboot the host if the driver asks for that.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorresetrequired
+        - alert: AcceleratorDisabled
+          expr: finding:accel_finding:alerting{finding="device_disabled"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Drain the host, then follow the action. Replace a card that stays disabled after a reset.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratordisabled
+        - alert: AcceleratorUncorrectableECC
+          expr: finding:accel_finding:alerting{finding="ecc_uncorrectable"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Drain the host and reset the device. Replace it if the count rises again.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoruncorrectableecc
+        - alert: AcceleratorMemoryWorn
+          expr: finding:accel_finding:alerting{finding="memory_worn"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Plan to replace the card. It has little room left to map out bad memory.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratormemoryworn
+        - alert: AcceleratorHealthWarning
+          expr: finding:accel_finding:alerting{finding="health_warning"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}The exporter's own health watch warns of it. Follow the action for its cause."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhealthwarning
+        - alert: AcceleratorFabricUnhealthy
+          expr: finding:accel_finding:alerting{finding="fabric_unhealthy"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Restart the fabric manager. If that does not help, or a switch has failed, drain and reboot the host.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorfabricunhealthy
+        - alert: AcceleratorOverPowerLimit
+          expr: finding:accel_finding:alerting{finding="power_over_limit"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}See whether jobs fail at this time. A card that does it again needs replacing.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoroverpowerlimit
+        - alert: AcceleratorOverheating
+          expr: finding:accel_finding:alerting{finding="overheating"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Check the airflow, the fans and the inlet temperature.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoroverheating
+        - alert: AcceleratorThrottled
+          expr: finding:accel_finding:alerting{finding="throttled"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Check the cooling, or for a power brake the power supplies. Running at the power cap is not the cause.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorthrottled
+        - alert: AcceleratorLinkDown
+          expr: finding:accel_finding:alerting{finding="link_down"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Check the cable, the transceiver and the port at the other end.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkdown
+        - alert: AcceleratorLinkFlapping
+          expr: finding:accel_finding:alerting{finding="link_flapping"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Clean or replace the cable and the transceivers.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkflapping
+        - alert: AcceleratorLinkDegraded
+          expr: finding:accel_finding:alerting{finding="link_degraded"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Reseat the card, or the cable of a network port. It works, at a part of its bandwidth.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkdegraded
+        - alert: AcceleratorLinkErrors
+          expr: finding:accel_finding:alerting{finding="link_errors"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Reseat or replace the cable, transceiver or card.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkerrors
+        - alert: AcceleratorStarved
+          expr: finding:accel_finding:alerting{finding="starved"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}The device waits for data or for its peers. Profile the loader and the collectives.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorstarved
+        - alert: AcceleratorConfigDrift
+          expr: finding:accel_finding:alerting{finding="config_drift"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Bring it into line with the fleet, unless the difference is meant.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorconfigdrift
+        - alert: AcceleratorRepeatOffender
+          expr: finding:accel_finding:alerting{finding="repeat_offender"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Resets are not mending it. Replace the card or, if several cards fail in turn, inspect the host.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorrepeatoffender
+        - alert: AcceleratorExporterDown
+          expr: finding:accel_finding:alerting{finding="exporter_down"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Check the host and its exporter. Its devices cannot be seen meanwhile.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterdown
+        - alert: AcceleratorExporterEmpty
+          expr: finding:accel_finding:alerting{finding="exporter_empty"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Check the driver, then restart the exporter.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterempty
+        - alert: AcceleratorExporterFlaky
+          expr: finding:accel_finding:alerting{finding="exporter_flaky"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf \"group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})\" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel \"instance\" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}A sick card often makes its exporter hang. Check the kernel log, then the scrape's timeout."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterflaky
+        - alert: AcceleratorExporterFrozen
+          expr: finding:accel_finding:alerting{finding="exporter_frozen"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Restart the exporter: its readings are probably stale.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterfrozen
+        - alert: AcceleratorExporterAmbiguous
+          expr: finding:accel_finding:alerting{finding="exporter_ambiguous"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}The address is a Service or a NodePort. Scrape each pod at its own address.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterambiguous
+        - alert: AcceleratorHostGone
+          expr: finding:accel_finding:alerting{finding="host_gone"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}If the host was removed on purpose, wait for it to retire, or forget it.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhostgone
+        - alert: AcceleratorSharedFault
+          expr: count by (cluster, finding, severity, action, summary, outage) (host:accel_finding:shared) >= 5
+          annotations:
+            summary: '{{ $value }} hosts{{ with $labels.cluster }} of {{ . }}{{ end }} failed at once: each {{ $labels.summary }}. The cause is probably shared.{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with printf \"group by (host) (host:accel_finding:shared{cluster=%q,finding=%q,outage=%q})\" $labels.cluster $labels.finding $labels.outage | query | sortByLabel \"host\" }}Hosts:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.host }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Look at what they have in common: a rack's power, a switch, a rollout, or federator's own network."
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorsharedfault
+        - alert: AcceleratorTargetDown
+          expr: |-
+            max without (instance, exporter_pod, exporter_namespace, exporter_container) (last_over_time(up{host!=""}[2m]) == 0)
+            unless on (cluster, host) last_over_time(accel_host_devices_expected[2m])
+            unless on (cluster, host) accel_host_maintenance == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A target of {{ $labels.host }} is down{{ with $labels.job }} in scrape job {{ . }}{{ end }}
+            description: "{{ with printf \"group by (instance) (up{cluster=%q,host=%q,job=%q} == 0)\" $labels.cluster $labels.host $labels.job | query | sortByLabel \"instance\" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}No device is known on this host, so no finding covers it. The fleet page has the scrape's error."
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratortargetdown
+        - alert: AcceleratorOtherFinding
+          expr: finding:accel_finding:alerting{finding!~"device_lost|error_code|reset_required|device_disabled|ecc_uncorrectable|memory_worn|health_warning|fabric_unhealthy|power_over_limit|overheating|throttled|link_down|link_flapping|link_degraded|link_errors|starved|config_drift|repeat_offender|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}These rules do not know the check {{ $labels.finding }}. The host's page has its advice."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorotherfinding
+    - name: accelerator-usage
+      rules:
         - record: device:accel_workload_info:last
           expr: |-
             group by (cluster, host, vendor, device, uuid, namespace, pod, hpc_job) (
               accel_workload_info
               or device:accel_workload_info:last and on (cluster, host, vendor, device, uuid) accel_device_state{state=~"lost|unknown"}
             )
-        - record: finding:accel_finding:detailed
-          expr: |-
-            (
-              max without (job, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding{device!=""})
-              or accel_finding{device=""}
-            )
-            * on (cluster, host, vendor, device, uuid) group_left (model, serial, bus_id) (
-              group by (cluster, host, vendor, device, uuid, model, serial, bus_id) (
-                accel_device_info
-                and on (cluster, host, vendor, device, uuid) accel_finding
-              )
-              and on (cluster, host, vendor, device, uuid) count by (cluster, host, vendor, device, uuid) (group by (cluster, host, vendor, device, uuid, model, serial, bus_id) (
-                accel_device_info
-                and on (cluster, host, vendor, device, uuid) accel_finding
-              )) == 1
-              or on (cluster, host, vendor, device, uuid) group by (cluster, host, vendor, device, uuid) (accel_finding)
-            )
-            * on (cluster, host, vendor, device, uuid, link) group_left (peer, peer_port) (
-              group by (cluster, host, vendor, device, uuid, link, peer, peer_port) (
-                (accel_link_up{peer!=""}
-                  or accel_link_up{peer_port!=""}
-                  or accel_link_errors_total{peer!=""}
-                  or accel_link_errors_total{peer_port!=""})
-                and on (cluster, host, vendor, device, uuid, link) accel_finding
-              )
-              and on (cluster, host, vendor, device, uuid, link) count by (cluster, host, vendor, device, uuid, link) (group by (cluster, host, vendor, device, uuid, link, peer, peer_port) (
-                (accel_link_up{peer!=""}
-                  or accel_link_up{peer_port!=""}
-                  or accel_link_errors_total{peer!=""}
-                  or accel_link_errors_total{peer_port!=""})
-                and on (cluster, host, vendor, device, uuid, link) accel_finding
-              )) == 1
-              or on (cluster, host, vendor, device, uuid, link) group by (cluster, host, vendor, device, uuid, link) (accel_finding)
-            )
-        - alert: AcceleratorLost
-          expr: finding:accel_finding:detailed{finding="device_lost"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} {{ if $labels.device }}is lost{{ else }}has fewer devices than expected{{ end }}'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Drain the host, then reseat or replace the card. If it is gone for good, forget it.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlost
-        - alert: AcceleratorDisabled
-          expr: finding:accel_finding:detailed{finding="device_disabled"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} is disabled'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Drain the host and reset the device. Replace it if it stays disabled.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratordisabled
-        - alert: AcceleratorErrorCode
-          expr: finding:accel_finding:detailed{finding="error_code"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} reported error code {{ $labels.code }}'
-            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf \"device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}\" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel \"pod\" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Look the code up in the kernel log. Unless it is an application's, drain and reset."
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorerrorcode
-        - alert: AcceleratorUncorrectableECC
-          expr: finding:accel_finding:detailed{finding="ecc_uncorrectable"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} has new uncorrectable memory errors'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Drain the host and reset the device. Replace it if the count rises again.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoruncorrectableecc
-        - alert: AcceleratorOverPowerLimit
-          expr: finding:accel_finding:detailed{finding="power_over_limit"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} drew far more than its power cap'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}See whether jobs fail at this time. A card that does it again needs replacing.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoroverpowerlimit
-        - alert: AcceleratorOverheating
-          expr: finding:accel_finding:detailed{finding="overheating"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} is too hot'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Check the airflow, the fans and the inlet temperature.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratoroverheating
-        - alert: AcceleratorStarved
-          expr: finding:accel_finding:detailed{finding="starved"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} looks busy and computes little'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}The device waits for data or for its peers. Profile the loader and the collectives.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorstarved
-        - alert: AcceleratorLinkDown
-          expr: finding:accel_finding:detailed{finding="link_down"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} link {{ $labels.link }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} is down'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Check the cable, the transceiver and the port at the other end.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkdown
-        - alert: AcceleratorLinkErrors
-          expr: finding:accel_finding:detailed{finding="link_errors"}
-          annotations:
-            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }} link {{ $labels.link }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} has new errors'
-            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}{{ range printf "device:accel_workload_info:last{cluster=%q,host=%q,vendor=%q,device=%q,uuid=%q}" $labels.cluster $labels.host $labels.vendor $labels.device $labels.uuid | query | sortByLabel "pod" }}{{ if .Labels.pod }}Pod {{ .Labels.namespace }}/{{ .Labels.pod }}. {{ end }}{{ with .Labels.hpc_job }}Job {{ . }}. {{ end }}{{ end }}Reseat or replace the cable, transceiver or card.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorlinkerrors
-        - alert: AcceleratorExporterDown
-          expr: finding:accel_finding:detailed{finding="exporter_down"}
-          annotations:
-            summary: The exporter of {{ $labels.host }}{{ with $labels.instance }} ({{ . }}){{ end }} is down
-            description: Check the host and its exporter. Its devices cannot be seen meanwhile.
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterdown
-        - alert: AcceleratorExporterEmpty
-          expr: finding:accel_finding:detailed{finding="exporter_empty"}
-          annotations:
-            summary: The exporter of {{ $labels.host }}{{ with $labels.instance }} ({{ . }}){{ end }} shows no device
-            description: Check the driver, then restart the exporter.
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterempty
-        - alert: AcceleratorExporterFrozen
-          expr: finding:accel_finding:detailed{finding="exporter_frozen"}
-          annotations:
-            summary: The exporter of {{ $labels.host }}{{ with $labels.instance }} ({{ . }}){{ end }} repeats its readings
-            description: 'Restart the exporter: its readings are probably stale.'
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterfrozen
-        - alert: AcceleratorExporterAmbiguous
-          expr: finding:accel_finding:detailed{finding="exporter_ambiguous"}
-          annotations:
-            summary: The exporter of {{ $labels.host }}{{ with $labels.instance }} ({{ . }}){{ end }} answers for several machines
-            description: The address is a Service or a NodePort. Scrape each pod at its own address.
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorexporterambiguous
-        - alert: AcceleratorHostGone
-          expr: finding:accel_finding:detailed{finding="host_gone"}
-          annotations:
-            summary: '{{ $labels.host }} has left discovery'
-            description: If the host was removed on purpose, wait for it to retire, or forget it.
-            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhostgone
-        - alert: AcceleratorTargetDown
-          expr: up{host!=""} == 0 unless on (cluster, host) accel_host_devices_expected
-          for: 5m
-          labels:
-            severity: warning
-          annotations:
-            summary: The target {{ $labels.instance }} of {{ $labels.host }} is down
-            description: No device is known on this host, so no finding covers it. The fleet page has the scrape's error.
-            page_url: http://127.0.0.1:9470/
-            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratortargetdown
-    - name: accelerator-usage
-      rules:
         - record: fleet:accel_useful_utilization:avg
           expr: avg by (cluster) (max by (cluster, host, vendor, device, uuid) (accel_sm_active_ratio))
         - record: vendor:accel_allocated:sum
           expr: sum by (cluster, vendor) (max by (cluster, host, vendor, device, uuid) (accel_allocated))
         - record: vendor:accel_capacity:count
-          expr: count by (cluster, vendor) (max by (cluster, host, vendor, device, uuid) (accel_allocated))
+          expr: count by (cluster, vendor) (max by (cluster, host, vendor, device, uuid) (accel_device_state{state=~"ok|degraded|disabled"} or accel_allocated))
+        - record: vendor:accel_allocation_unknown:count
+          expr: |-
+            count by (cluster, vendor) (max by (cluster, host, vendor, device, uuid) (accel_device_state{state=~"ok|degraded|disabled"} or accel_allocated) unless max by (cluster, host, vendor, device, uuid) (accel_allocated))
+            or 0 * vendor:accel_capacity:count
         - record: fleet:accel_allocation:ratio
-          expr: avg by (cluster) (max by (cluster, host, vendor, device, uuid) (accel_allocated))
+          expr: sum by (cluster) (vendor:accel_allocated:sum) / sum by (cluster) (vendor:accel_capacity:count)
         - record: device:accel_allocated_idle:flag
           expr: |-
             max by (cluster, host, vendor, device, uuid) (accel_allocated) == 1
@@ -199,7 +298,7 @@ spec:
             severity: critical
           annotations:
             summary: Prometheus cannot scrape federator at {{ $labels.instance }}
-            description: No accelerator alert can fire meanwhile, and those that were firing have ended.
+            description: No new accelerator alert can fire meanwhile. Those that were firing stay as they were.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatordown
         - alert: FederatorNotScraped
@@ -219,7 +318,7 @@ spec:
             severity: warning
           annotations:
             summary: federator at {{ $labels.instance }} refused its new config
-            description: The old one runs on, but a restart would fail. Run federator check on the file.
+            description: The old config runs on, but a restart would fail.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorconfigrefused
         - alert: FederatorInventoryNotStored
@@ -229,7 +328,7 @@ spec:
             severity: warning
           annotations:
             summary: federator at {{ $labels.instance }} cannot store its inventory
-            description: A restart would lose what it has learned since. Check the data directory and its free space.
+            description: A restart would lose new devices, findings and events. Check the data directory's free space and owner.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorinventorynotstored
         - alert: FederatorDiscoveryFailing
@@ -239,9 +338,19 @@ spec:
             severity: warning
           annotations:
             summary: federator at {{ $labels.instance }} cannot read {{ $labels.source }} for job {{ $labels.scrape_job }}
-            description: The last good list stands in, so new hosts go unseen. The log has the cause.
+            description: The source's last good list stands in, so new hosts go unseen.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatordiscoveryfailing
+        - alert: FederatorJobHasNoTargets
+          expr: sum by (cluster, scrape_job) (federator_targets) == 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator{{ with $labels.cluster }} of {{ . }}{{ end }} finds no target for job {{ $labels.scrape_job }}
+            description: Nothing that this job should scrape is watched. Check its selectors, its port and its relabelling rules.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorjobhasnotargets
         - alert: FederatorFileSdFailing
           expr: federator_file_sd_up == 0
           for: 5m
@@ -249,7 +358,7 @@ spec:
             severity: warning
           annotations:
             summary: federator at {{ $labels.instance }} cannot write {{ $labels.path }}
-            description: Whoever reads the file has an old list. Check the directory and its free space.
+            description: Whoever reads the file has an old list.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorfilesdfailing
         - alert: FederatorScrapesMissed
@@ -259,6 +368,95 @@ spec:
             severity: warning
           annotations:
             summary: federator at {{ $labels.instance }} is falling behind on job {{ $labels.scrape_job }}
-            description: Readings are older than their interval. Give it more CPU, or lengthen the interval.
+            description: Over 1% of the job's scrapes never start, so readings are older than their interval.
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorscrapesmissed
+        - alert: FederatorOverloaded
+          expr: federator_overloaded == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} is short of CPU
+            description: Its readings and findings may be late. Give it a whole core, lengthen the interval, or shard the targets.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatoroverloaded
+        - alert: FederatorRemoteWriteBehind
+          expr: federator_remote_write_lag_seconds > 60
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} is {{ $value | humanizeDuration }} behind in writing to {{ $labels.remote_name }}
+            description: The receiver is failing or slow, so the alerts that it evaluates are late. Samples wait in the queue.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorremotewritebehind
+        - alert: FederatorRemoteWriteDropping
+          expr: increase(federator_remote_write_dropped_samples_total[15m]) > 0
+          labels:
+            severity: warning
+          annotations:
+            summary: 'federator at {{ $labels.instance }} dropped {{ $value | printf "%.0f" }} samples for {{ $labels.remote_name }} in 15 minutes: {{ $labels.reason }}'
+            description: Those samples are lost for good.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorremotewritedropping
+        - alert: FederatorRemoteWriteQueueFilling
+          expr: federator_remote_write_queue_bytes / federator_remote_write_queue_limit_bytes > 0.8
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: The queue for {{ $labels.remote_name }} of federator at {{ $labels.instance }} is {{ $value | humanizePercentage }} full
+            description: When the queue is full, its oldest samples are dropped.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorremotewritequeuefilling
+        - alert: FederatorRemoteWriteQueueFailing
+          expr: federator_remote_write_queue_up == 0 or increase(federator_remote_write_damaged_bytes_total[15m]) > 0
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} cannot write or read back its queue for {{ $labels.remote_name }}
+            description: An outage of the receiver would lose samples.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorremotewritequeuefailing
+        - alert: FederatorRemoteWriteLeftover
+          expr: federator_remote_write_leftover_bytes > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} keeps {{ $value | humanize1024 }}B of samples that no receiver will get
+            description: A remote_write entry was removed or renamed while it had unsent samples.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorremotewriteleftover
+        - alert: FederatorActionsCapped
+          expr: max by (cluster) (federator_actions_capped) == 1
+          for: 1m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator{{ with $labels.cluster }} of {{ . }}{{ end }} leaves faulty hosts in service, because it has taken out as many as max_hosts allows
+            description: New jobs may land on those hosts. So many faults at once often have one cause, or a check is wrong.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatoractionscapped
+        - alert: FederatorActionsFailing
+          expr: federator_actions_failing > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} cannot take hosts out of service, or put them back, in {{ $labels.scheduler }}
+            description: New jobs may land on faulty hosts, and repaired hosts may stay idle.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatoractionsfailing
+        - alert: FederatorSchedulerUnreadable
+          expr: federator_scheduler_up == 0
+          for: 10m
+          labels:
+            severity: warning
+          annotations:
+            summary: federator at {{ $labels.instance }} cannot read jobs and their owners from {{ $labels.scheduler }}
+            description: Findings and usage may lack their job, user or owner meanwhile.
+            page_url: http://127.0.0.1:9470/
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorschedulerunreadable

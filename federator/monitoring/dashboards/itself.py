@@ -1,10 +1,11 @@
 """federator's own health."""
 
-from tools.monitoring.dashboards.board import Board, Variable
-from tools.monitoring.dashboards.panels import BAD_IF_ANY, graph, stat, table
+from federator.monitoring.dashboards.board import Board, Variable
+from federator.monitoring.dashboards.panels import BAD_IF_ANY, graph, stat, table
 
 _CHOSEN = '{instance=~"$instance"}'
 _JOB = "{{scrape_job}}"
+_RECEIVER = "{{instance}} to {{remote_name}}"
 
 
 def _rate(name: str, by: str = "scrape_job") -> str:
@@ -13,6 +14,10 @@ def _rate(name: str, by: str = "scrape_job") -> str:
 
 def _failing(name: str) -> str:
     return f"sum(1 - federator_{name}_up{_CHOSEN})"
+
+
+def _remote(name: str) -> dict[str, str]:
+    return {_RECEIVER: f"federator_remote_write_{name}{_CHOSEN}"}
 
 
 def _process(expression: str) -> dict[str, str]:
@@ -39,7 +44,10 @@ BOARD = Board(
                 "devices",
                 "No alert of this kind can fire for these devices.",
             ),
-            table("Versions", f"federator_build_info{_CHOSEN}", ["instance", "version"]),
+            table("Versions", f"federator_build_info{_CHOSEN}", ["instance", "version"], width=6),
+            table(
+                "Jobs with no target", f"sum by (scrape_job) (federator_targets{_CHOSEN}) == 0", ["scrape_job"], width=6
+            ),
         ],
         "Scrapes and pushes": [
             graph("Targets", {"{{health}}": f"sum by (health) (federator_targets{_CHOSEN})"}),
@@ -62,10 +70,39 @@ BOARD = Board(
                 },
             ),
         ],
+        "Remote write": [
+            graph("Behind by", _remote("lag_seconds"), "s", "The age of the oldest batch that is not yet sent."),
+            graph("Samples sent a second", {"{{remote_name}}": _rate("remote_write_sent_samples", "remote_name")}),
+            graph(
+                "Samples dropped a second",
+                {"{{remote_name}} {{reason}}": _rate("remote_write_dropped_samples", "remote_name, reason")},
+            ),
+            graph("Samples waiting", _remote("pending_samples")),
+            graph(
+                "Queue on disk",
+                _remote("queue_bytes") | {_RECEIVER + " cap": f"federator_remote_write_queue_limit_bytes{_CHOSEN}"},
+                "bytes",
+            ),
+            graph("Retries a second", {"{{remote_name}}": _rate("remote_write_retries", "remote_name")}),
+        ],
+        "Schedulers and actions": [
+            stat("Hosts out of service", f"sum(federator_hosts_out_of_service{_CHOSEN})"),
+            stat("Held back by max_hosts", f"max(federator_actions_capped{_CHOSEN})", "bool_yes_no", BAD_IF_ANY),
+            stat("Actions failing", f"sum(federator_actions_failing{_CHOSEN})", colours=BAD_IF_ANY),
+            stat("Schedulers not read", _failing("scheduler"), colours=BAD_IF_ANY),
+            table(
+                "Actions in this period",
+                f"sum by (scheduler, result) (increase(federator_actions_total{_CHOSEN}[$__range]))",
+                ["scheduler", "result"],
+                "actions",
+                width=8,
+            ),
+        ],
         "Process": [
             graph("CPU", _process(f"rate(process_cpu_seconds_total{_CHOSEN}[$__rate_interval])"), "percentunit"),
             graph("Memory", _process(f"process_resident_memory_bytes{_CHOSEN}"), "bytes"),
             graph("Time to serve /federate", {"{{instance}}": 'scrape_duration_seconds{job="federator"}'}, "s"),
+            graph("Short of CPU", {"{{instance}}": f"federator_overloaded{_CHOSEN}"}, "bool_yes_no", width=24),
         ],
     },
 )

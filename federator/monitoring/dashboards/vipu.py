@@ -1,8 +1,8 @@
 """Graphcore's IPU-Machines and their controller."""
 
-from tools.monitoring.dashboards.board import Board, Variable
-from tools.monitoring.dashboards.panels import BAD_IF_ANY, Panel, graph, stat, table
-from tools.monitoring.promql import per_device, per_host
+from federator.monitoring.dashboards.board import Board, Variable
+from federator.monitoring.dashboards.panels import BAD_IF_ANY, Panel, graph, stat, table
+from federator.monitoring.promql import per_device, per_host
 
 _CHOSEN = '{agent_id=~"$agent_id"}'
 _AGENT = "{{agent_id}}"

@@ -1,8 +1,8 @@
 """The whole fleet: health, allocation and use."""
 
-from tools.monitoring.dashboards.board import Board, Variable
-from tools.monitoring.dashboards.panels import BAD_IF_ANY, SHARE, graph, stat, table, tiles
-from tools.monitoring.promql import DEVICE, FINDINGS, HOST, per_device, per_host
+from federator.monitoring.dashboards.board import Board, Variable
+from federator.monitoring.dashboards.panels import BAD_IF_ANY, SHARE, graph, stat, table, tiles
+from federator.monitoring.promql import DEVICE, FINDINGS, HOST, open_findings, per_device, per_host
 
 _CHOSEN = 'vendor=~"$vendor"'
 
@@ -19,12 +19,15 @@ def _share(part: str, whole: str) -> str:
 _SEEN = per_host(f"accel_host_devices{{{_CHOSEN}}}")
 _EXPECTED = per_host(f"accel_host_devices_expected{{{_CHOSEN}}}")
 _POWER = f"host:accel_power_watts:sum and on (cluster, host) accel_host_devices{{{_CHOSEN}}}"
-_FINDINGS = f"{FINDINGS}{{{_CHOSEN}}}"
-_ERRORS = f'{FINDINGS}{{{_CHOSEN},finding=~"error_code|ecc_uncorrectable"}}'
+_OPEN = open_findings(_CHOSEN)
+_FAULTS = f'{FINDINGS}{{{_CHOSEN},severity!="info",device!=""}}'
+_ALLOCATED, _CAPACITY, _UNKNOWN = (
+    f"sum(vendor:accel_{name}{{{_CHOSEN}}})" for name in ("allocated:sum", "capacity:count", "allocation_unknown:count")
+)
 _THROTTLED = per_device(f"rate(accel_throttle_seconds_total{{{_CHOSEN}}}[$__rate_interval])", "reason")
 _IDLE = f"device:accel_allocated_idle:flag{{{_CHOSEN}}}"
 _HOLDERS = f"group by ({DEVICE}, namespace, pod, hpc_job) (accel_workload_info{{{_CHOSEN}}})"
-_CAN_TELL = "Among the devices whose exporter tells who holds them."
+_CAN_TELL = "Of all present devices. One whose exporter cannot tell who holds it is unknown, and not counted as held."
 _HAVE_SM = "SM activity, over the devices that report it. Utilisation is high on a starved card too."
 
 BOARD = Board(
@@ -34,25 +37,38 @@ BOARD = Board(
     {
         "Health": [
             stat("Devices seen", f"sum({_SEEN})"),
-            stat("Devices expected", f"sum({_EXPECTED})"),
             stat("Devices missing", f"sum({_EXPECTED} - {_SEEN})", colours=BAD_IF_ANY),
             stat("Useful utilisation", f"avg({_each('sm_active_ratio')})", "percentunit", about=_HAVE_SM),
-            stat("Allocated", f"avg({_each('allocated')})", "percentunit", about=_CAN_TELL),
+            stat("Allocated", f"{_ALLOCATED} / {_CAPACITY}", "percentunit", about=_CAN_TELL),
+            stat("Allocation unknown", _UNKNOWN, about=_CAN_TELL),
             stat("Power", f"sum({_POWER})", "watt", about="Devices, or the chassis where a host has no such reading."),
             table(
                 "Open findings",
-                _FINDINGS,
-                ["severity", "finding", "host", "device", "code", "link", "serial", "bus_id"],
-                width=16,
+                _OPEN,
+                ["severity", "host", "device", "link", "summary", "action", "workload", "user", "serial", "bus_id"],
+                width=24,
             ),
+            graph("Open findings by kind", {"{{finding}}": f"count by (finding) ({_OPEN})"}),
+            graph("Open findings by action", {"{{action}}": f"count by (action) ({_OPEN})"}),
             table("Hosts short of devices", f"{_EXPECTED} - {_SEEN} > 0", ["host", "vendor"], "missing", width=8),
             table(
-                "Error codes and uncorrectable ECC in this period",
-                f"max_over_time({_ERRORS}[$__range])",
-                ["host", "device", "finding", "code", "serial", "bus_id"],
+                "Faults of devices in this period",
+                f"max_over_time({_FAULTS}[$__range])",
+                ["host", "device", "summary", "action", "workload", "serial", "bus_id"],
                 width=16,
             ),
             graph("Devices by state", {"{{state}}": f"count by (state) ({_each('device_state', 'state')})"}),
+        ],
+        "Out of service": [
+            table(
+                "Hosts in maintenance",
+                per_host(f"accel_host_maintenance{{{_CHOSEN}}}") + " == 1",
+                ["host", "vendor"],
+                about="They raise no alert.",
+                width=8,
+            ),
+            graph("Hosts taken out by actions", {"{{instance}}": "federator_hosts_out_of_service"}),
+            graph("Devices expected and seen", {"expected": f"sum({_EXPECTED})", "seen": f"sum({_SEEN})"}),
         ],
         "Work": [
             tiles(
@@ -90,8 +106,9 @@ BOARD = Board(
             graph(
                 "Allocation against capacity",
                 {
-                    "allocated": f"sum(vendor:accel_allocated:sum{{{_CHOSEN}}})",
-                    "capacity": f"sum(vendor:accel_capacity:count{{{_CHOSEN}}})",
+                    "allocated": _ALLOCATED,
+                    "unknown": _UNKNOWN,
+                    "capacity": _CAPACITY,
                     "allocated but idle": f"count({_IDLE})",
                 },
                 about=_CAN_TELL,

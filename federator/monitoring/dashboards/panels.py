@@ -88,7 +88,7 @@ def table(
 ) -> Panel:
     """A column for each label. With `value`, one more of that name, by which the rows are sorted."""
     columns = [*labels, "Value"] if value else list(labels)
-    body = _body("table", title, about, {"": expression}, {"decimals": 0} if value else {})
+    body = _body("table", title, about, {"": expression}, {"custom": {"filterable": True}, "decimals": 0})
     order = {name: number for number, name in enumerate(columns)}
     body["transformations"] = [
         {"id": "filterFieldsByName", "options": {"include": {"names": columns}}},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from tools.monitoring.dashboards.panels import SOURCE, Panel
+from federator.monitoring.dashboards.panels import SOURCE, Panel
 
 _COLUMNS = 24
 

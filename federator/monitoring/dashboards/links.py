@@ -1,8 +1,8 @@
 """The worst links in the fleet, with the switch port at the other end."""
 
-from tools.monitoring.dashboards.board import Board, Variable
-from tools.monitoring.dashboards.panels import Panel, graph, table, timeline
-from tools.monitoring.promql import FINDINGS, LINK
+from federator.monitoring.dashboards.board import Board, Variable
+from federator.monitoring.dashboards.panels import Panel, graph, table, timeline
+from federator.monitoring.promql import FINDINGS, LINK, open_findings
 
 _CHOSEN = '{host=~"$host"}'
 _PLACE = ["host", "device", "link", "peer", "peer_port"]
@@ -47,16 +47,16 @@ BOARD = Board(
                 "Uncorrected errors and replays.",
             ),
             table(
-                "Links that went down",
-                f'{FINDINGS}{{host=~"$host",finding="link_down"}}',
-                _PLACE,
+                "Open findings on links",
+                open_findings('host=~"$host",link!=""'),
+                [*_PLACE, "summary"],
                 about="A link that has never been up is not listed.",
             ),
             graph("Errors a second", {_LEGEND: f"topk(10, {_errors('rate', _WINDOW)} > 0)"}, width=24),
             timeline(
-                "When they were down",
+                "When links with findings were down",
                 _LEGEND,
-                f'{_UP} and on ({LINK}) max_over_time({FINDINGS}{{finding="link_down"}}[$__range] @ end())',
+                f'{_UP} and on ({LINK}) max_over_time({FINDINGS}{{link!=""}}[$__range] @ end())',
                 {0: ("down", "red"), 1: ("up", "green")},
             ),
         ],

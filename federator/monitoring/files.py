@@ -1,17 +1,24 @@
 """The generated files, as text."""
 
 import json
+from importlib.resources import files
 from io import StringIO
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import walk_tree
 
-from tools.monitoring import rules
-from tools.monitoring.dashboards import fleet, host, itself, links, vipu
+from federator.config.fleet import FleetConfig
+from federator.monitoring import rules
+from federator.monitoring.dashboards import fleet, host, itself, jobs, links, vipu
+from federator.monitoring.runbook import runbook
 
-_BOARDS = (fleet.BOARD, host.BOARD, links.BOARD, vipu.BOARD, itself.BOARD)
-_HEADER = "# Written by `make monitoring` from tools/monitoring. Edit it there.\n"
+RUNBOOK = "alerts.md"
+ALERTMANAGER = "alertmanager/alertmanager.yml"
+COUNTERS = "dcgm/"
+
+_BOARDS = (fleet.BOARD, host.BOARD, jobs.BOARD, links.BOARD, vipu.BOARD, itself.BOARD)
+_HEADER = "# Written by `federator monitoring`, which replaces this file each time.\n"
 
 
 class Site(NamedTuple):
@@ -22,9 +29,11 @@ class Site(NamedTuple):
     release: str = "kube-prom"
 
 
-def generate(site: Site) -> dict[str, str]:
-    """By path under `deploy/`."""
-    groups = rules.groups(site.page_url, site.runbook_url)
+def generate(site: Site, config: FleetConfig) -> dict[str, str]:
+    """By path in the output directory. Raises SetupError."""
+    package = files(__package__)
+    counters = sorted(package.joinpath("counters").iterdir(), key=lambda each: each.name)
+    groups = rules.groups(config.checks, site.page_url, site.runbook_url)
     boards = {each.name: each.render(site.page_url) for each in _BOARDS}
     rule = {
         "apiVersion": "monitoring.coreos.com/v1",
@@ -47,6 +56,9 @@ def generate(site: Site) -> dict[str, str]:
         "kubernetes/prometheus-rule.yml": _yaml(rule),
         "kubernetes/dashboards.yml": _yaml(*config_maps),
         **{f"grafana/dashboards/{name}.json": json.dumps(board, indent=2) + "\n" for name, board in boards.items()},
+        RUNBOOK: runbook(config),
+        ALERTMANAGER: package.joinpath("alertmanager.yml").read_text(encoding="utf-8"),
+        **{COUNTERS + each.name: each.read_text(encoding="utf-8") for each in counters},
     }
 
 

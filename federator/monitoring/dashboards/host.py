@@ -1,8 +1,8 @@
 """One host and its devices."""
 
-from tools.monitoring.dashboards.board import Board, Variable
-from tools.monitoring.dashboards.panels import BAD_IF_ANY, Panel, graph, stat, table, timeline
-from tools.monitoring.promql import FINDINGS, LINK, per_device, per_host
+from federator.monitoring.dashboards.board import Board, Variable
+from federator.monitoring.dashboards.panels import BAD_IF_ANY, Panel, graph, stat, table, timeline
+from federator.monitoring.promql import LINK, open_findings, per_device, per_host
 
 _HERE = '{host="$host"}'
 _DEVICE = "{{vendor}} {{device}}"
@@ -38,11 +38,17 @@ BOARD = Board(
                 ["device", "model", "serial", "bus_id", "driver", "uuid"],
                 width=24,
             ),
-            table("Open findings", FINDINGS + _HERE, ["severity", "finding", "device", "code", "link", "peer_port"]),
+            table(
+                "Open findings",
+                open_findings('host="$host"'),
+                ["severity", "device", "link", "peer_port", "summary", "action", "workload"],
+                width=24,
+            ),
             table(
                 "Workloads",
-                _each("workload_info", "namespace, pod, hpc_job, slice"),
-                ["device", "slice", "namespace", "pod", "hpc_job"],
+                _each("workload_info", "namespace, pod, hpc_job, slice, user, account, owner"),
+                ["device", "slice", "namespace", "pod", "owner", "hpc_job", "user", "account"],
+                width=24,
             ),
         ],
         "Readings": [

@@ -5,9 +5,11 @@
 HOST = "cluster, host, vendor"
 DEVICE = f"{HOST}, device, uuid"
 LINK = f"{DEVICE}, link"
+# The target labels that change when an exporter's pod is replaced.
+ADDRESS = "instance, exporter_pod, exporter_namespace, exporter_container"
 
 FINDINGS = "finding:accel_finding:detailed"
-WORKLOADS = "device:accel_workload_info:last"
+OUTSIDE_MAINTENANCE = "unless on (cluster, host) accel_host_maintenance == 1"
 
 
 def per_device(expression: str, *more: str) -> str:
@@ -16,3 +18,8 @@ def per_device(expression: str, *more: str) -> str:
 
 def per_host(expression: str, *more: str) -> str:
     return f"max by ({', '.join((HOST, *more))}) ({expression})"
+
+
+def open_findings(matchers: str) -> str:
+    """Without those that have ended and are only held."""
+    return f"{FINDINGS}{{{matchers}}} unless on ({LINK}, finding, code) accel_finding_ended"

@@ -1,0 +1,65 @@
+"""`federator monitoring`"""
+
+import re
+from pathlib import Path
+
+import click
+
+from federator.cli.options import count, not_empty, parsed, say
+from federator.cli.runner import FILE, read_config
+from federator.config.fleet import FleetConfig
+from federator.formats.text import printable
+from federator.monitoring.files import ALERTMANAGER, RUNBOOK, Site, generate
+from federator.system.errors import SetupError
+from federator.system.files import describe, replace_file
+
+_LAB = Site()
+
+
+def _plain_url(text: str) -> str:
+    """Braces would be read as a template, and a query or an anchor is added later."""
+    if not re.fullmatch(r"https?://[^\s/{}?#][^\s{}?#]*", text) or not text.isprintable():
+        raise ValueError(f"{text!r} is not a plain URL; write it like https://example.com/a, with no ? or #")
+    return text.rstrip("/")
+
+
+def _release(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?", text):
+        raise ValueError(f"{text!r} cannot be a Kubernetes label's value; give the name that `helm list` shows")
+    return text
+
+
+_URL = parsed(_plain_url)
+
+
+@click.command()
+@click.option("--out", required=True, metavar="DIR", callback=not_empty, help="The directory to write to.")
+@click.option(
+    "--page-url", default=_LAB.page_url, metavar="URL", callback=_URL, help="Where a browser reaches federator."
+)
+@click.option(
+    "--runbook-url", default=_LAB.runbook_url, metavar="URL", callback=_URL, help=f"Where you will serve {RUNBOOK}."
+)
+@click.option("--config", type=FILE, help="A config, whose own checks get alerts and whose settings the runbook gives.")
+@click.option(
+    "--release",
+    default=_LAB.release,
+    callback=parsed(_release),
+    help="The Helm release whose Prometheus should take the rules.",
+)
+def monitoring(out: str, page_url: str, runbook_url: str, config: Path | None, release: str) -> None:
+    """Write the alert rules, the dashboards, the runbook, an Alertmanager config and the DCGM counters files."""
+    files = generate(Site(page_url, runbook_url, release), read_config(config).fleet if config else FleetConfig())
+    for name, text in files.items():
+        path, data = Path(out, name), text.encode()
+        try:
+            if name == ALERTMANAGER and path.is_file() and path.read_bytes() != data:  # it is there to be edited
+                kept, path = path, path.with_name(path.name + ".new")
+                say(f"notice: {kept} is left as it is, since it may hold your receivers; compare it with {path}")
+            replace_file(path, data, 0o644)
+        except OSError as error:
+            raise SetupError(printable(f"cannot write {path}: {describe(error)}; give another --out")) from None
+    click.echo(printable(f"Wrote {count(len(files), 'file')} to {out}"))
+    for option, url in (("--page-url", page_url), ("--runbook-url", runbook_url)):
+        if url in (_LAB.page_url, _LAB.runbook_url):
+            say(f"notice: alerts link to {url}, which only this machine can open; give {option}")

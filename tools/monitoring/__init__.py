@@ -1,1 +1,0 @@
-"""The one source of the rules and dashboards under `deploy/`."""
