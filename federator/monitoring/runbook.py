@@ -15,9 +15,12 @@ def runbook(config: FleetConfig) -> str:
     parts: dict[str, list[str]] = {"Devices": [], "Links": [], "Exporters and hosts": []}
     for name, tuning in config.tunings().items():
         parts[_part(config, config.checks[name])] += _of_check(name, config.checks[name], tuning)
+    keys = ("lost_after", "down_after", "retire_after", "hold")
+    times = (f"`{key}` is {format_duration(getattr(config, key))}" for key in keys)
     records = (*recording.USAGE, recording.DETAILED, *paging.records(config.checks))
     return page(
         files(__package__).joinpath("runbook.md").read_text(encoding="utf-8"),
+        f"The sections below name these times from the config's `fleet` section: {', '.join(times)}.",
         *(block for title, blocks in parts.items() for block in (f"## {title}", *blocks)),
         *(block for alert in alerts.of_fleet(config.checks) for block in _of_alert(alert)),
         "## federator",
@@ -62,7 +65,7 @@ def _part(config: FleetConfig, check: Check) -> str:
 
 def _of_check(name: str, check: Check, tuning: Tuning) -> Iterator[str]:
     yield f"### {check.alert}"
-    yield f"The finding is `{name}`: {plain(check.summary)}. {verdict(check, tuning)}"
+    yield f'The finding is `{name}`, which reads "{plain(check.summary)}". {verdict(check, tuning)}'
     yield check.runbook or f"{plain(check.advice)}\n\n```sh\nfederator status --host HOST\n```"
     yield settings(name, check, tuning)
 

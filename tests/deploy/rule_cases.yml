@@ -15,21 +15,14 @@ device:accel_workload_info:last:
 
 finding:accel_finding:detailed:
   - given:
-      accel_finding{host="a",device="0",link="e1",finding="link_down",instance="x",rack="7"}: 1
-      accel_device_info{host="a",device="0",serial="S0",instance="x"}: 1
-      accel_device_info{host="a",device="0",serial="S0",instance="y"}: 1
-      accel_device_info{host="b",device="0",serial="S1"}: 1
-      accel_link_up{host="a",device="0",link="e1",peer="leaf",peer_port="1/1"}: 0
-      accel_link_errors_total{host="a",device="0",link="e1",peer="leaf",peer_port="1/1"}: 0
-      accel_link_up{host="a",device="0",link="e2",peer="leaf",peer_port="1/2"}: 1
+      accel_finding_info{host="a",device="0",link="e1",instance="x",rack="7",serial="S0",peer="leaf"}: 1
+      accel_finding_info{host="a",device="0",link="e1",instance="y",rack="7",serial="S0",peer="leaf"}: 1
+      accel_finding_info{host="a",device="1",finding="device_lost",follows="f00"}: 1
+      accel_finding_info{host="a",finding="exporter_down",instance="x"}: 1
     gives:
-      '{host="a",device="0",link="e1",finding="link_down",rack="7",serial="S0",peer="leaf",peer_port="1/1"}': 1
-  - given: # two cards under one index: no serial is better than the wrong one
-      accel_finding{host="a",device="0",finding="device_lost"}: 1
-      accel_device_info{host="a",device="0",serial="S0"}: 1
-      accel_device_info{host="a",device="0",serial="S1"}: 1
-      accel_finding{host="a",finding="exporter_down",instance="x"}: 1
-    gives: {'{host="a",device="0",finding="device_lost"}': 1, '{host="a",finding="exporter_down",instance="x"}': 1}
+      '{host="a",device="0",link="e1",rack="7",serial="S0",peer="leaf"}': 1
+      '{host="a",device="1",finding="device_lost"}': 1
+      '{host="a",finding="exporter_down",instance="x"}': 1
   - given: {'accel_device_info{host="a",device="0",serial="S0"}': 1}
     gives: {}
 
@@ -49,18 +42,26 @@ vendor:accel_allocated:sum:
       accel_allocated{host="a",vendor="v",device="1"}: 0
       accel_allocated{host="b",vendor="v",device="0"}: 0
       accel_allocated{host="b",vendor="w",device="0"}: 0
-      accel_device_info{host="c",vendor="v",device="0"}: 1
+      accel_device_state{host="a",vendor="v",device="0",state="ok"}: 1
+      accel_device_state{host="c",vendor="v",device="0",state="ok"}: 1 # its host has never shown a workload
+      accel_device_state{host="c",vendor="v",device="1",state="lost"}: 1
     gives: {'{vendor="v"}': 1, '{vendor="w"}': 0}
   - &cannot_tell
-    given: {'accel_device_info{host="c",vendor="v",device="0"}': 1}
+    given: {'accel_device_state{host="c",vendor="v",device="0",state="ok"}': 1}
     gives: {}
 
 vendor:accel_capacity:count:
-  - {given: *allocation, gives: {'{vendor="v"}': 3, '{vendor="w"}': 1}}
-  - *cannot_tell
+  - {given: *allocation, gives: {'{vendor="v"}': 4, '{vendor="w"}': 1}}
+  - &none_present
+    given: {'accel_device_state{host="c",vendor="v",device="0",state="unknown"}': 1}
+    gives: {}
+
+vendor:accel_allocation_unknown:count:
+  - {given: *allocation, gives: {'{vendor="v"}': 1, '{vendor="w"}': 0}}
+  - *none_present
 
 fleet:accel_allocation:ratio:
-  - {given: *allocation, gives: {'{}': 0.25}}
+  - {given: *allocation, gives: {'{}': 0.2}}
   - *cannot_tell
 
 device:accel_allocated_idle:flag:
@@ -111,7 +112,16 @@ fleet:accel_power_watts:sum:
   - {given: *power, gives: {'{}': 1200}}
   - *cannot_tell
 
+AcceleratorOtherFinding:
+  - given: {'accel_finding_info{host="a",finding="mine",severity="warning"}': 1}
+    gives: {'{host="a",finding="mine",severity="warning"}': 1}
+  - {given: {'accel_finding_info{host="a",finding="device_lost"}': 1}, gives: {}}
+
 AcceleratorTargetDown:
+  - given: # a new address, and then a restart of federator
+      up{host="a",instance="x"}: 0x16 stale
+      up{host="a",instance="y"}: _x17 0 0 stale 0
+    gives: {'{host="a",severity="warning"}': 1}
   - given: {'up{host="a"}': 0}
     gives: {'{host="a",severity="warning"}': 1}
   - given:
@@ -119,6 +129,8 @@ AcceleratorTargetDown:
       accel_host_devices_expected{host="known"}: 8
       up{host="briefly"}: 1x17 0x3
       up{job="unrelated"}: 0
+      up{host="planned"}: 0
+      accel_host_maintenance{host="planned"}: 1
     gives: {}
 
 FederatorDown:
@@ -152,3 +164,53 @@ FederatorFileSdFailing:
 FederatorScrapesMissed:
   - {given: {federator_scrapes_missed_total: 0+20x20, federator_scrapes_total: 0+1000x20}, gives: *warning}
   - {given: {federator_scrapes_missed_total: 0+5x20, federator_scrapes_total: 0+1000x20}, gives: {}}
+
+FederatorJobHasNoTargets:
+  - given: {'federator_targets{scrape_job="j",health="up"}': 0, 'federator_targets{scrape_job="j",health="down"}': 0}
+    gives: {'{scrape_job="j",severity="warning"}': 1}
+  - given:
+      federator_targets{scrape_job="failing",health="up"}: 0
+      federator_targets{scrape_job="failing",health="down"}: 1
+      federator_targets{scrape_job="sharded",health="up",instance="1"}: 0
+      federator_targets{scrape_job="sharded",health="up",instance="2"}: 1
+      federator_targets{scrape_job="briefly",health="up"}: 1x15 0x5
+    gives: {}
+
+FederatorOverloaded:
+  - {given: {federator_overloaded: 1}, gives: *warning}
+  - {given: {federator_overloaded: 0x17 1x3}, gives: {}}
+
+FederatorRemoteWriteBehind:
+  - {given: {federator_remote_write_lag_seconds: 0+60x20}, gives: *warning}
+  - {given: {federator_remote_write_lag_seconds: 1x16 60+60x3}, gives: {}}
+
+FederatorRemoteWriteDropping:
+  - given: {'federator_remote_write_dropped_samples_total{reason="refused"}': 0x18 9 9}
+    gives: {'{reason="refused",severity="warning"}': 1}
+  - {given: {federator_remote_write_dropped_samples_total: 0 9x20}, gives: {}}
+
+FederatorRemoteWriteQueueFilling:
+  - {given: {federator_remote_write_queue_bytes: 90, federator_remote_write_queue_limit_bytes: 100}, gives: *warning}
+  - {given: {federator_remote_write_queue_bytes: 70, federator_remote_write_queue_limit_bytes: 100}, gives: {}}
+
+FederatorRemoteWriteQueueFailing:
+  - {given: {federator_remote_write_queue_up: 0}, gives: *warning}
+  - {given: {federator_remote_write_queue_up: 1, federator_remote_write_damaged_bytes_total: 0x15 9x5}, gives: *warning}
+  - {given: {federator_remote_write_queue_up: 1, federator_remote_write_damaged_bytes_total: 9}, gives: {}}
+
+FederatorRemoteWriteLeftover:
+  - {given: {federator_remote_write_leftover_bytes: 9}, gives: *warning}
+  - {given: {federator_remote_write_leftover_bytes: 0}, gives: {}}
+
+FederatorActionsCapped:
+  - given: {'federator_actions_capped{instance="1"}': 1, 'federator_actions_capped{instance="2"}': 1}
+    gives: *warning
+  - {given: {federator_actions_capped: 0}, gives: {}}
+
+FederatorActionsFailing:
+  - {given: {federator_actions_failing: 2}, gives: *warning}
+  - {given: {federator_actions_failing: 0x17 1x3}, gives: {}}
+
+FederatorSchedulerUnreadable:
+  - {given: {federator_scheduler_up: 0}, gives: *warning}
+  - {given: {federator_scheduler_up: 1x15 0x5}, gives: {}}

@@ -43,7 +43,12 @@ FAULTS = {
 }
 DEVICES = 4 * 4 + 4 * 8 + 2 * 4 + 2 * 8 + 4 * 8
 PATIENCE = 120
-NOT_SIMULATED = {"Value", "hpc_job"}
+NOT_SIMULATED = {"Value", "hpc_job", "user", "account", "owner"}
+# test_dashboards.py has the panels that need a scheduler, remote write or maintenance.
+NOT_IN_THE_LAB = re.compile(
+    r"_remote_write_|_actions_|_out_of_service|_scheduler_up|_overloaded|_maintenance"
+    r"|(user|account|owner)!=|targets.* == 0"
+)
 
 
 def query(lab, expression):
@@ -104,8 +109,9 @@ def test_a_lost_card_reaches_the_webhook_with_what_is_needed_to_act(lab):
     alert = delivered(lab, "AcceleratorLost", "gpu-01")
     assert (alert["receiver"], alert["status"], alert["labels"]["device"]) == ("critical", "firing", "3")
     notes = alert["annotations"]
-    assert notes["summary"] == "gpu-01 device 3 is lost"
-    assert re.search(r"Bus \S*5[dD]:00\.0\. UUID GPU-\S+ Pod research/train-0-gpu-01\.", notes["description"])
+    title = r"gpu-01 device 3 \(.+\) is lost\. It hit research/train-0-gpu-01\. Action: reboot_host\."
+    assert re.fullmatch(title, notes["summary"])
+    assert re.search(r"Bus \S*5[dD]:00\.0\. UUID GPU-", notes["description"])
     assert notes["page_url"] == f"http://{lab.federator}/?host=gpu-01"
     assert notes["runbook_url"].startswith(f"http://{lab.prometheus}/")
     assert b"\n### AcceleratorLost\n" in peers.get(notes["runbook_url"])
@@ -115,9 +121,9 @@ def test_a_lost_card_reaches_the_webhook_with_what_is_needed_to_act(lab):
 def test_other_alerts_carry_the_serial_the_code_and_the_switch_port(lab):
     assert re.search(r"Serial AN\d{8}\.", delivered(lab, "AcceleratorLost", "gaudi-01")["annotations"]["description"])
     code = delivered(lab, "AcceleratorErrorCode", "gpu-02")
-    assert code["annotations"]["summary"] == "gpu-02 device 0 reported error code 79"
+    assert ") reported XID 79: the GPU has fallen off the bus." in code["annotations"]["summary"]
     link = delivered(lab, "AcceleratorLinkDown", "gaudi-02")
-    assert link["annotations"]["summary"] == "gaudi-02 device 4 link enp179s0d8 to leaf-02 port Ethernet1/5/1 is down"
+    assert ") link enp179s0d8 to leaf-02 port Ethernet1/5/1 is down." in link["annotations"]["summary"]
     assert link["receiver"] == "warning"
 
 
@@ -173,13 +179,17 @@ def test_every_query_of_the_dashboard_returns_data(lab, path):
         for host in (
             ("gpu-02", "gpu-04", "gaudi-03") if "$host" in target["expr"] else ("",)
         ):  # no vendor reports everything
-            expression = re.sub(r"\$(\w+)", lambda name, host=host: values[name[1]] or host, target["expr"])
+            expression = re.sub(r"\$([a-z_]+)", lambda name, host=host: values[name[1]] or host, target["expr"])
             results += [each for each in ever(lab, expression) if each["values"][-1][1] != "NaN"]
         return results and shown - NOT_SIMULATED <= {name for each in results for name in each["metric"]}
 
     def empty():
-        panels = board["panels"]
-        return [(each["title"], t["expr"]) for each in panels for t in each.get("targets", ()) if not answers(each, t)]
+        targets = ((each, target) for each in board["panels"] for target in each.get("targets", ()))
+        return [
+            (each["title"], t["expr"])
+            for each, t in targets
+            if not (NOT_IN_THE_LAB.search(t["expr"]) or answers(each, t))
+        ]
 
     with suppress(TimeoutError):
         peers.wait_until(lambda: not empty(), PATIENCE)
