@@ -20,6 +20,7 @@ _MODULES = {
     "targets": "targets",
     "scrape": "scrape",
     "check": "check",
+    "monitoring": "monitoring",
 }
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from federator.cli.options import count, not_empty, parsed, say
-from federator.cli.runner import FILE, read_config
+from federator.cli.runner import FILE, offering_only_jobs, only_jobs_option, read_config
 from federator.config.fleet import FleetConfig
+from federator.formats.regex import Regex
 from federator.formats.text import printable
 from federator.monitoring.files import ALERTMANAGER, RUNBOOK, Site, generate
 from federator.system.errors import SetupError
@@ -47,9 +48,16 @@ _URL = parsed(_plain_url)
     callback=parsed(_release),
     help="The Helm release whose Prometheus should take the rules.",
 )
-def monitoring(out: str, page_url: str, runbook_url: str, config: Path | None, release: str) -> None:
+@only_jobs_option
+def monitoring(
+    out: str, page_url: str, runbook_url: str, config: Path | None, release: str, only_jobs: Regex | None
+) -> None:
     """Write the alert rules, the dashboards, the runbook, an Alertmanager config and the DCGM counters files."""
-    files = generate(Site(page_url, runbook_url, release), read_config(config).fleet if config else FleetConfig())
+    if only_jobs and not config:
+        raise click.UsageError("--only-jobs applies to a config; give --config FILE")
+    with offering_only_jobs():
+        fleet = read_config(config, only_jobs=only_jobs).fleet if config else FleetConfig()
+    files = generate(Site(page_url, runbook_url, release), fleet)
     for name, text in files.items():
         path, data = Path(out, name), text.encode()
         try:

@@ -72,6 +72,10 @@ class ErrorCodes(Section):
         """There, every code is critical unless applications cause it."""
         self._unlisted = "critical"
 
+    @property
+    def listed(self) -> list[int]:
+        return sorted(self._table)
+
     def parse(self, text: str) -> int | None:
         """One code, as the vendor writes it."""
         match = _CODES[self.format].fullmatch(text)

@@ -20,6 +20,7 @@ class Reading:
     of_device: bool = True
     worst_wins: bool = False  # where several targets report it, the highest stands, and not the best target's
     restarts: bool = False  # it is 0 when the driver starts, so its first value is no baseline
+    about: str = field(default="", compare=False)  # for the reference, where there is no family to say it
 
     @property
     def scope(self) -> str:
@@ -39,8 +40,12 @@ _ECC = _counter("ecc_errors_total", "Memory errors.")
 _THROTTLE = _counter("throttle_seconds_total", "Time spent slowed down.")
 _COUNT = 1e14  # below every blank code of a double or a 64-bit integer
 _MEMORY = 2.0**44
-_FLAG = Reading(None, 0, _COUNT, worst_wins=True)  # set when above 0
-_TALLY = Reading(None, 0, _COUNT)
+
+
+def _flag(about: str) -> Reading:
+    """It is set when above 0."""
+    return Reading(None, 0, _COUNT, worst_wins=True, about=f"Flag: {about}")
+
 
 # The readings that a profile of version 1 can map.
 FIRST_READINGS = {
@@ -51,11 +56,11 @@ FIRST_READINGS = {
     "utilization": Reading(_gauge("utilization_ratio", "Share of time that the device is busy."), 0, 1, "mean"),
     "sm_active": Reading(_gauge("sm_active_ratio", "Share of the compute cores at work."), 0, 1, "mean"),
     "tensor_active": Reading(_gauge("tensor_active_ratio", "Share of time that tensor units work."), 0, 1, "mean"),
-    "engine_active": Reading(None, 0, 1, "mean"),
+    "engine_active": Reading(None, 0, 1, "mean", about="Share of time that the graphics engine works."),
     "memory_used": Reading(_gauge("memory_used_bytes", "Device memory in use."), 0, _MEMORY, "sum"),
     "memory_total": Reading(_gauge("memory_total_bytes", "Size of the device's memory."), 1, _MEMORY, "sum"),
     "allocated": Reading(_gauge("allocated", "1 if a workload or process holds the device."), 0, 1),
-    "disabled": _FLAG,
+    "disabled": _flag("the vendor calls the device unhealthy."),
     "error_code": Reading(_gauge("error_code", "The last error code, which stays after recovery."), 0, _COUNT),
     "ecc_correctable": Reading(_ECC, 0, _COUNT, labels={"kind": "correctable"}),
     "ecc_uncorrectable": Reading(_ECC, 0, _COUNT, labels={"kind": "uncorrectable"}),
@@ -76,38 +81,54 @@ READINGS = FIRST_READINGS | {
     "memory_temperature_limit": Reading(
         _gauge("memory_temperature_limit_celsius", "The device's own limit for its memory's temperature."), 30, 200
     ),
-    "remap_pending": _FLAG,
-    "remap_failed": _FLAG,
-    "remapped_rows_uncorrectable": _TALLY,
-    "retired_pages": _TALLY,
-    "sram_limit_exceeded": _FLAG,
-    "memory_unrepairable": _FLAG,
-    "ecc_uncorrectable_volatile": Reading(None, 0, _COUNT, restarts=True),
-    "recovery_action": Reading(None, 0, 4, worst_wins=True),  # none, reset, reboot, drain peers, drain and reset
-    "clock_events": Reading(None, 0, 0xFFFF),  # NVML's bit mask
-    "hardware_slowdown": _FLAG,
-    "thermal_slowdown": _FLAG,
-    "power_brake": _FLAG,
-    "slowdown_seconds": Reading(None, 0, 1e9),
-    "pcie_width": Reading(None, 1, 32),
-    "pcie_width_max": Reading(None, 1, 32),
-    "pcie_speed": Reading(None, 2, 256),  # GT/s
-    "pcie_speed_max": Reading(None, 2, 256),
-    "fabric_failed": _FLAG,
-    "energy": Reading(None, 0, 1e12),  # joules; restarts with the driver
-    # The part is the code, in decimal. Where `error_active` has any other part, its value is the code.
-    "error_count": Reading(None, 0, _COUNT, part="code"),
-    "error_recent": Reading(None, 0, _COUNT, part="code"),
-    "error_active": Reading(None, 0, _COUNT, part="code"),
-    "health_watch": Reading(None, 0, 2, part="watch", worst_wins=True),  # pass, warn, fail
-    "link_corrected_errors": Reading(None, 0, _COUNT, part="link"),
-    "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link"),
-    "link_bit_error_ratio": Reading(None, 0, 1, part="link"),
-    "link_downs": Reading(None, 0, _COUNT, part="link"),
-    "link_speed": Reading(None, 0, 1e13, part="link"),  # bytes a second
-    "link_width": Reading(None, 0, 1024, part="link"),
-    "boot_time": Reading(None, 1, 1e11, of_device=False),  # Unix seconds
-    "switch_fatal_error": Reading(None, 0, 1e6, part="switch", of_device=False, restarts=True),  # the SXID, or 0
+    "remap_pending": _flag("bad memory waits for a reset to be taken out of use."),
+    "remap_failed": _flag("bad memory could not be taken out of use."),
+    "remapped_rows_uncorrectable": Reading(None, 0, _COUNT, about="Memory rows remapped for uncorrectable errors."),
+    "retired_pages": Reading(None, 0, _COUNT, about="Memory pages that were retired."),
+    "sram_limit_exceeded": _flag("SRAM errors have passed the vendor's limit."),
+    "memory_unrepairable": _flag("the memory cannot be repaired."),
+    "ecc_uncorrectable_volatile": Reading(
+        None, 0, _COUNT, restarts=True, about="Uncorrectable memory errors since the driver loaded."
+    ),
+    "recovery_action": Reading(
+        None,
+        0,
+        4,
+        worst_wins=True,
+        about="What the driver asks for: 0 nothing, 1 a reset, 2 a reboot, 3 no peer traffic, 4 a drain and a reset.",
+    ),
+    "clock_events": Reading(None, 0, 0xFFFF, about="NVML's bit mask of the reasons for a lowered clock."),
+    "hardware_slowdown": _flag("the hardware has cut the clock."),
+    "thermal_slowdown": _flag("the clock is cut for heat."),
+    "power_brake": _flag("the platform holds the power brake on."),
+    "slowdown_seconds": Reading(None, 0, 1e9, about="Time in a hardware slowdown, a thermal one or a power brake."),
+    "pcie_width": Reading(None, 1, 32, about="PCIe lanes in use."),
+    "pcie_width_max": Reading(None, 1, 32, about="The most PCIe lanes that the card can use."),
+    "pcie_speed": Reading(None, 2, 256, about="PCIe speed, in GT/s."),
+    "pcie_speed_max": Reading(None, 2, 256, about="The highest PCIe speed that the card can use, in GT/s."),
+    "fabric_failed": _flag("the fabric manager has failed, or the fabric is unhealthy."),
+    "energy": Reading(None, 0, 1e12, about="Joules since the driver loaded. A fall shows a reset."),
+    # The part is the code, in decimal.
+    "error_count": Reading(None, 0, _COUNT, part="code", about="How often the code has occurred."),
+    "error_recent": Reading(None, 0, _COUNT, part="code", about="How often it did in the exporter's window."),
+    "error_active": Reading(
+        None,
+        0,
+        _COUNT,
+        part="code",
+        about="Above 0 while the code is active. If the part is no number, the value is the code.",
+    ),
+    "health_watch": Reading(None, 0, 2, part="watch", worst_wins=True, about="0 pass, 1 warn, 2 fail."),
+    "link_corrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors that it recovered from."),
+    "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors of which one is a fault."),
+    "link_bit_error_ratio": Reading(None, 0, 1, part="link", about="Bad bits per bit."),
+    "link_downs": Reading(None, 0, _COUNT, part="link", about="Times that the link went down."),
+    "link_speed": Reading(None, 0, 1e13, part="link", about="The link's speed, in bytes a second."),
+    "link_width": Reading(None, 0, 1024, part="link", about="The link's lanes."),
+    "boot_time": Reading(None, 1, 1e11, of_device=False, about="When the host booted, in Unix seconds."),
+    "switch_fatal_error": Reading(
+        None, 0, 1e6, part="switch", of_device=False, restarts=True, about="The switch's fatal SXID, or 0."
+    ),
 }
 
 DEVICE_FACTS = ("driver", "firmware")  # text, which checks can compare with a device's peers

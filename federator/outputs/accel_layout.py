@@ -1,6 +1,7 @@
 """Which `accel_*` series one host has, with their labels."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
@@ -35,13 +36,13 @@ class HostSeries(NamedTuple):
 class _Lines:
     def __init__(self, fleet: FleetView, host: HostView) -> None:
         self._maker = RowMaker(fleet.config.external_labels)
-        self._host = host
+        self._vendor = host.key.vendor
         self.families: dict[Family, dict[bytes, tuple[int, int]]] = {}
 
     def row(self, target: Labels, labels: Labels) -> bytes:
         own = {name: text for name, text in labels.items() if text}
-        if self._host.key.vendor:
-            own["vendor"] = self._host.key.vendor
+        if self._vendor:
+            own["vendor"] = self._vendor
         if target.keys().isdisjoint(own):
             return self._maker.row({**target, **own})
         # A target label such as `model` gives way where the series has one of its own.
@@ -131,17 +132,53 @@ def _owners(host: HostView, scope: str) -> Iterator[tuple[Labels, Labels]]:
             yield host.devices[part.position].labels if part.position >= 0 else host.labels, own
 
 
-def finding_series(fleet: FleetView, host: HostView) -> Snapshot:
-    """A fault that is repaired has been seen for long enough, so it is not held."""
-    lines = _Lines(fleet, host)
-    for finding, target in _with_targets(host, (each for each in host.findings if each.ending != "repaired")):
+def with_states(series: HostSeries, old: HostView, new: HostView) -> HostSeries | None:
+    """For a view that differs from the old one in its devices' states alone. None if the series must be made afresh."""
+    layout, families = series.layout, series.layout.schema.families
+    if old.present != new.present or readings.DEVICE_STATE not in families or "state" in layout.summary.external:
+        return None
+    at = families.index(readings.DEVICE_STATE)
+    if len(layout.rows[at]) != len(new.devices) or any("state" in each.labels for each in new.devices):
+        return None
+    # A quote inside a label's value is escaped, so this can only match the label itself.
+    rows = tuple(
+        row.replace(b',state="%b"' % before.state.encode(), b',state="%b"' % after.state.encode())
+        for row, before, after in zip(layout.rows[at], old.devices, new.devices, strict=True)
+    )
+    return series._replace(layout=replace(layout, rows=(*layout.rows[:at], rows, *layout.rows[at + 1 :])))
+
+
+class FindingSeries:
+    """One host's findings. Their labels seldom change, so in a storm only the new ones are rendered."""
+
+    def __init__(self, fleet: FleetView, host: HostView) -> None:
+        self._lines = _Lines(fleet, host)
+        self._rows: dict[tuple[object, ...], tuple[bytes, bytes]] = {}
+        self._rendered = 0
+
+    @property
+    def is_outgrown(self) -> bool:
+        """Whether it holds on to many rows of findings that have gone."""
+        return self._rendered > 4 * len(self._rows) + 16
+
+    def snapshot(self, host: HostView) -> Snapshot:
+        """A fault that is repaired has been seen for long enough, so it is not held."""
+        lines, known, self._rows = self._lines, self._rows, {}
+        lines.families = {}
+        for finding, target in _with_targets(host, (each for each in host.findings if each.ending != "repaired")):
+            key = (finding.id, finding.severity, finding.action, finding.follows, finding.identity, *target.items())
+            row, info = self._rows[key] = known.get(key) or self._render(finding, target)
+            lines.add(readings.FINDING, row, 1)
+            lines.add(readings.FINDING_INFO, info, 1)
+            if not finding.is_open:
+                lines.add(readings.FINDING_ENDED, row, 1)
+        return Snapshot(lines.layout(), lines.constants(), 0)
+
+    def _render(self, finding: Finding, target: Labels) -> tuple[bytes, bytes]:
+        self._rendered += 1
         labels = {"finding": finding.kind, "severity": finding.severity, "link": finding.link, "code": finding.code}
         labels |= _named(finding.identity)
-        lines.add(readings.FINDING, row := lines.row(target, labels), 1)
-        if not finding.is_open:
-            lines.add(readings.FINDING_ENDED, row, 1)
-        lines.add(readings.FINDING_INFO, lines.row(target, labels | _details(finding)), 1)
-    return Snapshot(lines.layout(), lines.constants(), 0)
+        return self._lines.row(target, labels), self._lines.row(target, labels | _details(finding))
 
 
 def _with_targets(host: HostView, findings: Iterable[Finding]) -> Iterator[tuple[Finding, Labels]]:

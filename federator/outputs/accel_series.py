@@ -17,7 +17,7 @@ from federator.fleet.model import FleetView, HostView
 from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.selectors import Selector
-from federator.outputs.accel_layout import COLUMNS_AT_MOST, HostSeries, finding_series, host_series
+from federator.outputs.accel_layout import COLUMNS_AT_MOST, FindingSeries, HostSeries, host_series, with_states
 from federator.series.layout import Snapshot
 from federator.steps import Steps
 
@@ -29,6 +29,12 @@ class _Cached:
     view: HostView
     host: HostSeries | None = None
     findings: Snapshot | None = None
+    finding_series: FindingSeries | None = None
+
+    def make_findings(self, fleet: FleetView) -> Snapshot:
+        if self.finding_series is None or self.finding_series.is_outgrown:
+            self.finding_series = FindingSeries(fleet, self.view)
+        return self.finding_series.snapshot(self.view)
 
 
 class AccelSeries:
@@ -68,7 +74,7 @@ class AccelSeries:
                     some.append((host.target_key, cached.host, time))
                 if with_findings and host.findings:
                     if cached.findings is None:
-                        cached.findings = finding_series(fleet, host)
+                        cached.findings = cached.make_findings(fleet)
                         yield
                     found.setdefault(host.target_key, []).append(cached.findings._replace(time=time))
             for target, snapshot in table.snapshots(some) if table and some else ():
@@ -83,15 +89,22 @@ def _taken(family: Family, selectors: Sequence[Selector]) -> bool:
 
 def _refreshed(cache: dict[tuple[str, object], _Cached], host: HostView) -> _Cached:
     cached = cache.get(key := (host.id, host.key))
-    if cached is None or cached.view is not host:
-        same = cached and cached.host and _same_but_for_findings(cached.view, host)
-        cached = cache[key] = _Cached(host, cached.host if cached and same else None)
+    if cached is None:
+        cached = cache[key] = _Cached(host)
+    elif cached.view is not host:
+        old, series = cached.view, cached.host if _same_but_for_verdicts(cached.view, host) else None
+        if series and old.devices != host.devices:
+            series = with_states(series, old, host)
+        cached = cache[key] = _Cached(host, series, None, cached.finding_series if host.findings else None)
     return cached
 
 
-def _same_but_for_findings(one: HostView, other: HostView) -> bool:
-    mine, theirs = ((each.known, each.expected, each.labels, each.devices, each.parts) for each in (one, other))
-    return one.rows is other.rows and mine == theirs
+def _same_but_for_verdicts(one: HostView, other: HostView) -> bool:
+    def facts(host: HostView) -> object:
+        devices = [(each.identity, each.workloads, each.labels) for each in host.devices]
+        return host.known, host.expected, host.labels, host.parts, devices
+
+    return one.rows is other.rows and facts(one) == facts(other)
 
 
 class _FlatTable:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from federator.cli import status_text
 from federator.formats.readings import READINGS
 from federator.outputs import fleet_json
+from federator.outputs.accel_series import AccelSeries
 from federator.steps import finish
 from tests.support.exposition import samples
 from tests.support.pipeline import rendered
@@ -94,7 +95,8 @@ def drawn(hosts):
 
 def assert_agreement(fleet):
     hosts, totals, view = fleet.hosts(), fleet.totals(), fleet.fleet.view()
-    assert by_series(fleet.federate()) == by_json(hosts)
+    assert by_series(page := fleet.federate()) == by_json(hosts)
+    assert rendered(finish(fleet.view.cut(AccelSeries().snapshots(view))).snapshots) == page  # with nothing cached
     in_order = sorted(view.hosts, key=lambda host: host.key)
     assert drawn(fleet_json.describe_host(view, host, brief={"power"}) for host in in_order) == drawn(hosts)
     devices = [each for host in hosts for each in host["devices"]]

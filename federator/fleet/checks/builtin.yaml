@@ -94,8 +94,8 @@ checks:
       - when: {reading: health_watch, is: 2}
         evidence: 'a health watch has failed: {cause}'
     runbook: |
-      The device is there, and its vendor's software calls it unhealthy. The summary names the cause where the exporter
-      gives one. Drain the host. For `replace`, collect what the vendor will ask for:
+      The device is there, and its vendor's software calls it unhealthy. `federator status --host HOST` names the cause
+      where the exporter gives one. Drain the host. For `replace`, collect what the vendor will ask for:
 
       ```sh
       nvidia-smi -q -i DEVICE -d ECC,ROW_REMAPPER
