@@ -46,6 +46,11 @@ def test_a_renamed_host_keeps_its_lost_card(site, labels, restart):
     )
 
 
+def test_a_host_that_has_lost_most_of_its_cards_is_still_known_by_the_rest(site):
+    fleet = site().scrape(ABC).keep(30, gpus("a")).remove().scrape(gpus("a"), host="new")
+    assert summary(fleet) == {"new": (1, 3, "device_lost", "device_lost")}
+
+
 def test_a_host_with_no_uuids_survives_a_new_cluster_label(site):
     def page(*indexes):
         return "".join(f'ipu_attached{{device_id="{index}"}} 0\n' for index in indexes)

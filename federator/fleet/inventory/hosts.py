@@ -85,7 +85,8 @@ class Hosts:
             shared = len(set(names).intersection(own))
             if host is usual and shared:
                 return host
-            if host.record.key.vendor == bound.profile.vendor and 2 * shared > len(names) and 2 * shared >= len(own):
+            living = sum(each.lost_since is None and not each.retired for each in host.record.devices)
+            if host.record.key.vendor == bound.profile.vendor and 2 * shared > len(names) and 2 * shared >= living:
                 return host
         return None
 
