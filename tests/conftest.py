@@ -74,3 +74,4 @@ def site(tmp_path):
     yield lambda config="": made.append(Site(tmp_path, config)) or made[-1]
     for each in made:
         each.database.close()
+        assert not each.fleet.failed

@@ -55,7 +55,7 @@ class Fleet:
         self._relays: dict[int, Relay] = {}
         self._remote_changed: dict[RemoteHost, None] = {}
         self._own: dict[Host, HostView] = {}  # of those that are served
-        self._failed: set[str] = set()
+        self.failed: set[str] = set()  # the hosts and targets on which federator itself has
         self._started = False
         self._next_due = 0.0  # no host is due before this
         self._peers_due = 0.0
@@ -165,8 +165,8 @@ class Fleet:
                     self._own[host] = views.unseen(old, _OWN_FAILURE)
 
     def _report_failure(self, name: str) -> None:
-        if len(self._failed) < _FAILURES_LOGGED and name not in self._failed:
-            self._failed.add(name)
+        if len(self.failed) < _FAILURES_LOGGED and name not in self.failed:
+            self.failed.add(name)
             log.exception("%s: unexpected error", name)  # noqa: LOG004 - its callers are handlers
 
     def _is_kept(self, host: Host) -> bool:

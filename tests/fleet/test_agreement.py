@@ -95,6 +95,7 @@ def drawn(hosts):
 
 def assert_agreement(fleet):
     hosts, totals, view = fleet.hosts(), fleet.totals(), fleet.fleet.view()
+    assert not fleet.fleet.failed
     assert by_series(page := fleet.federate()) == by_json(hosts)
     assert rendered(finish(fleet.view.cut(AccelSeries().snapshots(view))).snapshots) == page  # with nothing cached
     in_order = sorted(view.hosts, key=lambda host: host.key)

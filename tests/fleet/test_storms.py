@@ -88,4 +88,4 @@ def test_a_host_on_which_federator_fails_is_unknown_and_holds_up_no_other(site, 
         fleet.reload("fleet: {hold: 1m}").scrape(gpus("a")).scrape(gpus("b", TEMP=60), "n2:1")
         assert (fleet.states(), fleet.values("temperature_celsius")) == ({"a": "unknown", "b": "ok"}, {"0": 60})
     assert [each.levelno for each in caplog.records] == [logging.ERROR]
-    assert fleet.scrape(gpus("a")).states() == {"a": "ok", "b": "ok"}
+    assert (fleet.scrape(gpus("a")).states(), fleet.fleet.failed.pop()) == ({"a": "ok", "b": "ok"}, "n1")

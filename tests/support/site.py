@@ -77,6 +77,7 @@ class Site:
 
     def restart(self, config=None):
         """Stores only what was marked as changed, as the service does. The targets are discovered again."""
+        assert not self.fleet.failed
         places = list(self.targets)
         self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
         self.database.close()

@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tools.fuzz import series, settings, wire
+from tools.fuzz import series, settings, slurm, wire
 
 
 class Check(NamedTuple):
@@ -50,6 +50,16 @@ readings:
   temperature: [{from: heat, scale: 2, blank: [0]}]
   link_up: [{from: link, part: '{port}', map: {1: 1}}]
 """
+_CHECK = b"""version: 1
+checks:
+  c: {severity: info, action: none, summary: s, advice: a, settings: {x: 1}, evidence: '{value} {usual} {x:%}', cases: [
+    {when: [{reading: power, over: temperature, above: 0}, {reading: power, peers: job, below: x}]},
+    {when: {reading: link_errors, rises: true, times: x, within: 1m}, until: repaired},
+    {when: {reading: power, per: 1s, above: x}}, {when: {reading: power, mask: 2}, link: l}]}
+"""
+_SLURM = b"""{"nodes": [{"name": "n1", "state": ["IDLE"], "gres": "gpu:4", "boot_time": {"set": true, "number": 1}}]}\f\
+{"jobs": [{"job_id": 1, "job_state": "RUNNING", "nodes": "n[1-1]", "start_time": 1,
+"gres_detail": ["gpu:2(IDX:0-1)"]}]}"""
 CHECKS = {
     "exposition": Check(
         series.exposition, tuple(bytes([40 + n]) + page for n in range(4) for page in (_PAGE, _PLAIN_PAGE))
@@ -72,6 +82,11 @@ CHECKS = {
     ),
     "job": Check(settings.job, (_JOB,)),
     "profile": Check(settings.profile, (_PROFILE,)),
+    "check": Check(settings.check, (_CHECK,)),
+    "slurm-fields": Check(
+        slurm.fields, (b"r[1-2]n[08-10,3],x", b"gpu:h100:8(S:0-1),shard:2(0/4,2/4)", b"gpu:3(IDX:0,2-3)")
+    ),
+    "slurm-replies": Check(slurm.replies, (_SLURM,)),
     "address": Check(settings.address, (b"n-1.a:9400/m%20x?a=b&c", b"[::1]:80", b"https://n/")),
     "gzip": Check(wire.gzip_body, (b"\x0c" + gzip.compress(b"a 1\n" * 99, mtime=0) * 2,)),
     "accept-encoding": Check(wire.accept_encoding, (b"gzip;q=0.5, zstd, *;q=0",)),

@@ -82,9 +82,9 @@ def line_protocol(data: bytes) -> None:
     _reads_again(_text(known.binding.snapshot(page.values, 0)))
 
 
-def devices(data: bytes, job: Job = _JOB) -> None:
+def devices(data: bytes, job: Job = _JOB, config: FleetConfig | None = None) -> None:
     """Pages of one target, one after another, with a form feed between them."""
-    view, fleet = View(), Fleet(FleetConfig(lost_after=0), Clock())
+    view, fleet = View(), Fleet(config or FleetConfig(lost_after=0), Clock())
     tracked = TargetState(job, _TARGET, intake := Intake(view, fleet))
     fleet.start()
     for page in data.split(b"\f")[:4]:
@@ -97,6 +97,7 @@ def devices(data: bytes, job: Job = _JOB) -> None:
         else:
             tracked.succeed(result.cache, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
         finish(intake.catch_up())
+        assert not fleet.failed
         now = fleet.view()
         described = [fleet_json.describe_host(now, host, links=True) for host in now.hosts]
         orjson.dumps([finish(fleet_json.totals(now, now.hosts)), described])

@@ -9,13 +9,17 @@ from yarl import URL
 
 from federator.client.session import Route
 from federator.config.arguments import split_target
+from federator.config.check_files import read_checks
 from federator.config.fields import Section
+from federator.config.fleet import FleetConfig
 from federator.config.jobs import make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
 from federator.config.problems import ConfigFile
 from federator.config.profile import Profile
+from federator.config.profile_files import all_readings
 from federator.discovery.tables import read_fields, read_table
 from federator.formats.document import DocumentError, load_yaml
+from federator.formats.readings import READINGS
 from federator.formats.selectors import SelectorError, parse_selector
 from federator.formats.target_lists import Listing, discovered, parse_target_list
 from federator.formats.units import format_duration, format_size, parse_duration, parse_size
@@ -24,6 +28,14 @@ from tools.fuzz.series import devices
 
 S = TypeVar("S", bound=Section)
 _PAGE = b'heat{card="0",id="a",port="1"} 41\nheat{card="1",id="b"} 1e9\nlink{card="0",port="2"} 1\n'
+_CHANGING_PAGES = b"\f".join(
+    b"".join(
+        b'DCGM_FI_DEV_%b{gpu="%d"} %d\n' % (field, card, value * card)
+        for field in (b"GPU_TEMP", b"POWER_USAGE", b"PCIE_REPLAY_COUNTER")
+        for card in range(4)
+    )
+    for value in (10, 90, 0)
+)
 
 
 def selector(data: bytes) -> None:
@@ -89,7 +101,19 @@ def job(data: bytes) -> None:
 
 def profile(data: bytes) -> None:
     if found := _section(Profile, data):
-        devices(_PAGE, make_job(ScrapeConfig(job_name="j", profile=found.name), GlobalConfig(), [found]))
+        job = make_job(ScrapeConfig(job_name="j", profile=found.name), GlobalConfig(), [found])
+        devices(_PAGE, job, FleetConfig(readings=all_readings([found]), profiles=(found,)))
+
+
+def check(data: bytes) -> None:
+    """A check file that is accepted must run."""
+    try:
+        file = ConfigFile(Path("fuzzed.yml"), load_yaml(data))
+    except DocumentError:
+        return
+    checks = read_checks([file], READINGS)
+    if not file.problems:
+        devices(_CHANGING_PAGES, config=FleetConfig(checks=checks))
 
 
 def address(data: bytes) -> None:

@@ -1,0 +1,27 @@
+"""What Slurm's commands print."""
+
+from contextlib import suppress
+
+from federator.steps import finish
+from federator.workloads.gres import read_held, read_installed
+from federator.workloads.hostlists import expand_hostlist
+from federator.workloads.jobs import JobReader, job_reply
+from federator.workloads.model import SlurmJobs, SlurmNodes
+from federator.workloads.nodes import node_reply, read_nodes
+
+
+def fields(data: bytes) -> None:
+    for read in (expand_hostlist, read_installed, read_held):
+        with suppress(ValueError):
+            read(data.decode(errors="replace"))
+
+
+def replies(data: bytes) -> None:
+    """The nodes, a form feed, and the jobs."""
+    with suppress(ValueError):
+        nodes, jobs = node_reply(), job_reply()
+        for reply, text in zip((nodes, jobs), data.partition(b"\f")[::2], strict=True):
+            reply.feed(text)
+            reply.finish()
+        known = finish(read_nodes(nodes, SlurmNodes())).by_name
+        finish(JobReader().read(jobs, known, SlurmJobs(), 0))
