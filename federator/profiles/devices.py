@@ -11,6 +11,8 @@ from federator.profiles.rows import first
 
 _INDEX = re.compile(r"[\w.:-]+")
 _PLACEHOLDER = re.compile(r"(?i)(?:gpu-|mlu-)?[-0xf_ :.*]*|\[?(?:n/?a|none|null|unknown|not[ _].*)\]?|<<<.*>>>")
+_PAGE_LABELS = ("pod", "namespace", "container", "hpc_job", "slice")
+_ALL_LABELS = (*_PAGE_LABELS, "user", "account", "owner")
 
 Index = Callable[[Labels], str]  # gives the index of the device that a row is about
 
@@ -22,6 +24,21 @@ class Workload(NamedTuple):
     hpc_job: str
     slice: str
     user: str = ""
+    # What a scheduler adds:
+    account: str = ""
+    owner: str = ""  # a pod's top owner, such as JobSet/llama
+    run: str = ""  # tells this run from all others, even from one with the same number or name
+    assumed: bool = False  # the job has part of the node, and the scheduler's index is taken for the exporter's
+
+    @classmethod
+    def from_labels(cls, labels: Labels) -> "Workload":
+        """The reverse of `labels`."""
+        pod, namespace, container, job, part, user, account, owner = (labels.get(name, "") for name in _ALL_LABELS)
+        return cls(pod, namespace, container, job, part, user, account, owner)
+
+    def labels(self, *, scheduled: bool) -> dict[str, str]:
+        """Of `accel_workload_info`. `scheduled` says that the config names a scheduler."""
+        return dict(zip(_ALL_LABELS if scheduled else _PAGE_LABELS, map(str, self), strict=False))
 
     @classmethod
     def named(cls, names: str, user: str = "") -> tuple["Workload", ...]:
@@ -38,7 +55,9 @@ class Workload(NamedTuple):
     @property
     def job(self) -> str:
         """What the devices of one run have in common."""
-        return self.hpc_job or str(self)
+        if self.run or self.hpc_job:
+            return self.run or f"job {self.hpc_job}"
+        return f"{self.namespace}/{self.owner}" if self.owner else str(self)
 
     def __str__(self) -> str:
         return "/".join(filter(None, (self.namespace, self.pod))) or self.container or f"job {self.hpc_job}"
