@@ -52,6 +52,10 @@ class Workload(NamedTuple):
 
         return tuple(map(one, filter(None, names.split(", "))))
 
+    def is_same_label(self, other: "Workload") -> bool:
+        """Whether the two differ only in what a scheduler adds."""
+        return self[: len(_PAGE_LABELS)] == other[: len(_PAGE_LABELS)]
+
     @property
     def job(self) -> str:
         """What the devices of one run have in common."""

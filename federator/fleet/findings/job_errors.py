@@ -1,4 +1,4 @@
-"""An application's error shows on every card of its job at once. That is one finding, on the card that showed it first."""
+"""An application's error shows on every card of its job at once. That is one finding, on the first card to show it."""
 
 from dataclasses import dataclass, replace
 

@@ -1,0 +1,51 @@
+"""What the schedulers say of one host."""
+
+import math
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import NamedTuple
+
+from federator.profiles.devices import Workload
+from federator.workloads.model import Owner
+
+
+class Run(NamedTuple):
+    """One of Slurm's jobs on one host. Times are by the fleet's clock."""
+
+    workload: Workload
+    number: str  # as an exporter's label gives it
+    devices: frozenset[str] | None  # by index; None for all of them
+    start: float
+    end: float = math.inf
+    late: float = 0.0  # for this long after its end, a fault that shows may still be the one that ended it
+    failed: bool = False
+
+    @property
+    def is_running(self) -> bool:
+        return self.end == math.inf
+
+    def holds(self, index: str) -> bool:
+        return self.devices is None or index in self.devices
+
+
+class Placement(NamedTuple):
+    runs: tuple[Run, ...] = ()  # those that have just ended first
+    complete: bool = False  # a device that none of them holds is known to be unallocated
+    owners: Mapping[tuple[str, str], Owner] = MappingProxyType({})  # by namespace and pod
+
+
+NO_PLACEMENT = Placement()
+
+
+def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workload, ...]:
+    """Of one card's runs, those that a fault first seen at that time belongs to.
+
+    Slurm may have started the next job before the exporter shows what killed the last. So a sudden fault belongs to a
+    job that has just failed, and not to its successor.
+    """
+    running = [each for each in runs if each.start <= time < each.end]
+    just_ended = [each for each in runs if sudden and each.end <= time <= each.end + each.late]
+    if failed := [each for each in just_ended if each.failed]:
+        first = min(each.end for each in failed)
+        running = [*failed, *(each for each in running if each.start < first)]  # these shared the card with it
+    return tuple(each.workload for each in running or just_ended[-1:])

@@ -1,0 +1,92 @@
+"""A Site whose jobs are tracked, with a Slurm that the test plays."""
+
+from dataclasses import replace
+
+from federator.fleet.store.database import Database
+from federator.fleet.store.rows import decode, rows_of, stored_in
+from federator.jobs.model import JobRecord
+from federator.jobs.tracker import Tracker
+from federator.outputs.jobs_json import describe_job
+from federator.steps import finish
+from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmNode, SlurmSnapshot
+from tests.support.site import Site, gpus
+
+
+def page(cards="abcd", labels=None, **fields):
+    """`labels` gives some cards more labels, by letter."""
+    text = gpus(*cards, **{"UTIL": 0, "XID": 0, **fields})
+    for card, more in (labels or {}).items():
+        text = text.replace(f'UUID="GPU-1{card}"', f'UUID="GPU-1{card}",{more}')
+    return text
+
+
+class JobSite(Site):
+    """Slurm's nodes n1 and n2 have four GPUs each."""
+
+    def __init__(self, directory, config=""):
+        self.nodes = {name: SlurmNode(name, gpus=4) for name in ("n1", "n2")}
+        self.queue = {}
+        super().__init__(directory, config)
+
+    def _start(self, config):
+        earlier = Database(self.directory / "data")
+        stored = stored_in(earlier.load())
+        earlier.close()
+        super()._start(config)
+        self.tracker = Tracker(self.fleet, stored)
+        self.tracker.use_slurm(self.config.slurm)
+
+    def restart(self, config=None):
+        finish(self.tracker.ledger.save(self.clock.time, everything=True))
+        return super().restart(config)
+
+    def wait(self, seconds):
+        super().wait(seconds)
+        finish(self.tracker.step())
+        return self
+
+    def scrape(self, *arguments, **labels):
+        return super().scrape(*arguments, **labels).wait(0)
+
+    def submit(self, number, restarts=0, name="train", shared=False, ago=0, **devices):
+        """federator hears of it at the next `refresh`."""
+        held = tuple(Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items())
+        key = RunKey(number, int(self.clock.time) - ago, restarts)
+        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "train", "RUNNING", held)
+        return self
+
+    def finish(self, number, state="FAILED", ago=0):
+        (key,) = (key for key, job in self.queue.items() if key.number == number and job.end is None)
+        self.queue[key] = replace(self.queue[key], state=state, end=int(self.clock.time) - ago)
+        return self
+
+    def refresh(self):
+        running = {key: job for key, job in self.queue.items() if job.end is None}
+        ended = {key: job for key, job in self.queue.items() if job.end and job.end > self.clock.time - 600}
+        self.tracker.slurm.hear(SlurmSnapshot(dict(self.nodes), running, ended, self.clock.time))
+        return self.wait(0)
+
+    def slurm_fails(self):
+        self.tracker.slurm.hear(replace(self.tracker.slurm.snapshot, error="squeue failed"))
+        return self.wait(0)
+
+    def jobs(self, called=""):
+        tracker = self.wait(0).tracker
+        records = (tracker.ledger.record_of(each) for each in tracker.ledger.jobs.values())
+        wanted = (each for each in records if not called or each.is_called(called))
+        return [describe_job(each, 0, old=tracker.is_old(each), judged=True) for each in wanted]
+
+    def job(self, called=""):
+        (only,) = self.jobs(called)
+        return only
+
+    def stored_history(self):
+        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        return list(decode(JobRecord, self.database.history("jobs", 0, float("inf"))))
+
+    def holders(self):
+        """For each device of every host."""
+        return [",".join(w["name"] for w in each["workloads"]) for host in self.hosts() for each in host["devices"]]
+
+    def problems(self):
+        return list(self.tracker.problems())
