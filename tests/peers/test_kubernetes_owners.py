@@ -1,5 +1,7 @@
 """Single objects on a real API server: pods' owners under the example's RBAC, and writes."""
 
+import json
+
 import pytest
 from ruamel.yaml import YAML
 
@@ -7,6 +9,7 @@ from federator.config.kubernetes import KubernetesConfig
 from federator.discovery.kubernetes import api
 from federator.discovery.kubernetes import owners as module
 from federator.discovery.kubernetes.owners import Owners
+from tests.support.jobs import page
 from tests.support.kubernetes import TOKEN, manifest, pod, running_cluster
 from tests.support.service import becomes, eventually
 from tests.support.shared import ROOT
@@ -179,3 +182,22 @@ async def test_a_nodes_condition_is_patched_and_an_event_is_posted(cluster, stac
     event = manifest("Event", "e", "default", involvedObject={"kind": "Node", "name": "n9"}, reason="Xid79")
     await admin.send("POST", api.api_path("v1", "events", "default"), "create on events", event)
     assert cluster.request("GET", "/api/v1/namespaces/default/events/e")["reason"] == "Xid79"
+
+
+async def test_the_pods_of_one_job_on_two_nodes_are_one_job_in_the_service(cluster, federator, exporter):
+    references, groups = chain(cluster, "whole", "Job"), []
+    for node, cards in (("n1", "ab"), ("n2", "cd")):
+        add_pod(cluster, f"whole-{node}", references, node)
+        pods = await exporter(page(cards, dict.fromkeys(cards, f'namespace="ml",pod="whole-{node}"')))
+        groups.append({"targets": [pods.address], "labels": {"host": node}})
+    section = {"api_server": cluster.url, "bearer_token": TOKEN, "tls_config": {"ca_file": str(cluster.ca_file)}}
+    service = await federator(
+        json.dumps({"kubernetes": section, "scrape_configs": [{"job_name": "j", "static_configs": groups}]})
+    )
+
+    async def jobs():
+        listed = (await service.json("/api/v1/jobs"))["jobs"]
+        return [(each["id"], each["owner"], each["hosts"], len(each["devices"])) for each in listed]
+
+    await becomes(jobs, [("ml/whole", "Job/whole", ["n1", "n2"], 4)])
+    assert await service.metric("federator_scheduler_up", scheduler="kubernetes") == 1

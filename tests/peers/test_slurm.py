@@ -1,14 +1,17 @@
 """Nodes and jobs from a real Slurm."""
 
 import asyncio
+import json
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from federator.workloads.model import Allocation
+from tests.support.commands import run
 from tests.support.discovery import discovering
-from tests.support.service import becomes, eventually
+from tests.support.jobs import page
+from tests.support.service import becomes, eventually, running
 from tests.support.slurm import NODES, running_slurm
 from tests.support.workloads import watching
 
@@ -106,3 +109,46 @@ async def test_nothing_is_lost_while_the_controller_is_down(slurm, stack, tmp_pa
         await asyncio.to_thread(slurm.start_controller)
     await becomes(lambda: (snapshots[-1].error, discovery.failures()), ("", ""))
     assert all(list(held(each)) == [number] for each in snapshots)
+
+
+async def test_a_job_that_its_card_kills_is_blamed_on_that_card_even_after_a_restart(slurm, exporter, tmp_path):
+    node = await exporter(page())
+    config = json.dumps(
+        {
+            "slurm": {"command_prefix": slurm.prefix, "refresh_interval": "200ms"},
+            "scrape_configs": [
+                {
+                    "job_name": "gpus",
+                    "slurm_sd_configs": [{"port": node.port}],
+                    "relabel_configs": [
+                        {"source_labels": ["__meta_slurm_node_name"], "regex": "gpu-01", "action": "keep"},
+                        {"target_label": "host", "replacement": "rack-1"},
+                    ],
+                }
+            ],
+        }
+    )
+
+    async def holders():
+        (host,) = (await service.json("/api/v1/fleet"))["hosts"]
+        return [[each["hpc_job"] for each in device["workloads"]] for device in host["devices"]]
+
+    async def told():
+        return (await asyncio.to_thread(run, "jobs", number, "--url", service.address))[1]
+
+    async with running(tmp_path, config) as service:
+        first = await asyncio.to_thread(slurm.submit, "--gres=gpu:1", "-wgpu-01")
+        script = f"until [ -e {tmp_path}/fault ]; do sleep 0.1; done; exit 1"
+        number = await asyncio.to_thread(slurm.submit, "--gres=gpu:3", "-wgpu-01", script=script)
+        await becomes(holders, [[first], [number], [number], [number]])
+        node.page = page(XID={"a": 0, "b": 0, "c": 79, "d": 0})
+        (tmp_path / "fault").touch()
+        await becomes(holders, [[first], [], [], []])
+        await service.scrape_again()
+        await eventually(lambda: any(job.findings for job in service.service.state.jobs.ledger.jobs.values()))
+        before = await told()
+    async with running(tmp_path, config) as service:
+        after = await told()
+    for text in (before, after):
+        assert "Hardware is to blame: rack-1 device 2 (bus 0000:63:00.0, UUID GPU-1c) reported XID 79" in text
+        assert all(each in text for each in ("the action is reboot_host", "FAILED", "rack-1 (1,2,3)"))

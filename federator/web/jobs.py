@@ -1,0 +1,58 @@
+"""`/api/v1/jobs`"""
+
+from collections.abc import Iterator
+
+import orjson
+from aiohttp import web
+
+from federator.fleet.store.database import StoreError
+from federator.formats.text import printable
+from federator.formats.times import parse_time
+from federator.jobs.history import find_jobs, with_findings_as_now
+from federator.outputs.fleet_json import timestamp
+from federator.outputs.jobs_json import describe_job
+from federator.web import queries
+from federator.web.state import require_ready
+from federator.web.streaming import stream
+
+_JOBS_A_REPLY = 100
+
+
+def moment(given: queries.Parameters, name: str, now: float, default: float) -> float:
+    try:
+        return parse_time(given[name][-1], now) if name in given else default
+    except ValueError as error:
+        raise queries.bad_request(f"{name}: {error}") from None
+
+
+def job_name(given: queries.Parameters) -> str:
+    if not (name := given.get("job", [""])[-1].strip()) and "job" in given:
+        raise queries.bad_request("job is empty; give an id or a name, or leave it out")
+    return name
+
+
+def unreadable(error: StoreError) -> web.HTTPServiceUnavailable:
+    return web.HTTPServiceUnavailable(text=printable(str(error)) + "\n")
+
+
+async def jobs(request: web.Request) -> web.StreamResponse:
+    given, state = await queries.parameters(request), require_ready(request)
+    tracker, now = state.jobs, state.jobs.now()
+    called, since = job_name(given), moment(given, "since", now, 0)
+    limit = max(1, queries.number(given, "limit", _JOBS_A_REPLY))
+    try:
+        found = await find_jobs(tracker, state.persister, called=called, since=since, limit=limit + 1)
+        page = await with_findings_as_now(found[:limit], tracker, state.persister)
+    except StoreError as error:
+        raise unreadable(error) from None
+    problems = [*filter(None, [state.persister.error]), *tracker.problems()]
+    head = {"time": timestamp(now), "problems": problems, "more": len(found) > limit}
+
+    def pieces() -> Iterator[bytes]:
+        yield orjson.dumps(head)[:-1] + b',"jobs":['
+        for number, job in enumerate(page):
+            described = describe_job(job, tracker.clock_error(), old=tracker.is_old(job), judged=bool(called))
+            yield b"," * bool(number) + orjson.dumps(described)
+        yield b"]}"
+
+    return await stream(request, pieces(), "application/json")
