@@ -43,7 +43,7 @@ class SlurmJobs:
         self._matcher = NodeHosts(discovered)
         self._hosts: Mapping[str, HostView] = {}  # by node
         self._nodes: Mapping[str, SlurmNode] = {}
-        self._taken_for: tuple[object, ...] = (None, None, None)
+        self._matched: object = None
         self._taken: dict[str, tuple[SlurmJob, list[tuple[str, Run]]]] = {}  # by key, with its run on each node
         self._fresh: list[str] = []  # the keys of the jobs that have changed
 
@@ -67,10 +67,7 @@ class SlurmJobs:
             return
         self._hosts, self._nodes = (yield from self._matcher.match(snapshot.nodes, hosts)), snapshot.nodes
         matched = {node: (host.id, host.name) for node, host in self._hosts.items()}
-        running, ended, was_matched = self._taken_for
-        if running is snapshot.running and ended is snapshot.ended and matched == was_matched:
-            return
-        before, taken = self._taken if matched == was_matched else {}, {}
+        before, taken = self._taken if matched == self._matched else {}, {}
         by_node: dict[str, list[Run]] = {node: [] for node in matched}
         for job in (*sorted(snapshot.ended.values(), key=lambda each: each.end or 0), *snapshot.running.values()):
             known = before.get(key := _key(job))
@@ -81,7 +78,7 @@ class SlurmJobs:
             for node, run in known[1]:
                 by_node[node].append(run)
             yield
-        self._taken, self._taken_for = taken, (snapshot.running, snapshot.ended, matched)
+        self._taken, self._matched = taken, matched
         self.runs = {matched[node][0]: tuple(runs) for node, runs in by_node.items()}
         self._ledger.end_slurm_jobs(now, but=taken)
 

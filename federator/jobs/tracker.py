@@ -30,6 +30,7 @@ class Tracker:
         self._discovered = discovered
         self._contradictions = Contradictions(self.ledger)
         self._pods: dict[str, tuple[HostView, set[tuple[str, str]]]] = {}  # by the host's id
+        self._placed_for: object = None
         self._has_placed = True  # the stored jobs may be those of a scheduler that the config no longer names
 
     def now(self) -> float:
@@ -70,8 +71,13 @@ class Tracker:
     def _place(self, slurm: "SlurmJobs | None", owners: "Owners | None") -> Steps[None]:
         hosts, now, heard = list(self.fleet.served()), self.now(), bool(slurm and slurm.is_heard)
         if slurm:
+            news = slurm.snapshot, [(each.id, each.key, each.target_key, len(each.devices)) for each in hosts]
+            if news == self._placed_for and not owners and not self._pods:
+                return
+            self._placed_for = news
             yield from slurm.take(hosts, now, self.clock_error())
         else:
+            self._placed_for = None
             self.ledger.end_slurm_jobs(now)
         pods = {}
         for host in hosts:

@@ -80,3 +80,11 @@ def test_ended_jobs_leave_memory_and_stay_on_disk(site):
     assert [each.id for each in lab.stored_history()] == [f"p{number}" for number in range(100)]
     assert (ledger.jobs, ledger._latest, ledger._on_host, ledger._seats) == ({}, {}, {}, {})
     assert len(ledger._meter._peaks) == 64
+
+
+def test_pods_still_show_when_their_owners_may_not_be_read(site):
+    lab = site("kubernetes:")
+    lab.tracker.owners = SimpleNamespace(owner_of=lambda *_: None, track=list, error="grant get on jobs")
+    assert lab.scrape(page(labels=POD)).job()["id"] == "ml/train"
+    assert lab.problems() == ["pods' owners are not all known: grant get on jobs"]
+    assert lab.tracker.schedulers() == {"kubernetes": False}
