@@ -25,7 +25,7 @@ _UNSET = {"set": False, "infinite": False, "number": 0}
 _CORES = [{"index": index, "status": ["ALLOCATED"]} for index in range(48)]
 
 
-def _padded(text: str, key: str, fields: int) -> str:
+def padded(text: str, key: str, fields: int) -> str:
     reply = json.loads(text)
     for entry in reply[key]:
         entry |= {f"another_field_{n}": (_UNSET, "", "/home/user1/run/train.sh", 0)[n % 4] for n in range(fields)}
@@ -41,8 +41,8 @@ def write_replies(directory: Path) -> None:
     ]
     cluster = Cluster(nodes, jobs + [Job(RUNNING + n + 1, state="PENDING") for n in range(PENDING)])
     (directory / "sinfo").write_text(render(cluster, ["sinfo", "--version"]))
-    (directory / "squeue").write_text(_padded(render(cluster, ["squeue", "--json"]), "jobs", 117))
-    (directory / "scontrol").write_text(_padded(render(cluster, ["scontrol", "--json", "show", "nodes"]), "nodes", 50))
+    (directory / "squeue").write_text(padded(render(cluster, ["squeue", "--json"]), "jobs", 117))
+    (directory / "scontrol").write_text(padded(render(cluster, ["scontrol", "--json", "show", "nodes"]), "nodes", 50))
 
 
 def _peak_megabytes() -> float:
