@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from typing import cast
@@ -21,6 +22,8 @@ from federator.fleet.store.database import Database
 from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
+from federator.jobs.runner import JobRunner, discovered_nodes
+from federator.jobs.tracker import Tracker
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
@@ -68,7 +71,8 @@ class Service:
         fleet.keep_only(discovery.shard.owns)
         receiver.set_job(config.pushes)
         saver = persister.Persister(fleet.journal, database, refusal)
-        parts = (view, fleet, intake, saver, discovery, scheduler, receiver)
+        jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
+        parts = (view, fleet, intake, saver, discovery, scheduler, receiver, jobs)
         self.state = State(config, *parts, self.reload, asyncio.Event())
         if config.remote_write and data_dir:
             from federator.outputs.remote_write.writer import RemoteWriter
@@ -76,6 +80,7 @@ class Service:
             self.state.remote_write = RemoteWriter(config, data_dir, view, self._accel_snapshots, self.state.ready)
         self._load = load
         self._tasks = asyncio.TaskGroup()
+        self._jobs = JobRunner(jobs, self._tasks)
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
         self._reloading = asyncio.Lock()
         self._reload_wanted = asyncio.Event()
@@ -100,6 +105,8 @@ class Service:
                     tasks.create_task(state.remote_write.run())
                 tasks.create_task(self._event_log.run())
                 self._set_writers(state.config)
+                self._jobs.configure(state.config)
+                tasks.create_task(self._jobs.run(state.started))
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
                 tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
@@ -146,6 +153,7 @@ class Service:
             await state.discovery.settled()
             state.scheduler.set_targets(state.discovery.targets())
         self._set_writers(config)
+        self._jobs.configure(config)
 
     def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
         return self.state.accel.snapshots(self.state.fleet.view())

@@ -122,6 +122,13 @@ spec:
             description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Check the cooling, or for a power brake the power supplies. Running at the power cap is not the cause.'
             page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorthrottled
+        - alert: AcceleratorStraggler
+          expr: finding:accel_finding:alerting{finding="straggler"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}It sets the pace of its whole job. Check its cooling and its power cap, and compare its clock settings.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorstraggler
         - alert: AcceleratorLinkDown
           expr: finding:accel_finding:alerting{finding="link_down"}
           annotations:
@@ -240,7 +247,7 @@ spec:
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratortargetdown
         - alert: AcceleratorOtherFinding
-          expr: finding:accel_finding:alerting{finding!~"device_lost|error_code|reset_required|device_disabled|ecc_uncorrectable|memory_worn|health_warning|fabric_unhealthy|power_over_limit|overheating|throttled|link_down|link_flapping|link_degraded|link_errors|starved|config_drift|repeat_offender|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"}
+          expr: finding:accel_finding:alerting{finding!~"device_lost|error_code|reset_required|device_disabled|ecc_uncorrectable|memory_worn|health_warning|fabric_unhealthy|power_over_limit|overheating|throttled|straggler|link_down|link_flapping|link_degraded|link_errors|starved|config_drift|repeat_offender|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"}
           annotations:
             summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
             description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}These rules do not know the check {{ $labels.finding }}. The host's page has its advice."

@@ -15,6 +15,8 @@ _MODULES = {
     "demo": "lab",
     "simulate": "lab",
     "status": "status",
+    "jobs": "jobs",
+    "events": "events",
     "clear": "clear",
     "forget": "forget",
     "targets": "targets",

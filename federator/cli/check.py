@@ -38,6 +38,8 @@ def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
     for job in config.jobs:
         for warning in _warnings(job):
             say(f"warning: job {job.name}: {warning}")
+    for warning in _scheduler_warnings(config):
+        say(f"warning: {warning}")
     remote = DiscoveryConfigs.model_fields.keys() - {"static_configs", "file_sd_configs"}
     local = [replace(job, config=job.config.model_copy(update=dict.fromkeys(remote, ()))) for job in config.jobs]
     targets = finished(discover(Config(tuple(local)), None)).targets()
@@ -45,6 +47,20 @@ def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
     if unasked := sum(len(getattr(job.config, key)) for job in config.jobs for key in remote):
         summary += f", and {count(unasked, 'source')} that 'federator targets' would ask"
     click.echo(printable(summary))
+
+
+def _scheduler_warnings(config: Config) -> Iterator[str]:
+    if config.slurm and not shutil.which(program := config.slurm.program):
+        yield f"slurm: {no_program(program)}; install Slurm's commands, or set command_prefix"
+    if config.kubernetes:
+        try:
+            access = find_access(config.kubernetes)
+            CredentialFiles(access.client).load()
+        except RequestError as error:
+            yield f"kubernetes: {error}"
+        else:
+            if access.plugin and not shutil.which(program := access.plugin.program):
+                yield f"kubernetes: the kubeconfig's exec plugin cannot run: {no_program(program)}; install it"
 
 
 def _warnings(job: Job) -> Iterator[str]:

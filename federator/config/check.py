@@ -14,7 +14,7 @@ from federator.formats.verdicts import Action, Severity
 HIGHEST = "highest"  # as `over`: the highest value that the reading has had
 # What evidence may name besides readings and settings. docs/checks.md says what each is.
 EVIDENCE_WORDS = ("value", "usual", "from", "link", "reason", "cause")
-PLACEHOLDER = re.compile(r"\{(\w+)(:%)?\}")
+PLACEHOLDER = re.compile(r"\{(\w+)(:%|:MHz)?\}")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
 
 
@@ -89,6 +89,7 @@ class Test(_Part):
     over: str = ""
     per: Period | None = None
     peers: Literal["job", "host", "model"] | None = None
+    own: bool = False  # only the device itself must meet it, and not the peers that another condition compares it with
     # Exactly one of these is the comparison.
     above: Bound | None = None
     below: Bound | None = None

@@ -85,6 +85,7 @@ class FleetConfig:
     overrides: tuple[Override, ...] = ()
     error_codes: Mapping[tuple[str, str], CodeOverride] = field(default_factory=dict)  # by vendor and code
     external_labels: Labels = field(default_factory=dict)
+    scheduled: bool = False  # the config names a scheduler
 
     @cached_property
     def replacing(self) -> Mapping[str, list[str]]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -115,6 +116,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         notices.append(f"--only-jobs leaves out {left_out} of {len(entries)} jobs")
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
+    fleet = replace(fleet, scheduled=bool(slurm or cluster))
     return Config(
         jobs,
         outputs,

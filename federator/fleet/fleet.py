@@ -11,7 +11,7 @@ from itertools import islice
 import numpy as np
 
 from federator.config.fleet import FleetConfig
-from federator.fleet import views, wiring
+from federator.fleet import scheduled, views, wiring
 from federator.fleet.checks.coverage import Coverage
 from federator.fleet.checks.engine import Engine
 from federator.fleet.checks.error_codes import ErrorCodeCheck
@@ -22,6 +22,7 @@ from federator.fleet.findings.repair import Repairs
 from federator.fleet.inventory import sensors
 from federator.fleet.inventory.host import FindingKey, Host
 from federator.fleet.inventory.hosts import Hosts
+from federator.fleet.inventory.placement import Placement
 from federator.fleet.inventory.presence import REMEMBER_SECONDS
 from federator.fleet.inventory.targets import Targets
 from federator.fleet.model import DeviceView, Finding, FleetView, HostKey, HostView, Observation, TargetInfo
@@ -50,6 +51,7 @@ class Fleet:
         self.lifecycle = Lifecycle(config, self.journal)
         self.hosts = Hosts(self.journal, self.lifecycle)
         self.targets = Targets(self.hosts, config)
+        self.knows_holders = True  # False while a scheduler has yet to be heard, and no device is then free
         self._table = Table()
         self._filler = Filler(self._table)
         self._relays: dict[int, Relay] = {}
@@ -248,6 +250,12 @@ class Fleet:
             self._rewire_relayed(relay)
             relay.hosts = {}
 
+    def place(self, view: HostView, placement: Placement) -> None:
+        """Take in what the schedulers say of a host. Its view follows at the next `advance`."""
+        host = self.hosts.by_id(view.id)
+        if host and host.placement != placement and scheduled.place(host, placement, self.lifecycle, self.clock.now()):
+            self.hosts.rewire(host)
+
     def set_sender(self, name: str, *, known: bool) -> None:
         if known != (name in self.senders):
             (self.senders.add if known else self.senders.discard)(name)
@@ -304,6 +312,7 @@ class Fleet:
         (cells, readings), time = self._table.copy(), self.clock.wall(now)
         use, memory, allocated = map(readings["device"].column, ("utilization", "memory_used", "allocated"))
         unused = ~((use >= idle.utilization_below) | (memory >= idle.memory_below) | (allocated > 0))
+        unused &= self.knows_holders
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in self.config.readings.items() if each.family)
         return FleetView(time, time - now, self.config, tuple(self.served()), cells, readings, served, unused, measured)

@@ -121,6 +121,7 @@ class Finding:
     follows: str = ""  # the id of an open finding that is the same fault, and has already paged
     ended: float | None = None
     ending: Ending | None = None
+    spread: int = 1  # how many cards of one job reported it together; with several, it is the job's fault
 
     @property
     def is_open(self) -> bool:

@@ -151,7 +151,7 @@ def _sight_of_exporter(key: FindingKey, sources: Sequence[HostSource], *, waitin
 
 
 def _set_states(host: Host) -> None:
-    troubled = {each.card for each in host.open_findings() if each.severity != "info"}
+    troubled = {each.card for each in host.open_findings() if each.severity != "info" and each.spread == 1}
     disabled = {each.key.card for each in host.conditions.values() if each.key.kind == "device_disabled"}
     for card, device in host.devices.items():
         if device.is_present:

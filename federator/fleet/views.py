@@ -37,7 +37,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
             card,
             each.identity,
             each.state,
-            each.workloads if each.is_present else (),
+            each.holders if each.is_present else (),
             labels[each.source] if each.source else record.labels,
         )
         for card, each in host.devices.items()

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from federator.fleet import scheduled
 from federator.fleet.checks.peers import place_among_peers
 from federator.fleet.checks.tuning import GROUP, Tunings
 from federator.fleet.findings.journal import Journal
@@ -29,8 +30,7 @@ def wire(host: Host, table: Table, tunings: Tunings, journal: Journal, now: floa
     _connect(host, ranked, table, journal)
     _tune(host, table, tunings)
     block, devices, rows = table.blocks["device"], host.devices.values(), host.rows.rows["device"]
-    told = host.record.tells_allocation
-    filling.infer_allocation(table, host.rows, [bool(d.workloads) if told and d.source else math.nan for d in devices])
+    filling.infer_allocation(table, host.rows, scheduled.allocation(host))
     counted = [math.nan if each.record.error_code is None else each.record.error_events for each in devices]
     events = block.column(ERROR_EVENTS)
     block.values[rows, events] = counted
@@ -67,7 +67,8 @@ def _choose_suppliers(host: Host, ranked: Sequence[HostSource], journal: Journal
             device = host.devices[each.card] = known if known and known.record is each else Device(each)
             device.source, device.position = suppliers.get(each, (None, 0))
             if each in workloads:
-                device.set_workloads(workloads[each], now)
+                device.named = workloads[each]
+    scheduled.assign(host, now)
     taken: set[tuple[str, ...]] = set()
     for device in sorted(host.devices.values(), key=lambda each: each.source is None):
         device.shares_index = device.record.identity[:2] in taken

@@ -99,7 +99,7 @@ def _add_verdict(host: _Host, family: str, labels: Labels, cell: _Cell) -> None:
     elif family == readings.DEVICE_INFO.name:
         host.info[device] = labels
     elif family == readings.WORKLOAD_INFO.name:
-        host.workloads.setdefault(device, []).append(Workload(*(labels.get(name, "") for name in Workload._fields)))
+        host.workloads.setdefault(device, []).append(Workload.from_labels(labels))
     elif family == readings.FINDING.name and labels.get("severity") in SEVERITIES:
         host.findings[finding] = labels
     elif family == readings.FINDING_INFO.name:

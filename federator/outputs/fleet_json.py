@@ -132,6 +132,7 @@ def describe_finding(finding: Finding, clock_error: float) -> Json:
         "worst": finding.worst,
         "worst_at": when(finding.worst_at),
         "follows": finding.follows,
+        "spread": finding.spread,
         "evidence": finding.evidence,
         "advice": finding.advice,
     }

@@ -15,9 +15,11 @@ from federator.web import page, queries
 from federator.web.auth import Auth
 from federator.web.clear import clear
 from federator.web.connections import Connections
-from federator.web.fleet import events, fleet, heatmap
+from federator.web.events import events
+from federator.web.fleet import fleet, heatmap
 from federator.web.forget import forget
 from federator.web.influx import InfluxRoutes
+from federator.web.jobs import jobs
 from federator.web.metrics import TEXT, metrics
 from federator.web.readers import Readers
 from federator.web.state import STATE, State, require_ready
@@ -73,6 +75,7 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/fleet", limited(fleet), allow_head=False),
             web.get("/api/v1/heatmap", limited(heatmap), allow_head=False),
             web.get("/api/v1/events", limited(events), allow_head=False),
+            web.get("/api/v1/jobs", limited(jobs), allow_head=False),
             web.post("/api/v1/forget", forget),
             web.post("/api/v1/clear", clear),
             *InfluxRoutes().routes(),

@@ -1,8 +1,7 @@
-"""`/api/v1/fleet`, `/api/v1/heatmap` and `/api/v1/events`."""
+"""`/api/v1/fleet` and `/api/v1/heatmap`."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 
 import orjson
 from aiohttp import web
@@ -16,11 +15,10 @@ from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.problems import problems
-from federator.web.state import STATE, require_ready
+from federator.web.state import require_ready
 from federator.web.streaming import stream
 
 _HOSTS_A_PAGE = 500
-_EVENTS_A_PAGE = 100
 
 
 def chosen(view: FleetView, names: Sequence[str], selectors: Sequence[Selector]) -> Steps[list[HostView]]:
@@ -85,25 +83,3 @@ async def heatmap(request: web.Request) -> web.StreamResponse:
         return fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
 
     return await _reply(request, head, view.hosts, describe)
-
-
-async def events(request: web.Request) -> web.StreamResponse:
-    given = await queries.parameters(request)
-    names, kinds = given.get("host"), given.get("finding")
-    limit, before = max(1, queries.number(given, "limit", _EVENTS_A_PAGE)), queries.number(given, "before", 0)
-    fleet = request.app[STATE].fleet
-    # A host's history has that of its cards, from the hosts and under the names that they had before.
-    cards = {device.card for host in fleet.served() if host.name in names for device in host.devices} if names else ()
-    matching = (
-        event
-        for event in fleet.journal.events()
-        if (not before or event.id < before)
-        and (not names or event.host.name in names or event.card in cards)
-        and (not kinds or event.finding in kinds)
-    )
-    found = list(islice(matching, limit + 1))
-    body = {
-        "events": list(map(fleet_json.describe_event, found[:limit])),
-        "next": found[limit - 1].id if len(found) > limit else None,
-    }
-    return await stream(request, [orjson.dumps(body)], "application/json")

@@ -112,6 +112,8 @@ class _Collector:
         yield _total(
             "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
         )
+        schedulers = {(name,): up for name, up in state.jobs.schedulers().items()}
+        yield _gauge("scheduler_up", "0 while a scheduler cannot be read, or only in part.", ["scheduler"], schedulers)
         yield _gauge("config_up", "0 while the config on disk is refused.", [], {(): not state.reload_errors})
         yield _total("config_reloads", "Times that a config was taken into use after the first.", state.reloads)
         yield _total("push_batches", "Batches of line protocol received.", receiver.batches)

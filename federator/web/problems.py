@@ -31,6 +31,7 @@ def problems(state: State) -> list[str]:
         *sending,
         *_discovery(state),
         *_without_targets(state),
+        *state.jobs.problems(),
         *_nothing_answers(state),
         *unmatched_overrides(state),
         *listed,

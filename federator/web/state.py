@@ -15,6 +15,7 @@ from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
 from federator.ingest.target_state import TargetState
+from federator.jobs.tracker import Tracker
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
@@ -34,6 +35,7 @@ class State:
     discovery: Discovery
     scheduler: Scheduler
     receiver: Receiver
+    jobs: Tracker
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried

@@ -270,6 +270,52 @@ checks:
       For heat, check the fans and the heat sink. A power brake comes from the platform, so check the power supplies
       and their feeds. A reboot does not help with either.
 
+  straggler:
+    alert: AcceleratorStraggler
+    severity: warning
+    action: inspect
+    for: 5m
+    summary: runs slower than its peers
+    advice: It sets the pace of its whole job. Check its cooling and its power cap, and compare its clock settings.
+    settings:
+      clock_below: {default: 0.9, min: 0, max: 1} # healthy cards under one load differ by up to 5% or so
+      utilization_above: {default: 0.8, min: 0, max: 1}
+      hot_above: {default: 83, reading: temperature_limit}
+    cases:
+      - when:
+          - &slow {reading: clock, peers: job, below: clock_below}
+          - &busy {reading: utilization, above: utilization_above}
+          - {reading: clock_events, mask: 0x60, own: true}
+        summary: &hot runs slower than its peers because of heat
+        evidence: &cut_for_heat its clock is {value:MHz}, against {usual:MHz} on its peers; it is cut for heat
+      - when: [*slow, *busy, {reading: thermal_slowdown, above: 0, own: true}]
+        summary: *hot
+        evidence: *cut_for_heat
+      - when: [*slow, *busy, {reading: power_limit, peers: job, below: 1}]
+        summary: runs slower than its peers because of a lower power cap
+        evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; its power cap of {power_limit} W is lower
+      - when: [*slow, *busy, {reading: clock_events, mask: 0x88, own: true}]
+        summary: runs slower than its peers because of a hardware slowdown
+        evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; a hardware slowdown or power brake is on
+      - when: [*slow, *busy, {reading: clock_events, mask: 0x2, own: true}]
+        summary: runs slower than its peers because of a clock setting
+        evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; a clock setting holds it there
+      - when: [*slow, *busy, {reading: temperature, above: hot_above, own: true}]
+        summary: runs slower than its peers, probably because of heat
+        evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; it is at {temperature} °C
+      - when: [*slow, *busy]
+        evidence: its clock is {value:MHz}, against {usual:MHz} on its peers
+    runbook: |
+      The device is busy, and its clock has stayed well below that of its peers. Those are the busy devices of its model
+      in its job or, where the job has fewer than four, in its host. The summary names the cause where one shows.
+
+      ```sh
+      nvidia-smi -q -i DEVICE -d CLOCK,PERFORMANCE,POWER,TEMPERATURE
+      ```
+
+      For heat, check the fans and the heat sink. Undo a lower power cap or a locked clock. If the peers run other jobs,
+      this one may simply be heavier, and hold its card at the power cap. Otherwise replace a card that stays slow.
+
   link_down:
     alert: AcceleratorLinkDown
     severity: warning

@@ -128,7 +128,7 @@ def _gaps(
         return
     have = known["device", number][0][1]
     for profile in profiles:
-        for need in needs:
+        for need in sorted(needs, key=lambda each: len(each.readings)):  # the least that would do
             if _maps(profile, need):
                 missing = [name for name in need.readings if name not in have]
                 off = profile.profiling_off and any(name in PROFILING and name in listed for name in missing)

@@ -97,7 +97,7 @@ class Engine:
                 if test.peers:
                     values = figures.reading(test.reading)
                     with np.errstate(all="ignore"):
-                        for other in (each for each in rule.case.when if not each.peers and not each.per):
+                        for other in (each for each in rule.case.when if not (each.peers or each.per or each.own)):
                             values = np.where(figures.holds(rule.name, rule.check, other), values, np.nan)
                     kinds = ("job", "host") if test.peers == "job" else (test.peers,)
                     groups = (block.state(peers.group_key(kind), 0, np.int64) for kind in kinds)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from federator.config.error_codes import ErrorCode, ErrorCodes
 from federator.config.fleet import FleetConfig
 from federator.fleet.checks.figures import Figures
+from federator.fleet.findings.job_errors import JobErrors
 from federator.fleet.findings.journal import Journal
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Condition, Device, FindingKey, Host
@@ -27,7 +28,7 @@ class ErrorCodeCheck:
     def __init__(self, config: FleetConfig, table: Table, lifecycle: Lifecycle, journal: Journal) -> None:
         self._config = config
         self._table = table
-        self._lifecycle = lifecycle
+        self._errors = JobErrors(lifecycle)
         self._journal = journal
         table.blocks["device"].column(GAUGE)  # a healthy device may have no row for it, and must still be seen once
 
@@ -78,7 +79,7 @@ class ErrorCodeCheck:
         for number, times in new.items():
             condition = self._occurrence(host, device, codes, number, now, old=first_sight and number not in live)
             if condition:
-                self._lifecycle.record_event(host, condition._replace(times=max(1, times)))
+                self._errors.record(host, device, condition._replace(times=max(1, times)))
 
     def _counts(self, host: Host, device: Device) -> Iterator[tuple[BaselineKey, float]]:
         block, number = self._table.block("code"), device.record.number

@@ -41,6 +41,8 @@ def fill_in(check: Check, case: Case, table: Table, block: Block, row: int, word
         found = word(match[1])
         if found is None or isinstance(found, str):
             return "unknown" if found is None else found
+        if match[2] == ":MHz":
+            return f"{found / 1e6:.0f} MHz"
         return f"{found:.0%}" if match[2] else f"{found:.0f}" if found % 1 == 0 else f"{found:g}"
 
     template = case.evidence or check.evidence or _plain(first, block.scope)

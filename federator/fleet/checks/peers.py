@@ -21,7 +21,7 @@ def place_among_peers(host: Host, table: Table) -> None:
     """Also notes the facts that are text, which only peers are compared by."""
     block, rows, devices = table.blocks["device"], host.rows.rows["device"], host.devices.values()
     models = [(host.record.key.vendor, each.record.identity.model) for each in devices]
-    jobs = [each.workloads[0].job if len({one.job for one in each.workloads}) == 1 else None for each in devices]
+    jobs = [own.pop() if len(own := {one.job for one in each.holders}) == 1 else None for each in devices]
     groups = {
         "model": [hash(model) for model in models],
         "host": [hash((host.record.id, model)) for model in models],

@@ -293,7 +293,7 @@ def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workloa
 
 def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
     device = host.devices.get(condition.key.card)
-    return device.workloads_hit(condition.since) if device else ()
+    return device.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if device else ()
 
 
 def _leader(host: Host, finding: Finding) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from federator.config.check import Case
 from federator.config.fleet import Tuning
+from federator.fleet.inventory.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
 from federator.fleet.inventory.source import HostSource
 from federator.fleet.model import Finding, Identity, SourceId, State
@@ -33,7 +34,9 @@ class Device:
     absent_from_page: int = 0  # its sources' count of good pages when it went
     code_gone_since: float | None = None  # when its latched error code left the page
     reboot_page: int = -1  # its sources' count of good pages when the host was seen to have rebooted
-    workloads: tuple[Workload, ...] = ()  # as last seen
+    named: tuple[Workload, ...] = ()  # by its page's labels, as last seen
+    workloads: tuple[Workload, ...] = ()  # the same, with what the schedulers know of them
+    runs: tuple[Run, ...] = ()  # Slurm's jobs that hold it or just did, and that no label names
     earlier_workloads: tuple[Workload, ...] = ()
     workloads_since: float = 0.0
 
@@ -49,14 +52,36 @@ class Device:
             own._replace(uuid=own.serial or own.bus_id or f"unknown-{self.record.number}") if self.shares_index else own
         )
 
+    @property
+    def holders(self) -> tuple[Workload, ...]:
+        """All that is on it now. An exporter's own job label beats Slurm's indexes."""
+        if not self.runs or any(each.hpc_job for each in self.workloads):
+            return self.workloads
+        return (*self.workloads, *(each.workload for each in self.runs if each.is_running))
+
     def set_workloads(self, workloads: tuple[Workload, ...], now: float) -> None:
-        if workloads != self.workloads:
+        if _same_labels(workloads, self.workloads) and not any(each.run for each in self.workloads):
+            self.workloads = workloads  # no job has changed; a scheduler has only been heard
+        elif workloads != self.workloads:
             self.earlier_workloads, self.workloads, self.workloads_since = self.workloads, workloads, now
 
-    def workloads_hit(self, time: float) -> tuple[Workload, ...]:
-        """By a fault first seen at that time. One that came with the same page as the fault had not started yet."""
-        just_left = self.workloads_since >= (time if self.workloads else time - _LATE_ERROR_SECONDS)
+    def workloads_hit(self, time: float, *, sudden: bool = True) -> tuple[Workload, ...]:
+        """By a fault first seen at that time."""
+        return (*self._labels_hit(time), *self.runs_hit(time, sudden=sudden))
+
+    def runs_hit(self, time: float, *, sudden: bool = True) -> tuple[Workload, ...]:
+        labelled = any(each.hpc_job for each in self._labels_hit(time))
+        return () if labelled else runs_hit(self.runs, time, sudden=sudden)
+
+    def _labels_hit(self, time: float) -> tuple[Workload, ...]:
+        """One that came with the same page as the fault had not started yet, nor had a requeued job's next run."""
+        succeeded = self.workloads and not _same_labels(self.workloads, self.earlier_workloads)
+        just_left = self.workloads_since >= (time if succeeded else time - _LATE_ERROR_SECONDS)
         return self.earlier_workloads if just_left and self.earlier_workloads else self.workloads
+
+
+def _same_labels(some: tuple[Workload, ...], others: tuple[Workload, ...]) -> bool:
+    return len(some) == len(others) and all(map(Workload.is_same_label, some, others))
 
 
 class FindingKey(NamedTuple):
@@ -119,6 +144,8 @@ class Host:
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
     frozen_after: float = 0.0  # how long its exporters may repeat themselves
+    placement: Placement = NO_PLACEMENT
+    labelled_runs: frozenset[str] = frozenset()  # those of its placement that an exporter has named
     needs_wiring: bool = True  # its sources, their layouts or its records have changed
     needs_verdict: bool = True
     watchful: bool = False  # any page may change the verdict, whatever its values

@@ -8,7 +8,7 @@ SQLite's rollback journal, so a kill at any moment leaves a file that opens.
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -86,13 +86,23 @@ class Database:
 
     def history(self, table: str, since: float, until: float) -> list[str]:
         """The records that became history between those times, the oldest first. Raises StoreError."""
+        return list(self._select(f"SELECT record FROM {table} WHERE time BETWEEN ? AND ? ORDER BY time", since, until))
+
+    def newest(self, table: str, since: float, containing: str) -> Iterator[str]:
+        """The history since that time whose JSON has this text, the newest first. Raises StoreError."""
+        where = "time >= ? AND instr(record, ?) ORDER BY time DESC"
+        return self._select(f"SELECT record FROM {table} WHERE {where}", since, containing)
+
+    def lookup(self, table: str, keys: Iterable[str]) -> list[str]:
+        """Raises StoreError."""
+        return [record for key in keys for record in self._select(f"SELECT record FROM {table} WHERE key = ?", key)]
+
+    def _select(self, query: str, *values: object) -> Iterator[str]:
         if self._connection is None or self.needs_migration:
-            return []
+            return
         try:
-            if not self._connection.execute("PRAGMA user_version").fetchone()[0]:
-                return []
-            query = f"SELECT record FROM {table} WHERE time BETWEEN ? AND ? ORDER BY time"
-            return [record for (record,) in self._connection.execute(query, (since, until))]
+            if self._connection.execute("PRAGMA user_version").fetchone()[0]:
+                yield from (record for (record,) in self._connection.execute(query, values))
         except sqlite3.Error as error:
             raise StoreError(f"cannot read {self.path}: {error}") from None
 

@@ -3,9 +3,10 @@
 import asyncio
 import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from time import process_time
 
 from federator.fleet.findings.journal import Journal, Stored
@@ -80,10 +81,25 @@ class Persister:
 
     async def history(self, table: str, kind: type[T], since: float = 0, until: float = math.inf) -> list[T]:
         """What became history between those times, the oldest first. Raises StoreError."""
+        texts = await self._read(lambda file: file.history(table, since, until))
+        return await paced(_listed(decode(kind, texts)))
+
+    async def search(
+        self, table: str, kind: type[T], since: float, containing: str, keep: Callable[[T], bool], limit: int | None
+    ) -> list[T]:
+        """The newest of the history whose JSON has that text, and that `keep` takes. Raises StoreError."""
+        return await self._read(
+            lambda file: list(islice(filter(keep, decode(kind, file.newest(table, since, containing))), limit))
+        )
+
+    async def lookup(self, table: str, kind: type[T], keys: Collection[str]) -> list[T]:
+        """Raises StoreError."""
+        return await self._read(lambda file: list(decode(kind, file.lookup(table, keys)))) if keys else []
+
+    async def _read(self, read: Callable[[Database], list[T]]) -> list[T]:
         await self.save()
         async with self._connection:
-            texts = await in_thread(partial(self._database.history, table, since, until)) if self._database else []
-        return await paced(_listed(decode(kind, texts)))
+            return await in_thread(partial(read, self._database)) if self._database else []
 
     async def _save(self) -> None:
         unsaved = self._journal.take_unsaved()
