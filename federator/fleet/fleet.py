@@ -16,6 +16,7 @@ from federator.fleet.checks.coverage import Coverage
 from federator.fleet.checks.engine import Engine
 from federator.fleet.checks.error_codes import ErrorCodeCheck
 from federator.fleet.checks.tuning import Tunings
+from federator.fleet.findings.job_errors import JobErrors
 from federator.fleet.findings.journal import Journal, Stored
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.findings.repair import Repairs
@@ -84,7 +85,7 @@ class Fleet:
         self.config = lifecycle.config = self.targets.config = config
         self._tunings, self._peers_due = Tunings(config), 0.0
         self._engine = Engine(config, table, self._tunings, lifecycle, journal)
-        self._codes = ErrorCodeCheck(config, table, lifecycle, journal)
+        self._codes = ErrorCodeCheck(config, table, JobErrors(lifecycle, self.hosts.touch), journal)
         self._repairs = Repairs(config, table, lifecycle, journal)
         self._coverage = Coverage(config, table, self._engine.rules)
         self._judge = Judge(config, table, self._engine, self._repairs, lifecycle, journal)
@@ -289,7 +290,7 @@ class Fleet:
         now, ids = self.clock.now(), {each.id for each in findings}
         if host := self.hosts.by_id(view.id):
             self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], note, now)
-            self.hosts.changed[host] = None
+            self.hosts.touch(host)
             self.update(now)
 
     def retired(self) -> Iterator[HostView]:

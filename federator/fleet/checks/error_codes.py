@@ -12,7 +12,6 @@ from federator.config.fleet import FleetConfig
 from federator.fleet.checks.figures import Figures
 from federator.fleet.findings.job_errors import JobErrors
 from federator.fleet.findings.journal import Journal
-from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Condition, Device, FindingKey, Host
 from federator.fleet.inventory.records import BaselineKey
 from federator.fleet.readings.filling import ERROR_EVENTS
@@ -25,10 +24,10 @@ PER_CODE = (COUNT, RECENT, ACTIVE)
 
 
 class ErrorCodeCheck:
-    def __init__(self, config: FleetConfig, table: Table, lifecycle: Lifecycle, journal: Journal) -> None:
+    def __init__(self, config: FleetConfig, table: Table, errors: JobErrors, journal: Journal) -> None:
         self._config = config
         self._table = table
-        self._errors = JobErrors(lifecycle)
+        self._errors = errors
         self._journal = journal
         table.blocks["device"].column(GAUGE)  # a healthy device may have no row for it, and must still be seen once
 

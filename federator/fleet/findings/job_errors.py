@@ -1,5 +1,6 @@
 """An application's error shows on every card of its job at once. That is one finding, on the first card to show it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from federator.fleet.findings.lifecycle import OCCURRENCE_SECONDS, Lifecycle
@@ -31,8 +32,9 @@ class _Burst:
 
 
 class JobErrors:
-    def __init__(self, lifecycle: Lifecycle) -> None:
+    def __init__(self, lifecycle: Lifecycle, touch: Callable[[Host], None]) -> None:
         self._lifecycle = lifecycle
+        self._touch = touch  # the finding may be on a host whose own page has not changed
         self._bursts: dict[tuple[str, str, str], _Burst] = {}  # by cluster, job and code; the latest last
 
     def record(self, host: Host, device: Device, condition: Condition) -> None:
@@ -64,4 +66,4 @@ class JobErrors:
             open_until=now + (first.open_until or first.last) - first.last,
         )
         self._lifecycle.put(burst.host, spread)
-        burst.host.due = 0
+        self._touch(burst.host)

@@ -65,6 +65,10 @@ class Hosts:
             number = host_id(key._replace(cluster=number), now)
         return self.add(HostRecord(number, key))
 
+    def touch(self, host: Host) -> None:
+        if host in self:
+            self.changed[host] = None
+
     def rewire(self, host: Host) -> None:
         host.needs_wiring = True
         self.changed[host] = None
