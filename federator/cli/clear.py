@@ -35,9 +35,8 @@ def clear(
             if each["reopened"]:
                 click.echo(printable(f"  it has opened again, as its cause is still there: {each['evidence']}"))
         if not reply["cleared"]:
-            unknown = f"{host} has no device {device}" if device else f"{host} is not known"
-            why = "no such finding is open" if reply["known"] else unknown
-            say(f"{where}nothing to clear: {why}; 'federator status --host {host}' lists what there is")
+            none_open = f"no such finding is open; 'federator status --host {host}' lists what there is"
+            say(f"{where}nothing to clear: {reply['unknown'] or none_open}")
         if not reply["cleared"] or any(each["reopened"] for each in reply["cleared"]):
             worst = max(worst, 1)
     sys.exit(worst)

@@ -34,11 +34,11 @@ def forget(
             continue
         for each in reply["forgotten"]:
             click.echo(printable(f"{where}{'would forget' if dry_run else 'forgot'} {each['host']}: {each['what']}"))
-            for finding in each["findings"]:
+            for finding in each.get("findings", ()):
                 click.echo(printable(f"  with the open {name_finding(finding)}"))
             if each["returns"]:
                 click.echo(printable(f"  it will come back: {each['returns']}"))
         if not reply["forgotten"]:
-            say(f"{where}nothing matches; 'federator status --json' lists what is known")
+            say(f"{where}nothing matches: {reply.get('unknown') or 'check --host and --match'}")
             worst = max(worst, 1)
     sys.exit(worst)

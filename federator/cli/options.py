@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import click
 
 from federator.formats.text import printable
+from federator.formats.units import parse_duration
 
 T = TypeVar("T")
 
@@ -23,6 +24,13 @@ def parsed(parse: Callable[[str], T]) -> Callable[[click.Context, click.Paramete
             raise click.BadParameter(printable(str(error))) from None
 
     return callback
+
+
+def positive_duration(text: str) -> float:
+    """Seconds. Raises ValueError."""
+    if text.startswith("-") or not (seconds := parse_duration(text)):
+        raise ValueError(f"{text!r} is not above zero; write a duration such as 30s or 2h")
+    return seconds
 
 
 def server_url(text: str) -> str:

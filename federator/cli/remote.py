@@ -2,13 +2,15 @@
 
 import base64
 import http.client
+import json
 import os
 import ssl
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
+from email.message import Message
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlencode, urlsplit
 
 import click
@@ -44,15 +46,34 @@ def credential_options(command: F) -> F:
     return command
 
 
-urls_option = click.option(
-    "--url", "urls", multiple=True, default=[DEFAULT_URL], metavar="URL", help="The federator; repeatable."
+# $FEDERATOR_URL may hold several, with spaces between them. A command that asks one federator takes the first.
+_URL: dict[str, Any] = {"envvar": "FEDERATOR_URL", "show_envvar": True, "metavar": "URL"}
+url_option = click.option(
+    "--url",
+    default=DEFAULT_URL,
+    callback=lambda _context, _parameter, text: next(iter(text.split()), ""),
+    help="The running federator.",
+    **_URL,
 )
+urls_option = click.option(
+    "--url", "urls", multiple=True, default=[DEFAULT_URL], help="The federator; repeatable.", **_URL
+)
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+    @property
+    def line(self) -> str:
+        return " ".join(self.body[:600].decode(errors="replace").split())
 
 
 def each_reply(
     urls: Sequence[str], credentials: dict[str, str], path: str, body: object, *, expect: str
 ) -> Iterator[tuple[str, Any]]:
-    """Tell each replica of a change. Gives what to start its lines with, and its reply, or None if that failed."""
+    """Ask or tell each replica. Gives what to start its lines with, and its reply, or None if that failed."""
     for server in [Server(url, credentials) for url in urls]:
         where = f"{server.url}: " if len(urls) > 1 else ""
         try:
@@ -62,7 +83,7 @@ def each_reply(
             yield where, None
             continue
         yield where, reply
-        if reply[expect] and reply["warning"]:
+        if reply[expect] and reply.get("warning"):
             say(f"{where}this is not stored yet: {reply['warning']}")
 
 
@@ -87,20 +108,42 @@ class Server:
 
     def call(self, path: str, query: Sequence[tuple[str, str]] = (), body: object = None, *, expect: str) -> Any:
         """The JSON reply, which has the key `expect`. With a body, by POST. Raises SetupError."""
-        request = urllib.request.Request(f"{self.url}{path}?{urlencode(query)}")
+        reply = self.ask(path, query, body)
+        if reply.status >= 300:
+            raise (UnavailableError if reply.status >= 500 else SetupError)(self.refusal(reply))
+        try:
+            found = orjson.loads(reply.body)
+        except ValueError:
+            found = None
+        if not isinstance(found, dict) or expect not in found:
+            raise SetupError(self.refusal(reply))
+        return found
+
+    def refusal(self, reply: Reply) -> str:
+        """For a reply that is not the one wanted."""
+        if reply.status < 300:
+            return f"{self.url} does not answer as federator does; check --url"
+        return f"{self.url} answered {reply.status}: {reply.line}" + " Give --user or --token-file." * (
+            reply.status == 401
+        )
+
+    def ask(
+        self, path: str, query: Sequence[tuple[str, str]] = (), body: object = None, seconds: float = _TIMEOUT_SECONDS
+    ) -> Reply:
+        """Whatever its status. Raises UnavailableError."""
+        request = urllib.request.Request(f"{self.url}{path}?{urlencode(query, errors='replace')}")
         if self._authorization:
             request.add_unredirected_header("Authorization", self._authorization)
         if body is not None:
-            request.data = orjson.dumps(body)
+            request.data = json.dumps(body).encode()  # orjson refuses an argument that is not UTF-8
             request.add_header("Content-Type", "application/json")
         try:
-            with self._opener.open(request, timeout=_TIMEOUT_SECONDS) as reply:
-                found = orjson.loads(reply.read())
-        except urllib.error.HTTPError as error:
-            text = " ".join(error.read(600).decode(errors="replace").split())
-            text += " Give --user or --token-file." if error.code == 401 else ""
-            kind = UnavailableError if error.code >= 500 else SetupError
-            raise kind(f"{self.url} answered {error.code}: {text}") from None
+            try:
+                reply = self._opener.open(request, timeout=seconds)
+            except urllib.error.HTTPError as error:
+                reply = error
+            with reply:
+                return Reply(reply.status, reply.headers, reply.read())
         except (OSError, http.client.HTTPException) as error:
             cause = getattr(error, "reason", error)
             remedy = (
@@ -109,11 +152,6 @@ class Server:
                 else "start federator, or give --url"
             )
             raise UnavailableError(f"cannot reach {self.url}: {cause}; {remedy}") from None
-        except ValueError:
-            found = None
-        if not isinstance(found, dict) or expect not in found:
-            raise SetupError(f"{self.url} does not answer as federator does; check --url")
-        return found
 
 
 def _secret(file: str, variable: str) -> str:

@@ -1,6 +1,7 @@
 """`federator status`"""
 
 import os
+import shutil
 import sys
 import time
 from typing import Any
@@ -10,7 +11,7 @@ import orjson
 
 from federator.cli import status_text
 from federator.cli.options import parsed, say
-from federator.cli.remote import DEFAULT_URL, Server, UnavailableError, credential_options
+from federator.cli.remote import Server, UnavailableError, credential_options, url_option
 from federator.formats.units import parse_duration
 
 _POLL_SECONDS = 1.0
@@ -19,17 +20,25 @@ Json = dict[str, Any]
 
 
 @click.command()
-@click.option("--url", default=DEFAULT_URL, metavar="URL", help="The running federator.")
+@url_option
 @click.option("--host", "hosts", multiple=True, metavar="HOST", help="Only this host, with each device; repeatable.")
 @click.option("--match", metavar="SELECTOR", help="Only hosts with these target labels, such as '{rack=\"r7\"}'.")
 @click.option("--json", "as_json", is_flag=True, help="Print every chosen host as JSON.")
+@click.option("--blind", is_flag=True, help="List each check that cannot run, with its remedy.")
 @click.option("--idle", is_flag=True, help="Also require every device to be free.")
 @click.option(
     "--wait", default="0", metavar="D", callback=parsed(parse_duration), help="Wait this long for all to be well."
 )
 @credential_options
 def status(
-    url: str, hosts: tuple[str, ...], match: str | None, as_json: bool, idle: bool, wait: float, **credentials: str
+    url: str,
+    hosts: tuple[str, ...],
+    match: str | None,
+    as_json: bool,
+    blind: bool,
+    idle: bool,
+    wait: float,
+    **credentials: str,
 ) -> None:
     """Show the fleet: totals, then the hosts in trouble.
 
@@ -50,11 +59,15 @@ def status(
     if as_json:
         click.echo(orjson.dumps(fleet, option=orjson.OPT_INDENT_2))
     else:
-        lines = status_text.describe(fleet, chosen=bool(query), devices=bool(hosts), idle=idle)
+        # Lines that go to a pipe stay whole, for grep.
+        width = shutil.get_terminal_size((0, 0)).columns if sys.stdout.isatty() or "COLUMNS" in os.environ else 0
+        shown = status_text.Shown(bool(query), bool(hosts), idle, blind, width or sys.maxsize)
+        lines = status_text.describe(fleet, shown)
         click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
     if objection := _objection(fleet, hosts, match, idle):
         if objection != _CRITICAL:
-            say(objection)
+            for line in fleet.get("unknown") or [objection]:
+                say(line)
         sys.exit(1)
 
 
@@ -64,7 +77,8 @@ _CRITICAL = "a critical finding is open"
 def _objection(fleet: Json, hosts: tuple[str, ...], match: str | None, idle: bool) -> str:
     """Why a job should not start. A name that matches nothing must not pass for a healthy host."""
     totals = fleet["totals"]
-    if totals["hosts"] < len(set(hosts)) or (match is not None and not totals["hosts"]):
+    # An older federator does not say which are unknown.
+    if fleet.get("unknown", totals["hosts"] < len(set(hosts))) or (match is not None and not totals["hosts"]):
         return "a chosen host is not known, or has shown no device; check --host and --match"
     if totals["findings"]["critical"]:
         return _CRITICAL

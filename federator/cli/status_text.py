@@ -1,8 +1,9 @@
 """The fleet as lines for a terminal. Text from outside is made printable before it is coloured."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -19,37 +20,81 @@ _COLOURS = {
     "info": "cyan",
     "ok": "green",
 }
+# The table's columns, in the order in which they give way on a narrow terminal.
+_DISPENSABLE = ("MEMORY", "POWER", "BUS", "SERIAL OR UUID", "UTIL", "TEMP")
+_NARROWEST = 30
+_DETAIL = " " * 12
+
+
+class Shown(NamedTuple):
+    chosen: bool  # the user has picked hosts
+    devices: bool
+    idle: bool
+    blind: bool
+    width: int
+
+
+class _Line(NamedTuple):
+    text: str
+    indent: str = ""
+    lead: str = ""  # its start, which is coloured
+    meaning: str = ""
+    hang: str = "  "  # the indent of its later rows
 
 
 def _paint(text: str, meaning: str) -> str:
-    return click.style(printable(text), fg=_COLOURS[meaning], bold=meaning in ("critical", "lost"))
+    return click.style(text, fg=_COLOURS.get(meaning), bold=meaning in ("critical", "lost", "host"))
 
 
-def describe(fleet: Json, *, chosen: bool, devices: bool, idle: bool) -> Iterator[str]:
+def _rows(line: _Line, width: int) -> Iterator[str]:
+    text, lead = printable(line.lead + line.text), len(printable(line.lead))
+    rows = textwrap.wrap(text, width, initial_indent=line.indent, subsequent_indent=line.hang, break_on_hyphens=False)
+    for number, row in enumerate(rows or [""]):
+        start = len(line.hang if number else line.indent)
+        yield row[:start] + _paint(row[start:][:lead], line.meaning) + row[start:][lead:] if lead > 0 else row
+        lead -= len(row) - start + 1
+
+
+def describe(fleet: Json, shown: Shown) -> Iterator[str]:
+    width = max(shown.width, _NARROWEST)
+    for line in _lines(fleet, shown, width):
+        yield from [line] if isinstance(line, str) else _rows(line, width)
+
+
+def _lines(fleet: Json, shown: Shown, width: int) -> Iterator[_Line | str]:
     totals, now = fleet["totals"], datetime.fromisoformat(fleet["time"])
     yield from _totals(totals)
-    if not totals["expected"] and not chosen:
-        yield "No target has shown a device yet; /api/v1/targets says how each is doing."
+    if not totals["expected"] and not shown.chosen:
+        yield _Line("No target has shown a device yet; /api/v1/targets says how each is doing.")
     for problem in fleet["problems"]:
-        yield _paint("federator: " + problem, "warning")
+        yield _Line("", lead="federator: " + problem, meaning="warning")
     for host in sorted(fleet["hosts"], key=_badness):
-        if devices or host["findings"] or host["note"] or (idle and host["free"] < host["expected"]):
+        notable = any(host.get(key) for key in ("findings", "note", "maintenance", "out_of_service"))
+        if shown.devices or notable or (shown.idle and host["free"] < host["expected"]):
             yield ""
-            yield from _host(host, now, idle=idle)
-            yield from _devices(host["devices"]) if devices else ()
-    yield from _blind(totals["blind"])
+            yield from _host(host, now, idle=shown.idle)
+            yield from _devices(host["devices"], width) if shown.devices else ()
+    if totals["blind"]:
+        yield ""
+        yield from _blind(totals["blind"]) if shown.blind else [_blind_summary(totals["blind"])]
 
 
-def _totals(totals: Json) -> Iterator[str]:
+def _totals(totals: Json) -> Iterator[_Line]:
     seen, expected = totals["devices"], totals["expected"]
     states = [f"{number} {state}" for state, number in totals["states"].items() if number and state != "ok"]
-    headline = _paint(f"{seen} of {expected} devices", "ok" if seen == expected else "critical")
-    yield f"{headline} on {count(totals['hosts'], 'host')}: " + ", ".join([*states, f"{totals['free']} free"])
-    found = [_paint(f"{number} {severity}", severity) for severity, number in totals["findings"].items() if number]
-    if found:
-        yield "Findings: " + ", ".join(found)
+    rest = f" on {count(totals['hosts'], 'host')}: " + ", ".join([*states, f"{totals['free']} free"])
+    yield _Line(rest, lead=f"{seen} of {expected} devices", meaning="ok" if seen == expected else "critical")
+    if found := {severity: number for severity, number in totals["findings"].items() if number}:
+        listed = ", ".join(f"{number} {severity}" for severity, number in found.items())
+        yield _Line("", lead=f"Findings: {listed}", meaning=next(iter(found)))
+    elif unseen := totals["states"]["unknown"]:
+        yield _Line(
+            "",
+            lead=f"{count(unseen, 'device')} cannot be seen, so a fault there would go unnoticed.",
+            meaning="unknown",
+        )
     elif expected:
-        yield "No findings."
+        yield _Line("No findings.")
 
 
 def name_finding(finding: Json) -> str:
@@ -62,16 +107,32 @@ def _badness(host: Json) -> tuple[object, ...]:
     return *(-severities.count(each) for each in _SEVERITIES), host["present"] - host["expected"], host["host"]
 
 
-def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[str]:
+def _entry(label: str, meaning: str, text: str) -> _Line:
+    return _Line(" " * max(2, 10 - len(label)) + text, "  ", label, meaning, _DETAIL)
+
+
+def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
     present = f"{host['present']} of {host['expected']} devices" + (f", {host['free']} free" if idle else "")
-    yield f"{click.style(printable(host['host']), bold=True)}  {printable(host['vendor'])}  {present}"
+    yield _Line(f"  {host['vendor']}  {present}", lead=host["host"], meaning="host")
     if host["note"]:
-        yield "  " + _paint("unknown", "unknown") + printable(f"   {host['note']}")
+        yield _entry("unknown", "unknown", ("" if host["present"] else "the host cannot be seen: ") + host["note"])
+    if planned := host.get("maintenance"):
+        yield _entry("planned", "info", name_maintenance(planned))
+    if out := host.get("out_of_service"):
+        what = "would be out of service (dry run)" if out["dry_run"] else "out of service"
+        yield _entry(
+            "action", "warning", f"{what} in {out['scheduler']}, for {_ago(out['since'], now)}: {out['reason']}"
+        )
     for finding in host["findings"]:
         yield from _finding(finding, now)
 
 
-def _finding(finding: Json, now: datetime) -> Iterator[str]:
+def name_maintenance(planned: Json) -> str:
+    until = planned["until"] and datetime.fromisoformat(planned["until"]).strftime(" until %Y-%m-%d %H:%M UTC")
+    return f"maintenance{until or ''}{planned['author'] and ', by ' + planned['author']}: {planned['reason']}"
+
+
+def _finding(finding: Json, now: datetime) -> Iterator[_Line]:
     named = (("device", "device"), ("bus", "bus_id"), ("serial", "serial"), ("UUID", "uuid"))
     device = ", ".join(f"{name} {finding[key]}" for name, key in named if finding[key])
     device = "" if finding["evidence"].startswith("device ") else device  # it is named there
@@ -80,13 +141,13 @@ def _finding(finding: Json, now: datetime) -> Iterator[str]:
     details = [device, finding["evidence"], workloads and f"workload {workloads}"]
     if finding["ended"]:
         how = "no longer watched since" if finding["ending"] == "unwatched" else "ended"
-        yield "  ended     " + printable(f"{finding['finding']}, {how} {_ago(finding['ended'], now)} ago{times}")
+        yield _entry("ended", "", f"{finding['finding']}, {how} {_ago(finding['ended'], now)} ago{times}")
     else:
         until = ", until it is repaired" if finding["until"] == "repaired" else ""
         title = f"{finding['finding']}, for {_ago(finding['since'], now)}{times}{until}"
-        yield f"  {_paint(finding['severity'].ljust(8), finding['severity'])}  {printable(title)}"
+        yield _entry(finding["severity"], finding["severity"], title)
         details.append(f"action {finding['action']}: {finding['advice']}")
-    yield from (" " * 12 + printable(line) for line in details if line)
+    yield from (_Line(line, _DETAIL, hang=_DETAIL) for line in details if line)
 
 
 def _ago(time: str, now: datetime) -> str:
@@ -94,7 +155,7 @@ def _ago(time: str, now: datetime) -> str:
     return format_duration(seconds if seconds < 600 else seconds // 60 * 60)
 
 
-def _devices(devices: Sequence[Json]) -> Iterator[str]:
+def _devices(devices: Sequence[Json], width: int) -> Iterator[str]:
     def cell(device: Json, name: str, form: str, scale: float = 1) -> str:
         value = device["readings"].get(name)
         return "-" if value is None else form.format(value * scale)
@@ -108,27 +169,33 @@ def _devices(devices: Sequence[Json]) -> Iterator[str]:
         rows.append(
             [device["device"], device["state"], *cells, *identity, workloads or ("(free)" if device["free"] else "-")]
         )
-    widths = [max(len(printable(row[column])) for row in rows) for column in range(len(rows[0]))]
-    for number, row in enumerate(rows):
-        cells = [printable(text).ljust(width) for text, width in zip(row, widths, strict=True)]
-        cells[1] = _paint(cells[1], row[1]) if number else cells[1]
-        yield "  " + "  ".join(cells).rstrip()
+    table = {name: [printable(text) for text in (name, *cells)] for name, *cells in zip(*rows, strict=True)}
+    widths = {name: max(map(len, column)) for name, column in table.items()}
+    for name in _DISPENSABLE:
+        if sum(widths.values()) + 2 * len(widths) - max(0, widths["WORKLOAD"] - 20) > width:
+            del widths[name]
+    for number in range(len(rows)):
+        row = "  " + "  ".join(table[name][number].ljust(size) for name, size in widths.items()).rstrip()
+        row = row if len(row) <= width else row[: width - 3] + "..."
+        start, state = 4 + widths["DEVICE"], table["STATE"][number]
+        yield row[:start] + row[start:].replace(state, _paint(state, state), 1) if number else row
 
 
-def _blind(entries: Sequence[Json]) -> Iterator[str]:
+def _blind_summary(entries: Sequence[Json]) -> _Line:
+    return _Line(f"{count(len({each['check'] for each in entries}), 'check')} cannot run on some devices; see --blind.")
+
+
+def _blind(entries: Sequence[Json]) -> Iterator[_Line]:
     """Those with a remedy get a line each. Those that a vendor simply lacks share one."""
-    if entries:
-        yield "\nChecks that cannot run:"
+    yield _Line("Checks that cannot run:")
     lacking: dict[tuple[str, int], list[str]] = {}
     for each in entries:
         if each["remedy"]:
             link = f" ({each['link']})" if each["link"] else ""
-            yield printable(
-                f"  {each['check']}{link} on {count(each['devices'], each['vendor'] + ' device')}: {each['remedy']}"
-            )
+            devices = count(each["devices"], each["vendor"] + " device")
+            yield _Line(f"{each['check']}{link} on {devices}: {each['remedy']}", "  ", hang="    ")
         else:
             lacking.setdefault((each["vendor"], each["devices"]), []).append(each["check"])
     for (vendor, number), checks in sorted(lacking.items()):
-        yield printable(
-            f"  {', '.join(checks)} on {count(number, vendor + ' device')}: the exporter has no such reading"
-        )
+        devices = count(number, vendor + " device")
+        yield _Line(f"{', '.join(checks)} on {devices}: the exporter has no such reading", "  ", hang="    ")

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from federator.fleet.inventory.host import FindingKey
 from federator.fleet.model import Finding
+from federator.fleet.names import UnknownHostError, resolve
 from federator.formats.text import suggestion
 from federator.outputs.fleet_json import describe_finding
 from federator.web import queries
@@ -24,15 +25,21 @@ async def clear(request: web.Request) -> web.Response:
     asked = await posted(request, _Clear, usage)
     state = require_ready(request)
     view = state.fleet.view()
-    hosts = [host for host in view.hosts if host.name == asked.host]
+    try:
+        name = resolve(asked.host, {host.name for host in view.hosts})
+    except UnknownHostError as error:
+        return await saved_reply(state, {"known": False, "cleared": [], "unknown": str(error)})
+    hosts = [host for host in view.hosts if host.name == name]
     if any(host.via for host in hosts):
-        raise queries.bad_request(f"{asked.host} is judged by the federator at {hosts[0].via}; clear it there")
+        raise queries.bad_request(f"{name} is judged by the federator at {hosts[0].via}; clear it there")
     card = None
-    if asked.device and hosts:
-        found = find_device(hosts, asked.device)
-        hosts, card = ([found[0]], found[1].card) if found else ([], None)
+    if asked.device:
+        if not (found := find_device(hosts, asked.device)):
+            unknown = f"{name} has no device {asked.device}"
+            return await saved_reply(state, {"known": False, "cleared": [], "unknown": unknown})
+        hosts, card = [found[0]], found[1].card
     ids = {each.id for host in hosts for each in host.findings}
-    if asked.finding and hosts and asked.finding not in {*view.config.checks, *ids}:
+    if asked.finding and asked.finding not in {*view.config.checks, *ids}:
         hint = suggestion(asked.finding, view.config.checks)
         raise queries.bad_request(f"there is no finding {asked.finding!r}; {hint}")
 
@@ -51,4 +58,4 @@ async def clear(request: web.Request) -> web.Response:
         cleared += [
             describe_finding(each, view.clock_error) | {"reopened": FindingKey.of(each) in again} for each in findings
         ]
-    return await saved_reply(state, {"known": bool(hosts), "cleared": cleared})
+    return await saved_reply(state, {"known": True, "cleared": cleared, "unknown": ""})

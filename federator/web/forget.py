@@ -1,14 +1,13 @@
 """`/api/v1/forget`: erase hardware that is gone for good."""
 
-from collections.abc import Sequence
-
 from aiohttp import web
 
 from federator.fleet.model import PRESENT, FleetView, HostView
-from federator.formats.selectors import Selector, selects_target
-from federator.formats.text import suggestion
+from federator.fleet.names import UnknownHostError, resolve
+from federator.formats.selectors import selects_target
 from federator.outputs.fleet_json import Json, describe_finding
 from federator.web import queries
+from federator.web.choosing import refuse_unknown_labels, why_no_match
 from federator.web.commands import Command, find_device, posted, saved_reply
 from federator.web.state import State, require_ready
 
@@ -30,29 +29,25 @@ async def forget(request: web.Request) -> web.Response:
     state = require_ready(request)
     view = state.fleet.view()
     known = [*(host for host in view.hosts if not host.via), *state.fleet.retired()]
-    _refuse_unknown_labels(state, known, selectors)
-    external = view.config.external_labels
-    hosts = [host for host in known if host.name == asked.host or (selectors and host.matches(selectors, external))]
+    external, senders = view.config.external_labels, state.receiver.senders
+    refuse_unknown_labels(selectors, known, [external, *(each.target.labels for each in senders.values())])
+    try:
+        name = asked.host and resolve(asked.host, {*(host.name for host in known), *state.fleet.senders})
+    except UnknownHostError as error:
+        return await saved_reply(state, {"forgotten": [], "dry_run": asked.dry_run, "unknown": str(error)})
+    hosts = [host for host in known if host.name == name or (selectors and host.matches(selectors, external))]
     if asked.device:
         forgotten = await _forget_device(state, view, hosts, asked.device, dry_run=asked.dry_run)
+        unknown = "" if forgotten else f"{name} has no device {asked.device}"
     else:
-        pushing = {name for name in state.fleet.senders if name == asked.host} | {
-            name
-            for name, each in state.receiver.senders.items()
+        pushing = state.fleet.senders & {name} | {
+            sender
+            for sender, each in senders.items()
             if selectors and selects_target(selectors, {**external, **each.target.labels})
         }
         forgotten = await _forget_hosts(state, view, hosts, pushing, dry_run=asked.dry_run)
-    return await saved_reply(state, {"forgotten": forgotten, "dry_run": asked.dry_run})
-
-
-def _refuse_unknown_labels(state: State, hosts: Sequence[HostView], selectors: Sequence[Selector]) -> None:
-    """A misspelt label in `{rak!="r7"}` would match every host."""
-    sets = [state.config.external_labels, *(each.target.labels for each in state.receiver.senders.values())]
-    sets += [labels for host in hosts for labels in (host.labels, *(target.labels for target in host.targets))]
-    names = {"vendor", "model"}.union(*sets)
-    for matcher in (each for selector in selectors for each in selector.labels):
-        if matcher.label not in names and matcher.matches(""):
-            raise queries.bad_request(f"no host has the label {matcher.label!r}; {suggestion(matcher.label, names)}")
+        unknown = "" if forgotten else why_no_match(selectors, known, external)
+    return await saved_reply(state, {"forgotten": forgotten, "dry_run": asked.dry_run, "unknown": unknown})
 
 
 async def _forget_hosts(

@@ -78,14 +78,16 @@ async def test_status_gates_on_the_chosen_hosts(two_hosts):
         ["--match", '{rack="r2"}'],
         ["--host", "n3"],
         ["--match", "{rack="],
+        ["--blind"],
     ]
     results = await asyncio.gather(*(command(two_hosts, "status", *each) for each in choices))
-    assert [status for status, _, _ in results] == [1, 1, 0, 0, 1, 2]
+    assert [status for status, _, _ in results] == [1, 1, 0, 0, 1, 2, 1]
     assert "No target has shown" not in results[4][1]
     assert results[0][1].startswith(
         "3 of 4 devices on 2 hosts: 1 lost, 2 free\nFindings: 1 critical\n\nn1  nvidia  2 of 3"
     )
-    assert "ecc_uncorrectable on 3 nvidia devices: add DCGM_FI_DEV_ECC_DBE_VOL_TOTAL" in results[0][1]
+    assert results[0][1].endswith(" checks cannot run on some devices; see --blind.\n")
+    assert "ecc_uncorrectable on 3 nvidia devices: add DCGM_FI_DEV_ECC_DBE_VOL_TOTAL" in results[6][1]
     assert (r"\x1b[2Jp" in results[1][1], "\x1b" in results[1][1]) == (True, False)
     assert await two_hosts.metric("federator_blind_devices", check="ecc_uncorrectable", vendor="nvidia") == 3
 
@@ -149,7 +151,13 @@ async def test_forgetting_a_lost_device_closes_its_finding_and_spares_its_renumb
 
 async def test_forgetting_a_rack_says_that_discovery_will_bring_it_back(two_hosts):
     status, output, _ = await command(two_hosts, "forget", "--match", '{rack="r1"}')
-    assert (status, output.splitlines()[1]) == (0, "  it will come back: discovery still lists it, in job j")
+    assert (status, output.splitlines()[1:]) == (
+        0,
+        [
+            "  with the open critical device_lost on n1 device 1",
+            "  it will come back: discovery still lists it, in job j",
+        ],
+    )
     assert await two_hosts.federate('{__name__=~"accel_.+",host="n1"}') == ""
     await two_hosts.scrape_again()
     assert (await command(two_hosts, "status"))[0] == 0
