@@ -1,0 +1,75 @@
+"""`maintenance` and its routes."""
+
+import json
+
+import pytest
+
+from tools.peers import free_address
+
+START = ("maintenance", "start", "--for", "2h", "--reason", "new \x1b[2Jfans")
+
+
+async def test_it_is_started_listed_shown_gated_and_ended(on_call):
+    service = await on_call()
+    status, output, _ = await service.ask(*START, "--match", '{rack="r7",site="east"}', SUDO_USER="ana")
+    assert (status, [line[:34] for line in output.splitlines()]) == (
+        0,
+        ["gpu-01: started maintenance until ", "gpu-02: started maintenance until "],
+    )
+    listed = json.loads((await service.ask("maintenance", "list", "--json"))[1])["maintenance"]
+    assert [(each["host"], each["author"]) for each in listed] == [("gpu-01", "ana"), ("gpu-02", "ana")]
+    for command in (["maintenance", "list"], ["status"]):
+        assert (await service.ask(*command))[1].count(r"UTC, by ana: new \x1b[2Jfans") == 2
+    assert (await service.ask("gate", "gpu-02"))[:2] == (
+        1,
+        "gpu-02 is unfit: it is under maintenance: new \\x1b[2Jfans\n",
+    )
+    status, output, _ = await service.ask("maintenance", "end", "--host", "GPU-01")
+    assert (status, output.splitlines()[1]) == (0, "  still open: critical device_lost on gpu-01 device 1")
+    assert (await service.ask("maintenance", "end", "--host", "gpu-01"))[::2] == (
+        1,
+        "nothing to end: gpu-01 is not under maintenance\n",
+    )
+    await service.ask("forget", "--host", "gpu-02")
+    assert (await service.ask("maintenance", "end", "--host", "gpu-02"))[0] == 0
+    assert (await service.ask("maintenance", "list"))[1] == "No host is under maintenance.\n"
+
+
+async def test_bad_input_is_an_error_and_starts_nothing(on_call):
+    service = await on_call()
+    for arguments, status, message in [
+        (["--host", "gpu-2"], 1, "did you mean gpu-02?"),
+        (["--match", '{rack="r77"}'], 1, "did you mean rack='r7'?"),
+        (["--match", '{rak="r7"}'], 1, "did you mean 'rack'?"),
+        (["--match", '{rak!="r7"}'], 2, "no host has the label 'rak'"),
+        (["--match", "{rack="], 2, "400"),
+        (["--host", ""], 2, "it is empty"),
+        ([], 2, "give --host or --match"),
+        (["--host", "gpu-01", "--for", "0s"], 2, "not above zero"),
+        (["--host", "gpu-01", "--for", "-1h"], 2, "not above zero"),
+        (["--host", "gpu-01", "--reason", " "], 2, "it is empty"),
+        (["--host", "gpu-01", "--reason", "\udcff"], 2, "400"),
+    ]:
+        exited, _, errors = await service.ask(*START, *arguments)
+        assert (exited, message in errors) == (status, True), errors
+    body = {"host": "gpu-01", "for": "0", "reason": "r"}
+    assert await service.status("/api/v1/maintenance/start", method="POST", json=body) == 400
+    assert await service.json("/api/v1/maintenance") == {"maintenance": []}
+
+
+@pytest.mark.parametrize("path", ["maintenance/start", "maintenance/end", "clear", "forget"])
+async def test_a_route_that_changes_something_takes_only_json_and_no_browser(on_call, path):
+    service, path = await on_call(), f"/api/v1/{path}"
+    assert await service.status(path) == 405
+    assert await service.status(path, method="POST", data='{"host": "gpu-01"}') == 415
+    assert await service.status(path, method="POST", json={"host": "gpu-01"}, headers={"Origin": "null"}) == 403
+    assert await service.status(path, method="POST", json={"host": "gpu-01", "hots": 1}) == 400
+
+
+async def test_each_of_several_federators_is_told_even_if_one_is_away(on_call):
+    pair = [await on_call(), await on_call()]
+    urls = [word for each in (free_address(), *(each.address for each in pair)) for word in ("--url", each)]
+    status, output, errors = await pair[0].ask(*START, "--host", "gpu-03", *urls)
+    assert (status, output.count("gpu-03.dc.example: started"), "cannot reach" in errors) == (2, 2, True)
+    assert (await pair[0].ask("maintenance", "list", *urls[2:]))[1].count("gpu-03") == 2
+    assert (await pair[0].ask("clear", "--host", "GPU-01", *urls[2:]))[1].count("cleared critical device_lost") == 2
