@@ -4,8 +4,10 @@ import asyncio
 import logging
 import socket
 import ssl
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
 from time import monotonic
 
 from aiohttp import web
@@ -18,6 +20,9 @@ log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 16_384  # or half of the open-file limit, if that is less
 MAX_CONNECTIONS_AT_ONE_ADDRESS = 512
+WAIT_SECONDS = 3.0  # for a place, when an address has had its share
+_LOOK_SECONDS = 0.005
+_ACCEPTS_AT_ONCE = 256
 _QUIET_SECONDS = 60.0  # between warnings
 _RETRY_SECONDS = 0.1
 _BUSY = b"HTTP/1.1 503 Service Unavailable\r\nRetry-After: 5\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%b"
@@ -31,28 +36,58 @@ class Connections:
         self._limit = min(MAX_CONNECTIONS, open_file_limit() // 2)
         self._share = min(MAX_CONNECTIONS_AT_ONE_ADDRESS, self._limit // 2)
         self._open: dict[str, list[socket.socket]] = {}  # by address, with those closed since the last sweep
-        self._count = self._swept = 0
+        self._waiting: dict[str, deque[tuple[socket.socket, float]]] = {}  # by address, each with its deadline
+        self._count = self._swept = self._waiters = 0
         self._quiet_until = 0.0
 
     async def accept(self, listener: socket.socket, protocol: Callable[[], asyncio.Protocol]) -> None:
         """Until cancelled."""
         loop = asyncio.get_running_loop()
         listener.setblocking(False)
+
+        def admit(address: str, client: socket.socket) -> None:
+            self._open.setdefault(address, []).append(client)
+            self._count += 1
+            tasks.create_task(self._serve(client, protocol))
+
         async with asyncio.TaskGroup() as tasks:
-            while True:
+            for number in count(1):
+                if not number % _ACCEPTS_AT_ONCE:  # with a full backlog, accepting never waits
+                    await asyncio.sleep(0)
                 try:
                     client, (address, *_) = await loop.sock_accept(listener)
                 except OSError as error:
                     self._warn(f"cannot accept a connection: {describe(error)}; raise LimitNOFILE or ulimit -Hn")
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
-                if full := self._limit_met(address):
-                    self._refuse(client, f"{full} are open, which is the limit")
-                    await asyncio.sleep(0)
+                if self._is_full():
+                    self._refuse(client, f"{self._limit} connections")
+                elif address not in self._waiting and not self._has(address, self._share):
+                    admit(address, client)
+                elif self._waiters >= self._limit // 4:
+                    self._refuse(client, f"{self._share} connections from {address}")
                 else:
-                    self._open.setdefault(address, []).append(client)
-                    self._count += 1
-                    tasks.create_task(self._serve(client, protocol))
+                    if address not in self._waiting:
+                        tasks.create_task(self._admit_in_turn(address, admit))
+                    self._waiting.setdefault(address, deque()).append((client, monotonic() + WAIT_SECONDS))
+                    self._waiters += 1
+
+    async def _admit_in_turn(self, address: str, admit: Callable[[str, socket.socket], None]) -> None:
+        """Thousands of nodes behind one NAT ask the gate at the same moment, and each needs its place only briefly."""
+        queue = self._waiting[address]
+        try:
+            while queue:
+                await asyncio.sleep(_LOOK_SECONDS)
+                room = self._share - len(_still_open(self._open.get(address, [])))
+                while queue and (room > 0 or queue[0][1] <= monotonic()):
+                    client, self._waiters, room = queue.popleft()[0], self._waiters - 1, room - 1
+                    if room >= 0:
+                        admit(address, client)
+                    else:
+                        self._refuse(client, f"{self._share} connections from {address}")
+        finally:
+            for client, _ in self._waiting.pop(address):
+                client.close()
 
     @web.middleware
     async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -62,19 +97,18 @@ class Connections:
             response.force_close()
         return response
 
-    def _has(self, address: str, count: int) -> bool:
+    def _has(self, address: str, least: int) -> bool:
         own = self._open.get(address, [])
-        return len(own) >= count and len(_still_open(own)) >= count
+        return len(own) >= least and len(_still_open(own)) >= least
 
-    def _limit_met(self, address: str) -> str:
-        if self._count >= min(self._limit, self._swept + self._swept // 8 + 16):
+    def _is_full(self) -> bool:
+        if self._count >= min(self._limit - self._waiters, self._swept + self._swept // 8 + 16):
             self._open = {each: kept for each, clients in self._open.items() if (kept := _still_open(clients))}
             self._count = self._swept = sum(map(len, self._open.values()))
-        if self._has(address, self._share):
-            return f"{self._share} connections from {address}"
-        return f"{self._limit} connections" if self._count >= self._limit else ""
+        return self._count + self._waiters >= self._limit
 
-    def _refuse(self, client: socket.socket, reason: str) -> None:
+    def _refuse(self, client: socket.socket, full: str) -> None:
+        reason = f"{full} are open, which is the limit"
         self._warn(f"refusing connections: {reason}")
         with client, suppress(OSError):
             if not self._tls:
