@@ -50,10 +50,10 @@ def _missed(url: str) -> float:
 
 def main() -> None:
     raise_open_file_limit()
-    scenario, address = Scenario(), peers.free_address()
-    url, port, met = f"http://{address}", int(address.rpartition(":")[2]), True
+    scenario, met = Scenario(), True
     with tempfile.TemporaryDirectory() as name, simulated(scenario, directory := Path(name)) as fleet:
-        config = scenario.write_config(directory)
+        config, address = scenario.write_config(directory), peers.free_address()  # once the fleet has its ports
+        url, port = f"http://{address}", int(address.rpartition(":")[2])
         command = [sys.executable, "-m", "federator", "run", "--config", config, "--listen", address]
         with peers.running(command, directory / "federator.log", cwd=directory, ready=f"{url}/-/ready") as process:
             time.sleep(2 * scenario.interval)  # the first round of scrapes parses every page in full

@@ -37,6 +37,7 @@ async def two_hosts(exporter, federator):
     service = await federator(one_job(static_configs=json.dumps(groups)) + QUICK)
     nodes[0].page = gpus("a", "c", UTIL=0).replace('"GPU-1a"', '"GPU-1a",pod="\x1b[2Jp"')
     await service.scrape_again()
+    await service.scrape_again()  # one page without the card may be a glitch
     service.nodes = nodes
     return service
 
