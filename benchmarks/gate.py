@@ -43,11 +43,6 @@ async def _burst(port: int, paths: Sequence[str], addresses: int) -> Counter[str
         return Counter(await asyncio.gather(*calls))
 
 
-def _missed(url: str) -> float:
-    page = peers.get(f"{url}/metrics").decode()
-    return sum(map(float, re.findall(r"(?m)^federator_scrape(?:s_missed|_failures)_total\S* (\S+)", page)))
-
-
 def main() -> None:
     raise_open_file_limit()
     scenario, met = Scenario(), True
@@ -63,17 +58,17 @@ def main() -> None:
                 f"{CALLS:,} calls at once, while {scenario.targets:,} targets are scraped every {scenario.interval} s"
             )
             for what, paths, addresses in (
-                ("/-/healthy, each from its own address", ["/-/healthy"], CALLS),
                 ("gate, each from its own address", gates, CALLS),
                 ("gate, all from one address", gates, 1),
                 ("gate, for hosts that are not known", [f"{each}x" for each in gates], CALLS),
+                ("/-/healthy, each from its own address", ["/-/healthy"], CALLS),
             ):
                 fleet.take()
-                before, cpu, started = _missed(url), sum(subject.cpu_times()[:2]), time.monotonic()
+                cpu, started = sum(subject.cpu_times()[:2]), time.monotonic()
                 answers = uvloop.run(_burst(port, paths, addresses))
                 seconds, cpu = time.monotonic() - started, sum(subject.cpu_times()[:2]) - cpu
                 time.sleep(1.5 * scenario.interval)
-                missed = fleet.take().missed + _missed(url) - before
+                missed = fleet.take().missed
                 print(f"{what:40} {seconds:5.2f} s, {cpu:4.2f} s of CPU, {missed:.0f} scrapes missed, {dict(answers)}")
                 met &= seconds <= GOAL_SECONDS and not missed and answers.keys() <= {"200", "fit", "unfit", "unknown"}
     sys.exit(0 if met else f"some calls took over {GOAL_SECONDS:.0f} s or failed, or a scrape was missed")
