@@ -79,6 +79,7 @@ class Service:
 
             self.state.remote_write = RemoteWriter(config, data_dir, view, self._accel_snapshots, self.state.ready)
         self._load = load
+        self._stored_actions = stored.records["actions"]
         self._tasks = asyncio.TaskGroup()
         self._jobs = JobRunner(jobs, self._tasks)
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
@@ -107,6 +108,7 @@ class Service:
                 self._set_writers(state.config)
                 self._jobs.configure(state.config)
                 tasks.create_task(self._jobs.run(state.started))
+                self._set_actions(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
                 tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
@@ -140,6 +142,7 @@ class Service:
     async def _apply(self, config: Config) -> None:
         state = self.state
         before, state.config = state.config, config
+        self._set_actions(config)
         if config.fleet != before.fleet:
             state.fleet.configure(config.fleet)
             await paced(state.intake.catch_up())
@@ -157,6 +160,19 @@ class Service:
 
     def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
         return self.state.accel.snapshots(self.state.fleet.view())
+
+    def _set_actions(self, config: Config) -> None:
+        state = self.state
+        if config.actions and not state.actions:
+            from federator.outputs.actions.runner import Actions
+
+            stored = self._stored_actions.values()
+            state.actions = Actions(
+                state.fleet, state.persister, stored, started=state.started.is_set, overloaded=lambda: state.overload.active
+            )
+            self._tasks.create_task(state.actions.run())
+        if state.actions:
+            state.actions.configure(config)
 
     def _set_writers(self, config: Config) -> None:
         for writer in [writer for writer in self._writers if writer.output not in config.outputs]:

@@ -17,6 +17,8 @@ _MODULES = {
     "status": "status",
     "jobs": "jobs",
     "events": "events",
+    "gate": "gate",
+    "maintenance": "maintenance",
     "clear": "clear",
     "forget": "forget",
     "targets": "targets",

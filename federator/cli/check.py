@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 import click
@@ -20,6 +21,7 @@ from federator.discovery.commands import no_program
 from federator.discovery.kubernetes.access import find_access
 from federator.formats.regex import Regex
 from federator.formats.text import printable
+from federator.system.files import expand
 
 
 @click.command()
@@ -74,3 +76,9 @@ def _warnings(job: Job) -> Iterator[str]:
     for program in job.config.programs:
         if not shutil.which(program):
             yield f"{no_program(program)}; install it, or change command"
+    if not any(getattr(job.config, key) for key in DiscoveryConfigs.model_fields):
+        yield "it has no source of targets; add static_configs, file_sd_configs or another"
+    for pattern in (each for source in job.config.file_sd_configs for each in source.files):
+        if not any(each.exists() for each in expand(pattern)):
+            close = get_close_matches(pattern.name, [each.name for each in expand(pattern.parent / "*")], n=1)
+            yield f"no file matches {pattern}; " + (f"did you mean {close[0]!r}?" if close else "check its name")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from federator.config.actions import ActionsConfig
 from federator.config.fleet import FleetConfig
 from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, InfluxConfig, Inheritable, ScrapeConfig
@@ -57,6 +58,7 @@ class Config:
     slurm: SlurmConfig | None = None
     kubernetes: KubernetesConfig | None = None
     remote_write: tuple["RemoteWriteConfig", ...] = ()  # empty without --enable-remote-write
+    actions: ActionsConfig | None = None
 
 
 def make_job(own: ScrapeConfig, shared: GlobalConfig, profiles: Sequence[Profile] | None = None) -> Job:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from federator.config.actions import ActionsConfig
 from federator.config.check_files import read_checks
 from federator.config.fleet import read_fleet
 from federator.config.jobs import DEFAULT_INTERVAL, Config, Job, make_job, push_job
@@ -76,6 +77,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
     cluster = (
         None if main.kubernetes is None else file.section(KubernetesConfig, main.kubernetes or None, ("kubernetes",))
     )
+    actions = None if main.actions is None else file.section(ActionsConfig, main.actions or None, ("actions",))
     entries = list(_entries(file, main))
     for other in _named_files(file, "scrape_config_files", main.scrape_config_files, digests):
         files.append(other)
@@ -129,6 +131,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         slurm,
         cluster,
         receivers,
+        actions,
     )
 
 

@@ -144,7 +144,7 @@ class MainFile(IncludedFile):
         {"runtime", "rule_files", "alerting", "remote_write", "remote_read", "storage", "tracing", "otlp"}
     )
 
-    NULL_IS_EMPTY = frozenset({"influx", "slurm", "kubernetes"})  # the bare key turns each on
+    NULL_IS_EMPTY = frozenset({"influx", "slurm", "kubernetes", "actions"})  # the bare key turns each on
 
     global_: object = Field(default=None, alias="global")
     scrape_config_files: tuple[File, ...] = ()
@@ -155,3 +155,4 @@ class MainFile(IncludedFile):
     fleet: object = None
     slurm: object = None
     kubernetes: object = None
+    actions: object = None

@@ -5,7 +5,7 @@ Nothing changes but in `apply`, `advance` and the commands, which the service ca
 
 import logging
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
@@ -26,7 +26,18 @@ from federator.fleet.inventory.hosts import Hosts
 from federator.fleet.inventory.placement import Placement
 from federator.fleet.inventory.presence import REMEMBER_SECONDS
 from federator.fleet.inventory.targets import Targets
-from federator.fleet.model import DeviceView, Finding, FleetView, HostKey, HostView, Observation, TargetInfo
+from federator.fleet.maintenance import Schedule
+from federator.fleet.model import (
+    DeviceView,
+    Finding,
+    FleetView,
+    HostKey,
+    HostView,
+    Observation,
+    OutOfService,
+    TargetInfo,
+)
+from federator.fleet.names import Directory
 from federator.fleet.readings import filling
 from federator.fleet.readings.filling import Filler
 from federator.fleet.readings.table import Table
@@ -53,6 +64,8 @@ class Fleet:
         self.hosts = Hosts(self.journal, self.lifecycle)
         self.targets = Targets(self.hosts, config)
         self.knows_holders = True  # False while a scheduler has yet to be heard, and no device is then free
+        self.directory = Directory()
+        self.out_of_service: Mapping[tuple[str, str], OutOfService] = {}  # the actions set this
         self._table = Table()
         self._filler = Filler(self._table)
         self._relays: dict[int, Relay] = {}
@@ -68,6 +81,7 @@ class Fleet:
             # One of a check that this config lacks stays on disk, untouched, for a config that has it.
             if each.finding.kind in config.checks and (host := self.hosts.by_id(each.host_id)):
                 host.findings[FindingKey.of(each.finding)] = each.finding
+        self.maintenance = Schedule(self.hosts, self.lifecycle, self.journal, stored.records["maintenance"].values())
         self.configure(config)
 
     def configure(self, config: FleetConfig) -> None:
@@ -125,6 +139,7 @@ class Fleet:
     def advance(self) -> Steps[None]:
         """Let time pass, and catch up with changes of targets and of the config."""
         now = self.clock.now()
+        self.maintenance.expire(now)
         if now >= self._peers_due:
             self._peers_due = now + max(1, len(self._table.blocks["device"].values) / _DEVICES_A_SECOND)
             self._engine.compare_peers(now)
@@ -179,6 +194,7 @@ class Fleet:
         self.hosts.changed.pop(host, None)
         filling.allocate(self._table, host, host.rows, {})
         self._own.pop(host, None)
+        self.directory.put(host, None)
         return False
 
     def _update(self, hosts: Sequence[Host], now: float) -> None:
@@ -210,6 +226,7 @@ class Fleet:
     def _conclude(self, host: Host, now: float, *, reshaped: bool) -> None:
         record = host.record
         self.targets.settle_name(host, now)
+        self.maintenance.mark(host)
         if not record.key.vendor and not host.sources and self._started:  # it only stood for a target that was down
             self.lifecycle.remove(host, host.findings.values(), now, "stopped")
             self.hosts.erase(host, now, "")
@@ -227,11 +244,13 @@ class Fleet:
         else:
             known = views.known_digest(self._table, host.rows.rows)
             self._own[host] = views.view_of(host, known, self._coverage.of(host))
+        self.directory.put(host, self._own.get(host))
 
     def _update_relayed(self, hosts: Sequence[RemoteHost]) -> None:
         listed = []
         for host in hosts:
             if not host.is_listed:
+                self.directory.put(host, None)
                 filling.allocate(self._table, host, host.rows, {})
                 continue
             listed.append(host)
@@ -241,6 +260,7 @@ class Fleet:
         for host in listed:
             if host.needs_wiring or host in reshaped:
                 host.needs_wiring, host.view = False, host.make_view(self._table, self.config)
+                self.directory.put(host, host.view)
 
     def _rewire_relayed(self, relay: Relay) -> None:
         for host in relay.hosts.values():
@@ -316,7 +336,8 @@ class Fleet:
         unused &= self.knows_holders
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in self.config.readings.items() if each.family)
-        return FleetView(time, time - now, self.config, tuple(self.served()), cells, readings, served, unused, measured)
+        hosts = tuple(self.served())
+        return FleetView(time, time - now, self.config, hosts, cells, readings, served, unused, measured, self.out_of_service)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of those that apply to no host or device."""

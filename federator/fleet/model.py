@@ -29,6 +29,11 @@ class HostKey(NamedTuple):
     vendor: str
     cluster: str = ""
 
+    @property
+    def machine(self) -> tuple[str, str]:
+        """What the hosts of one machine's several vendors share."""
+        return self.name, self.cluster
+
 
 class SourceId(NamedTuple):
     """A target as a host remembers it: all that the target keeps when its pod gets a new address."""
@@ -149,6 +154,25 @@ class Event:
     duration: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Maintenance:
+    """Planned work on a host. This is stored."""
+
+    reason: str
+    author: str
+    since: float
+    until: float | None  # None if another federator has set it, and its page does not say
+
+
+class OutOfService(NamedTuple):
+    """What the actions have done to a host, or in a dry run would have."""
+
+    scheduler: str
+    reason: str
+    since: float
+    dry_run: bool
+
+
 class DeviceView(NamedTuple):
     card: str  # the same on every host that the card is ever in
     identity: Identity
@@ -197,6 +221,7 @@ class HostView:
     measures_allocation: bool = False  # the vendor says who holds a device; it is not inferred from labels
     via: str = ""  # the federator that it is read through
     passed_through: bool = False  # that federator's own series of it are being served
+    maintenance: Maintenance | None = None
 
     @property
     def name(self) -> str:
@@ -256,6 +281,7 @@ class FleetView:
     served: frozenset[str]  # the readings that have a series; the others only feed the checks
     idle: NDArray[np.bool_]  # by device row: no reading says that it is in use
     measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
+    out_of_service: Mapping[tuple[str, str], OutOfService] = field(default_factory=dict)  # by `HostKey.machine`
 
     def free(self, host: HostView) -> list[bool]:
         """For each device. One of which nothing is known is not free."""
@@ -279,6 +305,7 @@ class RelayedHost(NamedTuple):
     states: Sequence[State]  # for each of its devices
     expected: int
     findings: Sequence[Finding]  # their times are unknown
+    under_maintenance: bool = False
 
 
 class Observation(NamedTuple):

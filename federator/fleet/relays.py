@@ -7,7 +7,16 @@ from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
 from federator.fleet.inventory.identity import identity_of, unique_names
-from federator.fleet.model import DeviceView, Finding, HostKey, HostView, Observation, RelayedHost, TargetInfo
+from federator.fleet.model import (
+    DeviceView,
+    Finding,
+    HostKey,
+    HostView,
+    Maintenance,
+    Observation,
+    RelayedHost,
+    TargetInfo,
+)
 from federator.fleet.readings import filling
 from federator.fleet.readings.filling import HostRows
 from federator.fleet.readings.table import HOST, Place, Table, shared_place
@@ -51,6 +60,7 @@ class RemoteHost:
     page: RelayedHost
     rows: HostRows = field(default_factory=HostRows)
     findings: Sequence[Finding] = ()
+    maintenance: Maintenance | None = None
     needs_wiring: bool = True
     view: HostView | None = None
 
@@ -64,6 +74,8 @@ class RemoteHost:
             since = {each.id: each.since for each in self.findings}
             cards = dict(zip((each[:2] for each in page.bound.devices), _cards(page), strict=True))
             self.findings = [_dated(each, cards, since.get(each.id, now), now) for each in page.findings]
+            planned = self.maintenance or Maintenance("set at the federator of its site", "", now, None)
+            self.maintenance = planned if page.under_maintenance else None
             self.page, self.needs_wiring = page, True
 
     def wire(self, table: Table) -> None:
@@ -139,6 +151,7 @@ class RemoteHost:
             ),
             via=via,
             passed_through=not down,
+            maintenance=self.maintenance,
         )
 
 

@@ -70,6 +70,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
         _warnings(host),
         blind,
         any("allocated" in each.columns for each in good),
+        maintenance=host.maintenance,
     )
 
 

@@ -39,6 +39,7 @@ class _Host:
     details: dict[_FindingKey, Labels] = field(default_factory=dict)
     ended: set[_FindingKey] = field(default_factory=set)
     expected: _Cell | None = None
+    under_maintenance: bool = False
 
 
 class RelayedPage:
@@ -94,6 +95,8 @@ def _add_verdict(host: _Host, family: str, labels: Labels, cell: _Cell) -> None:
     finding = tuple(labels.get(name, "") for name in ("finding", "device", "uuid", "link", "code", "instance"))
     if family == readings.HOST_DEVICES_EXPECTED.name:
         host.expected, host.labels = cell, {name: value for name, value in labels.items() if name != "vendor"}
+    elif family == readings.HOST_MAINTENANCE.name:
+        host.under_maintenance = True
     elif family == readings.DEVICE_STATE.name and labels.get("state") in get_args(State):
         host.states[device] = cast("State", labels["state"])
     elif family == readings.DEVICE_INFO.name:
@@ -139,7 +142,8 @@ def _relayed_host(key: HostKey, host: _Host, profile: Profile, known: Mapping[st
     bound = BoundProfile(profile, key.name, devices, columns, peers, False, False, tuple)
     findings = [_finding(key, host, each) for each in host.findings]
     labels = host.labels or {"host": key.name}
-    return RelayedHost(key, labels, bound, [host.states[each] for each in order], len(order), findings)
+    states = [host.states[each] for each in order]
+    return RelayedHost(key, labels, bound, states, len(order), findings, host.under_maintenance)
 
 
 def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:

@@ -96,6 +96,8 @@ def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeri
         row = lines.row(host.labels, {})
         lines.add(readings.HOST_DEVICES, row, host.present)
         lines.add(readings.HOST_DEVICES_EXPECTED, row, host.expected)
+    if verdicts and host.maintenance:
+        lines.add(readings.HOST_MAINTENANCE, lines.row(host.labels, {}), 1)
     columns, rows = _shared_columns(tuple([column for column, _ in cells])), np.array([r for _, r in cells], np.int32)
     return HostSeries(lines.layout(), measured, columns, rows, lines.constants(measured))
 

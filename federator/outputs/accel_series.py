@@ -102,7 +102,7 @@ def _refreshed(cache: dict[tuple[str, object], _Cached], host: HostView) -> _Cac
 def _same_but_for_verdicts(one: HostView, other: HostView) -> bool:
     def facts(host: HostView) -> object:
         devices = [(each.identity, each.workloads, each.labels) for each in host.devices]
-        return host.known, host.expected, host.labels, host.parts, devices
+        return host.known, host.expected, host.labels, host.parts, bool(host.maintenance), devices
 
     return one.rows is other.rows and facts(one) == facts(other)
 

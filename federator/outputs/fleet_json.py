@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, get_args
 
-from federator.fleet.model import PRESENT, Event, Finding, FleetView, HostView, State
+from federator.fleet.model import PRESENT, Event, Finding, FleetView, HostView, Maintenance, State
 from federator.formats.verdicts import SEVERITIES
 from federator.profiles.devices import Workload
 from federator.steps import Steps
@@ -74,6 +74,7 @@ def describe_host(
     for part, own in zip(host.parts.get("sensor", ()), readings("sensor"), strict=True):
         for name, value in own.items():
             chassis.setdefault(name, {})[part.name] = value
+    out = None if host.via else fleet.out_of_service.get(host.key.machine)
     described: Json = {
         "host": host.name,
         "vendor": host.key.vendor,
@@ -82,6 +83,8 @@ def describe_host(
         "expected": host.expected,
         "free": sum(free),
         "note": host.note,
+        "maintenance": host.maintenance and describe_maintenance(host.maintenance, fleet.clock_error),
+        "out_of_service": out and out._asdict() | {"since": timestamp(out.since + fleet.clock_error)},
         "devices": devices,
         "chassis": chassis,
         "findings": [describe_finding(each, fleet.clock_error) for each in host.findings],
@@ -96,6 +99,15 @@ def describe_host(
             if own
         ]
     return described
+
+
+def describe_maintenance(planned: Maintenance, clock_error: float) -> Json:
+    return {
+        "reason": planned.reason,
+        "author": planned.author,
+        "since": timestamp(planned.since + clock_error),
+        "until": None if planned.until is None else timestamp(planned.until + clock_error),
+    }
 
 
 def _workload(workload: Workload) -> Json:

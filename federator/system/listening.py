@@ -41,7 +41,7 @@ def listen(endpoint: Endpoint, flag: str = "--listen") -> socket.socket:
     """Raises ListenError, which points to the command-line `flag`."""
     family = socket.AF_INET6 if ":" in endpoint.host else socket.AF_INET
     try:
-        return socket.create_server(endpoint, family=family, backlog=1024)
+        return socket.create_server(endpoint, family=family, backlog=4096)
     except (OSError, TypeError, ValueError) as error:
         if not isinstance(error, OSError):
             cause = "it is not a valid host name; give another"

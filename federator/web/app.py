@@ -11,13 +11,14 @@ from federator.outputs.target_list import render_target_list
 from federator.series.render import render
 from federator.series.selection import select
 from federator.system.turns import paced
-from federator.web import page, queries
+from federator.web import maintenance, page, queries
 from federator.web.auth import Auth
 from federator.web.clear import clear
 from federator.web.connections import Connections
 from federator.web.events import events
 from federator.web.fleet import fleet, heatmap
 from federator.web.forget import forget
+from federator.web.gate import gate
 from federator.web.influx import InfluxRoutes
 from federator.web.jobs import jobs
 from federator.web.metrics import TEXT, metrics
@@ -78,6 +79,8 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/jobs", limited(jobs), allow_head=False),
             web.post("/api/v1/forget", forget),
             web.post("/api/v1/clear", clear),
+            web.get("/api/v1/gate", gate),
+            *maintenance.routes(),
             *InfluxRoutes().routes(),
         ]
     )

@@ -14,6 +14,7 @@ from federator.outputs.fleet_json import Json
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
+from federator.web.choosing import resolve_all, why_no_match
 from federator.web.problems import problems
 from federator.web.state import require_ready
 from federator.web.streaming import stream
@@ -28,6 +29,10 @@ def chosen(view: FleetView, names: Sequence[str], selectors: Sequence[Selector])
             found.append(host)
         yield
     return found
+
+
+def _is_notable(view: FleetView, host: HostView) -> bool:
+    return bool(host.findings or host.in_trouble or host.maintenance or host.key.machine in view.out_of_service)
 
 
 async def _reply(
@@ -51,8 +56,12 @@ async def fleet(request: web.Request) -> web.StreamResponse:
     trouble_only, links = queries.flag(given, "trouble"), bool(names) or queries.flag(given, "links")
     state = require_ready(request)
     view = state.fleet.view()
-    hosts = await paced(chosen(view, names, selectors))
-    listed = [host for host in hosts if host.name > after and (not trouble_only or host.findings or host.in_trouble)]
+    found, unknown = await paced(resolve_all(names, {host.name for host in view.hosts}))
+    hosts = await paced(chosen(view, found, selectors)) if found or not names else []
+    if selectors and not hosts and not unknown:
+        unknown = [why_no_match(selectors, view.hosts, view.config.external_labels)]
+    unknown += [f"{name} does not match the selector" for name in sorted(set(found) - {e.name for e in hosts}) if hosts]
+    listed = [host for host in hosts if host.name > after and (not trouble_only or _is_notable(view, host))]
     listed.sort(key=lambda host: host.key)
     # A page ends between names, so that a host with two vendors is never split.
     last = listed[limit - 1].name if 0 < limit <= len(listed) else None
@@ -61,6 +70,7 @@ async def fleet(request: web.Request) -> web.StreamResponse:
         "time": fleet_json.timestamp(view.time),
         "totals": None if after else await paced(fleet_json.totals(view, hosts)),
         "problems": problems(state),
+        "unknown": unknown,
         "next": last if len(page) < len(listed) else None,
     }
     return await _reply(request, head, page, lambda host: fleet_json.describe_host(view, host, links=links))

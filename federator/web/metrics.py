@@ -14,6 +14,7 @@ from federator.outputs.fleet_json import blind_counts
 from federator.series.view import Cut
 from federator.steps import Steps
 from federator.system.turns import paced
+from federator.web.actions import action_metrics
 from federator.web.state import STATE, State
 
 _Key = TypeVar("_Key", bound=tuple[str, ...])
@@ -85,6 +86,7 @@ class _Collector:
         yield from self._fleet()
         if self.state.remote_write:
             yield from self.state.remote_write.status().metrics()
+        yield from action_metrics(self.state)
         yield from PROCESS_COLLECTOR.collect()
 
     def _scraping(self) -> Iterator[Metric]:

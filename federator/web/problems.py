@@ -6,6 +6,7 @@ from time import monotonic
 
 from federator.formats.units import format_duration
 from federator.system.overload import NOTICE
+from federator.web.actions import action_problems
 from federator.web.state import State
 
 NO_TARGET_SECONDS = 300.0
@@ -29,6 +30,7 @@ def problems(state: State) -> list[str]:
     return [
         *filter(None, own),
         *sending,
+        *action_problems(state),
         *_discovery(state),
         *_without_targets(state),
         *state.jobs.problems(),

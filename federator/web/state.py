@@ -22,6 +22,7 @@ from federator.series.view import View
 from federator.system.overload import Overload
 
 if TYPE_CHECKING:
+    from federator.outputs.actions.runner import Actions
     from federator.outputs.remote_write.writer import RemoteWriter
 
 
@@ -44,6 +45,7 @@ class State:
     reload_errors: str = ""
     reloads: int = 0
     remote_write: "RemoteWriter | None" = None
+    actions: "Actions | None" = None
 
     @property
     def overload(self) -> Overload:

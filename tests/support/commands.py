@@ -1,5 +1,6 @@
 """The command line, as a user runs it."""
 
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -12,7 +13,8 @@ FEDERATOR = [sys.executable, "-m", "federator"]
 def run(*arguments, cwd=None, stdin=b""):
     """(status, output, errors)"""
     command = [*FEDERATOR, *map(str, arguments)]
-    result = subprocess.run(command, cwd=cwd, input=stdin, capture_output=True, timeout=60, check=False)
+    # Without `env` the child would get the COLUMNS that pytest's readline sets behind Python's back.
+    result = subprocess.run(command, cwd=cwd, input=stdin, env=os.environ, capture_output=True, timeout=60, check=False)
     assert b"Traceback" not in result.stderr, result.stderr.decode()
     return result.returncode, result.stdout.decode(), result.stderr.decode()
 

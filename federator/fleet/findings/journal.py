@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
-from federator.fleet.model import Event, Finding
+from federator.fleet.model import Event, Finding, HostKey
 from federator.system.clock import Clock
 
 EVENTS_KEPT = 10_000  # of each of two kinds, so that a storm of warnings evicts nothing critical
@@ -90,6 +90,10 @@ class Journal:
         self.host_changed(host)
         about: dict[str, Any] = {"card": device.card, "identity": device.identity} if device else {}
         self._add(Event(next(self._ids), self._clock.wall(time), host.key, event, message, **about))
+
+    def record_note(self, host: HostKey, event: str, message: str, time: float, duration: float | None = None) -> None:
+        """An event about maintenance or an action, whose host may no longer be remembered."""
+        self._add(Event(next(self._ids), self._clock.wall(time), host, event, message, duration=duration))
 
     def record_finding(self, finding: Finding, event: str, time: float, message: str = "", **more: Any) -> None:
         """`more` are fields of the event that differ from the finding's."""

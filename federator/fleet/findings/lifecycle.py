@@ -222,7 +222,7 @@ class Lifecycle:
         )
         finding = self._restated(host, blank, condition)
         finding = replace(finding, follows=_leader(host, finding))
-        if counts and device and is_hardware_fault(finding):
+        if counts and device and is_hardware_fault(finding) and not host.maintenance:
             self._count_fault(host, finding)
         self.put(host, finding)
         self._journal.record_finding(finding, "opened", since)

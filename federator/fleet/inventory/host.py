@@ -9,7 +9,7 @@ from federator.config.fleet import Tuning
 from federator.fleet.inventory.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
 from federator.fleet.inventory.source import HostSource
-from federator.fleet.model import Finding, Identity, SourceId, State
+from federator.fleet.model import Finding, Identity, Maintenance, SourceId, State
 from federator.fleet.readings.filling import HostRows
 from federator.fleet.readings.table import Place
 from federator.formats.verdicts import Action, Severity
@@ -143,6 +143,7 @@ class Host:
     pending: dict[FindingKey, float] = field(default_factory=dict)  # since when each has waited to open
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
+    maintenance: Maintenance | None = None
     frozen_after: float = 0.0  # how long its exporters may repeat themselves
     placement: Placement = NO_PLACEMENT
     labelled_runs: frozenset[str] = frozenset()  # those of its placement that an exporter has named

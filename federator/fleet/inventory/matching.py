@@ -86,6 +86,8 @@ def match_devices(
             if old := identity.predecessor(cards[position], absent):
                 absent.remove(old)
             arrivals.append(Arrival(new, old))
+    if record.serviced:  # a new card may have gone into another slot
+        arrivals = [each if each.replaces or not absent else Arrival(each.record, absent.pop(0)) for each in arrivals]
     source.records = tuple(filter(None, matched))
     for card, device, each in zip(cards, bound.devices, source.records, strict=True):
         _update(record, each, card)

@@ -100,6 +100,7 @@ class HostRecord:
     gone_since: float | None = None
     retired: bool = False
     displaced: bool = False  # another machine has its name now, so only its cards can identify it
+    serviced: bool = False  # it is under maintenance, or has not been seen since, so new cards replace its old ones
 
     def drop_baselines(self, number: int) -> None:
         self.baselines = {key: value for key, value in self.baselines.items() if key.place.number != number}

@@ -207,7 +207,7 @@ class Targets:
 
     def _is_new_machine(self, host: Host, source: HostSource, bound: BoundProfile) -> bool:
         """Whether none of the host's cards is left. In a host with one card, that is a replacement."""
-        if len(host.record.devices) < 2 or not bound.devices or bound.claimed_only:
+        if len(host.record.devices) < 2 or not bound.devices or bound.claimed_only or host.record.serviced:
             return False
         matched = identity.match(matching.cards_on(bound), host.record.devices)
         return not any(matched) and len(matching.absent_from(host, source, matched)) == len(host.record.devices)
