@@ -52,6 +52,7 @@ _duration = parsed(parse_duration)
 )
 @click.option("--push-speed", type=click.IntRange(1, 100), default=1, metavar="N", help="Push N times as often.")
 @click.option("--throttling", is_flag=True, help="Turn dcgm-exporter's thermal throttle field on.")
+@click.option("--health", is_flag=True, help="Turn on the fields that the checks need, and add node_exporter.")
 @click.option("--churn", default="1m", metavar="D", callback=_duration, help="An agent leaves or returns; 0: never.")
 @click.option("--job-length", default="10m", metavar="D", callback=_duration, help="Of a training job; 0: endless.")
 @click.option("--dcgm-collect", default="1s", metavar="D", callback=_duration, help="dcgm-exporter's own interval.")
@@ -67,13 +68,14 @@ def simulate(
     control: Endpoint | None,
     push_speed: int,
     throttling: bool,
+    health: bool,
     churn: float,
     job_length: float,
     dcgm_collect: float,
 ) -> None:
     """Run a simulated fleet, and write the files that let federator find it."""
     spec = FleetSpec(vipu, dcgm, mlu, gaudi, job_seconds=job_length, churn_seconds=churn, collect_seconds=dcgm_collect)
-    fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling))
+    fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling, health=health))
     try:
         script = list(map(Fault.parse, faults))
         for fault in script:
@@ -112,7 +114,7 @@ def demo(listen: Endpoint) -> None:
 
 
 async def _demo(directory: Path, listener: socket.socket) -> None:
-    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False))
+    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False, health=True))
     async with Lab(fleet, directory, _ANY_PORT) as lab, asyncio.TaskGroup() as tasks:
         config, endpoint = load_config(lab.config_path), Endpoint.reaching(listener)
         click.echo(f"""\

@@ -8,13 +8,18 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-STALLED = "job_stalled"  # the job holds the card and does nothing with it
+from federator.lab.kinds import Repair, mended_by
+
+XIDS = {"error_code": 79, "gsp_timeout": 119, "application_error": 31}
 
 _LOADING_SECONDS = 20.0
 _CHECKPOINT_EVERY = 90.0
 _CHECKPOINT_SECONDS = 6.0
 _IDLE_SHARE = 0.15
 _COOLING_SECONDS = 25.0
+_FLAP_SECONDS = 20  # down for this long, then up for as long
+_RELAPSE_SECONDS = 30  # a repeat offender works for this long, then fails for as long
+_STRAY_ERROR_SECONDS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,10 @@ class Schedule:
         return Workload(f"train-{int(number)}-{self._host}", ("research", "vision", "speech")[int(number) % 3]), age
 
 
+def flap_is_down(now: float) -> bool:
+    return now // _FLAP_SECONDS % 2 == 0
+
+
 class Card:
     def __init__(self, host: str, index: int, model: Model) -> None:
         self.index = index
@@ -58,24 +67,39 @@ class Card:
         self.workload: Workload | None = None
         self.utilization = 0.0  # 0 to 1
         self.sm_active = 0.0
+        self.clock_share = 1.0  # of its full clock
         self.power = model.idle_watts
+        self.cap_watts = model.cap_watts
         self.temperature = 0.0
         self.memory_mib = 0
-        self.energy_joules = self.random.uniform(3e6, 9e7)  # in millijoules this is past 2^31, as in life
-        self.traffic_bytes = 0.0
-        self.ecc_errors = 0
-        self.link_errors = 0
-        self.throttled_seconds = 0.0
-        self.error_code = 0  # stays once set, as the real gauge does
+        self.link_up = True
+        self.remapped_rows = 0
         self.faults: set[str] = set()
+        self._restart_driver()
+        self.energy_joules = self.random.uniform(3e6, 9e7)  # in millijoules this is past 2^31, as in life
         self._ambient = self.random.uniform(27, 33)
+
+    def _restart_driver(self) -> None:
+        self.energy_joules = self.traffic_bytes = self.throttled_seconds = self.stray_errors = 0.0
+        self.ecc_errors = self.link_errors = self.nvlink_errors = 0
+        self.error_code = 0  # stays once set, as the real gauge does
         self._time: float | None = None
+
+    @property
+    def memory_temperature(self) -> float:
+        return 99 if "memory_overheating" in self.faults else min(self.temperature + 6, 94)
+
+    def repair(self, repair: Repair) -> None:
+        self.faults -= mended_by(repair)
+        self._restart_driver()
+        if repair == "replace":
+            self.serial, self.remapped_rows = f"{self.random.getrandbits(128):032x}", 0
 
     def advance(self, now: float, workload: Workload | None, age: float) -> None:
         noise, model = self.random.random(), self.model
         if workload is None:
             load, filled = 0.0, 0.0
-        elif STALLED in self.faults:
+        elif "job_stalled" in self.faults:
             load, filled = 0.0, 0.9
         elif age < _LOADING_SECONDS:
             load, filled = 0.05 + 0.1 * noise, 0.9 * age / _LOADING_SECONDS
@@ -87,29 +111,46 @@ class Card:
         self.utilization = load
         self.sm_active = load * (0.7 + 0.1 * noise)
         self.memory_mib = int(model.memory_mib * filled)
+        self.clock_share, self.cap_watts, self.link_up = 1.0, model.cap_watts, True
         self.power = model.idle_watts + (0.93 * model.cap_watts - model.idle_watts) * load + 2 * noise
         settled = self._ambient + 44 * self.power / model.cap_watts
-        if self._time is None:
-            self.temperature = settled
-        else:
-            elapsed = now - self._time
-            self.temperature += (settled - self.temperature) * (1 - math.exp(-elapsed / _COOLING_SECONDS))
-            self.energy_joules += self.power * elapsed
-            self.traffic_bytes += 2e9 * load * elapsed
-            self.throttled_seconds += 0.6 * elapsed * ("overheating" in self.faults)
+        elapsed = 0.0 if self._time is None else now - self._time
+        kept = 0 if self._time is None else math.exp(-elapsed / _COOLING_SECONDS)
+        self.temperature = settled + (self.temperature - settled) * kept
+        self.energy_joules += self.power * elapsed
+        self.traffic_bytes += 2e9 * load * elapsed
         self._time = now
         if self.faults:
-            self._misbehave()
+            self._count_errors(now, elapsed)
+            self._misbehave(now, elapsed)
 
-    def _misbehave(self) -> None:
+    def _count_errors(self, now: float, elapsed: float) -> None:
         faults = self.faults
         self.ecc_errors += "ecc_uncorrectable" in faults
-        self.link_errors += 40 * ("link_errors" in faults)
-        if "error_code" in faults:
-            self.error_code = 79
+        self.remapped_rows += "row_remapped" in faults
+        self.link_errors += max(40, int(elapsed)) * ("link_errors" in faults)
+        self.nvlink_errors += "nvlink_errors" in faults
+        self.stray_errors += elapsed / _STRAY_ERROR_SECONDS * ("corrected_errors" in faults)
+        self.error_code = next((code for kind, code in XIDS.items() if kind in faults), self.error_code)
+        if "repeat_offender" in faults and now // _RELAPSE_SECONDS % 2:
+            self.error_code = XIDS["gsp_timeout"]
+        elif "repeat_offender" in faults and self.error_code:
+            self._restart_driver()
+
+    def _misbehave(self, now: float, elapsed: float) -> None:
+        faults = self.faults
+        self.link_up = not ("link_down" in faults or ("link_flapping" in faults and flap_is_down(now)))
+        if "config_drift" in faults:
+            self.cap_watts = round(0.95 * self.cap_watts)
+        if "power_capped" in faults and self.utilization > 0.5:  # a card at its cap keeps overshooting a little
+            self.power, self.clock_share = self.cap_watts * self.random.uniform(0.98, 1.1), 0.97
         if "power_over_limit" in faults:
             self.power = self.model.cap_watts * 19 / 6
         if "overheating" in faults:
             self.temperature = 92 + 3 * self.random.random()
+        if faults & {"throttled", "power_brake"}:
+            self.clock_share = 0.5
+        if faults & {"overheating", "throttled"}:
+            self.throttled_seconds += 0.6 * elapsed
         if "starved" in faults:
             self.utilization, self.sm_active = 0.97, 0.1

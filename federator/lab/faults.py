@@ -1,4 +1,4 @@
-"""Faults to set off in a simulated fleet. One that should raise a finding is named after it."""
+"""Faults and repairs to set off in a simulated fleet."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from federator.formats.text import suggestion
 from federator.formats.units import parse_duration
-from federator.lab.nodes import CARD_FAULTS, Exporter, Node
+from federator.lab.dcgm import HEALTH_FAULTS
+from federator.lab.kinds import KINDS, REPAIRS
+from federator.lab.nodes import REBOOT_SECONDS, Exporter, Node
 
 _SPEC = re.compile(r"([^/@+]+)/([^/@+]+)(?:/([0-9]{1,3}))?(?:@([^+]+))?(?:\+(.+))?")
 
@@ -30,9 +32,10 @@ class Fault(NamedTuple):
             match[1], match[2], int(match[3] or 0), parse_duration(match[4] or "0"), parse_duration(match[5] or "0")
         )
 
-    @property
-    def of_card(self) -> bool:
-        return self.kind in CARD_FAULTS or self.kind in Node.quiet_faults
+    def __str__(self) -> str:
+        strikes = KINDS[self.kind].strikes
+        part = {"card": f" device {self.device}", "port": f" port {self.device}", "host": ""}[strikes]
+        return f"{self.kind} on {self.host}{part}"
 
     def place(self, exporters: Mapping[str, Exporter]) -> set[str]:
         """The set that holds this fault while it lasts. Raises ValueError."""
@@ -40,12 +43,29 @@ class Fault(NamedTuple):
         if exporter is None:
             raise ValueError(f"there is no host {self.host!r}; {suggestion(self.host, exporters)}")
         if self.kind not in (possible := exporter.faults_possible | exporter.quiet_faults):
-            raise ValueError(f"{self.host} cannot show {self.kind!r}; {suggestion(self.kind, possible)}")
-        if not self.of_card or not isinstance(exporter, Node):
+            needs_health = self.kind in HEALTH_FAULTS or (self.kind in KINDS and KINDS[self.kind].strikes == "port")
+            hint = "a host of dcgm-exporter 4 can, with --health" if needs_health else suggestion(self.kind, possible)
+            raise ValueError(f"{self.host} cannot show {self.kind!r}; {hint}")
+        strikes = KINDS[self.kind].strikes
+        if strikes == "host" or not isinstance(exporter, Node):
             return exporter.faults
         if self.device >= len(exporter.cards):
             raise ValueError(f"{self.host} has devices 0 to {len(exporter.cards) - 1}")
-        return exporter.cards[self.device].faults
+        return exporter.cards[self.device].faults if strikes == "card" else exporter.ports[self.device].faults
+
+    def begin(self, exporters: Mapping[str, Exporter], now: float) -> None:
+        """A repair is done at once, and a reboot keeps the host away for `duration`. Raises ValueError."""
+        faults, node = self.place(exporters), exporters[self.host]
+        if self.kind not in REPAIRS or not isinstance(node, Node):
+            faults.add(self.kind)
+        elif self.kind == "reboot":
+            node.reboot(now, self.duration or REBOOT_SECONDS)
+        else:
+            node.cards[self.device].repair(self.kind)
+
+    def end(self, exporters: Mapping[str, Exporter]) -> None:
+        """Its cause stops. What it has left behind, such as an error code, stays until a repair. Raises ValueError."""
+        self.place(exporters).discard(self.kind)
 
 
 # What the Gaudi guide tells of: a lost card, a power spike on bus 9b, a link that goes down, bit errors on

@@ -1,5 +1,6 @@
 """A whole simulated fleet: which exporters it has, and the files that describe it."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
@@ -10,7 +11,8 @@ from federator.formats.units import format_duration
 from federator.lab.dcgm import DcgmNode, Version
 from federator.lab.gaudi import GaudiHost
 from federator.lab.mlu import MluExporterNode, OpenINode
-from federator.lab.nodes import Exporter
+from federator.lab.node_exporter import NodeExporter
+from federator.lab.nodes import Exporter, Node
 from federator.lab.vipu import Agent, Controller
 
 AGENTS_FILE = "vipu-agents.json"
@@ -34,11 +36,14 @@ class FleetSpec:
     collect_seconds: float = 1.0  # dcgm-exporter's own default is 30
     interval: float = 5.0  # in the config that is written
     throttling: bool = False  # whether dcgm-exporter has its thermal throttle field on
+    health: bool = False  # whether dcgm-exporter has the fields that the checks need, with node_exporter beside it
 
 
 class Fleet:
-    def __init__(self, spec: FleetSpec) -> None:
+    def __init__(self, spec: FleetSpec, epoch: float | None = None) -> None:
+        """`epoch` is the Unix time at which it starts."""
         self.spec = spec
+        self.epoch = time.time() if epoch is None else epoch
         self.agents = [Agent(f"ipum-{n:02}", f"ag{n:02}", spec.job_seconds) for n in range(1, spec.vipu + 1)]
         self.controller = Controller("vipu-server", self.agents)
         self.jobs: dict[str, list[Exporter]] = {
@@ -52,12 +57,26 @@ class Fleet:
             for n in range(1, spec.gaudi + 1)
         ]
         self.hosts: dict[str, Exporter] = {each.host: each for each in chain(*self.jobs.values(), self.pushers)}
+        if spec.health:
+            self.jobs["node-exporter"] = [
+                NodeExporter(each, self.epoch, infiniband=isinstance(each, DcgmNode))
+                for each in self.hosts.values()
+                if isinstance(each, Node) and not isinstance(each, Agent)
+            ]
 
     def _dcgm(self, n: int) -> Exporter:
         spec = self.spec
         version = spec.dcgm_versions[n % len(spec.dcgm_versions)]
         host, in_use = f"gpu-{n + 1:02}", 8 if n % 4 else 6
-        return DcgmNode(host, version, in_use, spec.job_seconds, spec.collect_seconds, throttling=spec.throttling)
+        return DcgmNode(
+            host,
+            version,
+            in_use,
+            spec.job_seconds,
+            spec.collect_seconds,
+            throttling=spec.throttling,
+            health=spec.health,
+        )
 
     def _mlu(self, n: int) -> Exporter:
         host = f"mlu-{n + 1:02}"
@@ -75,7 +94,7 @@ class Fleet:
         """Every node has the same IP address, so the lists say which `host` each is."""
         members: Iterable[Exporter] = self.controller.agents if job == "vipu-agents" else self.jobs[job]
         groups = []
-        for exporter in (each for each in members if "host_gone" not in each.faults):
+        for exporter in (each for each in members if each.listed):
             address, labels = addresses[exporter], {"host": exporter.host}
             if isinstance(exporter, Agent):  # as the controller writes them
                 address += exporter.path

@@ -26,7 +26,7 @@ _QUIET_COUNTERS = [
 
 
 class GaudiHost(Node):
-    faults_possible = CARD_FAULTS - {"error_code", "starved"} | {"exporter_down", "exporter_frozen"}
+    faults_possible = CARD_FAULTS | {"exporter_down", "exporter_frozen"}
 
     def __init__(self, host: str, job_seconds: float, *, all_counters: bool) -> None:
         super().__init__(host, GAUDI2, 8, 8, job_seconds)
@@ -56,7 +56,7 @@ class GaudiHost(Node):
     def _status(self, card: Card) -> Iterator[str]:
         yield (
             f"{self._series('GaudiMon', card)} temperature={card.temperature:.0f},util={100 * card.utilization:.0f},"
-            f"pwr={card.power:.0f},pwr_max={card.model.cap_watts},mem={max(_IDLE_MIB, card.memory_mib)},"
+            f"pwr={card.power:.0f},pwr_max={card.cap_watts},mem={max(_IDLE_MIB, card.memory_mib)},"
             f"mem_max={card.model.memory_mib},un_ecc={card.ecc_errors}"
         )
 
@@ -84,7 +84,7 @@ class GaudiHost(Node):
         bus = _BUSES[card.index]
         for number, port in enumerate(_EXTERNAL):
             tags: dict[str, object] = {"intf": f"enp{int(bus, 16)}s0d{port}", "oper_state": "down"}
-            if number or "link_down" not in card.faults:
+            if number or card.link_up:
                 tags |= {"oper_state": "up", "oper_speed": 100000, "peer": "192.0.2.1", "peer_type": "switch"}
                 tags |= {"peer_name": f"leaf-{self.host[-2:]}", "peer_intf": f"Ethernet1/{card.index + 1}/{number + 1}"}
             more = "," + self._counters(card, 0 if number else card.link_errors) if counters else ""

@@ -52,7 +52,7 @@ class OpenINode(Node):
 class MluExporterNode(Node):
     """Cambricon's mlu-exporter. The prefix is a flag, and only `container` names the workload."""
 
-    faults_possible = EXPORTER_FAULTS | CARD_FAULTS - {"error_code", "starved"}
+    faults_possible = EXPORTER_FAULTS | CARD_FAULTS
 
     def __init__(self, host: str, prefix: str, job_seconds: float) -> None:
         super().__init__(host, MLU590, 8, 6, job_seconds)
@@ -65,7 +65,7 @@ class MluExporterNode(Node):
         readings: dict[str, tuple[str, _Reading, list[dict[str, str]]]] = {
             "chip_temperature": ("gauge", lambda c: int(c.temperature), [{}]),
             "dram_ecc_dbe_count": ("counter", lambda c: c.ecc_errors, [{}]),
-            "dram_ecc_sbe_count": ("counter", lambda _: 0, [{}]),
+            "dram_ecc_sbe_count": ("counter", lambda c: int(c.stray_errors), [{}]),
             "fan_speed": ("gauge", lambda _: -1, [{}]),
             "frequency": ("gauge", lambda c: 1850 if c.workload else 1000, [{}]),
             "health": ("gauge", lambda c: "device_disabled" not in c.faults, [{"unhealth_reason": ""}]),
@@ -73,9 +73,9 @@ class MluExporterNode(Node):
             "memory_total": ("gauge", lambda c: c.model.memory_mib * _MIB, [{}]),
             "memory_used": ("gauge", lambda c: c.memory_mib * _MIB, [{}]),
             "mlulink_err_uncorrected_total": ("counter", lambda c: c.link_errors, links),
-            "mlulink_status": ("gauge", lambda c: "link_down" not in c.faults, links),
-            "pcie_replay_count": ("counter", lambda _: 0, [{}]),
-            "power_current_limit": ("gauge", lambda c: c.model.cap_watts, [{}]),
+            "mlulink_status": ("gauge", lambda c: c.link_up, links),
+            "pcie_replay_count": ("counter", lambda c: int(c.stray_errors), [{}]),
+            "power_current_limit": ("gauge", lambda c: c.cap_watts, [{}]),
             "power_usage": ("gauge", lambda c: int(c.power), whole),
             "temperature": ("gauge", lambda c: int(c.temperature - 4), [{}]),
             "tensor_util": ("gauge", lambda c: int(60 * c.sm_active), [{}]),

@@ -1,18 +1,25 @@
 """What all simulated exporters share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 
-from federator.lab.cards import STALLED, Card, Model, Schedule
+from federator.lab.cards import Card, Model, Schedule
+from federator.lab.kinds import REPAIRS, mended_by
+from federator.lab.ports import Port
 
 GO_CLIENT = "text/plain; version=0.0.4; charset=utf-8"
 SNIFFED = "text/plain; charset=utf-8"  # what Go sends when a handler sets no type
 
+# What any exporter that has a card's usual sensors, and its links, can show.
 CARD_FAULTS = frozenset(
-    "device_lost device_disabled error_code ecc_uncorrectable power_over_limit overheating link_down link_errors "
-    "starved".split()
+    "device_lost device_disabled ecc_uncorrectable power_over_limit overheating link_down link_flapping link_errors "
+    "config_drift".split()
 )
-EXPORTER_FAULTS = frozenset("exporter_down exporter_empty exporter_frozen exporter_ambiguous host_gone".split())
+EXPORTER_FAULTS = frozenset(
+    "exporter_down exporter_empty exporter_flaky exporter_frozen exporter_ambiguous host_gone".split()
+)
+REBOOT_SECONDS = 20.0
 
 
 class Exporter(ABC):
@@ -20,12 +27,23 @@ class Exporter(ABC):
     content_type = GO_CLIENT
     compresses = True
     faults_possible = frozenset({"exporter_down", "host_gone"})
-    quiet_faults: frozenset[str] = frozenset()  # of a card; they raise no finding
+    quiet_faults: frozenset[str] = frozenset()  # they raise no finding
 
     def __init__(self, host: str) -> None:
         self.host = host
         self.faults: set[str] = set()
         self._frozen = ""
+        self._asked = 0
+
+    @property
+    def listed(self) -> bool:
+        """Whether discovery shows it."""
+        return "host_gone" not in self.faults
+
+    def answers(self, now: float) -> bool:
+        """Whether this scrape succeeds. A flaky exporter answers one in three."""
+        self._asked += 1
+        return "exporter_down" not in self.faults and ("exporter_flaky" not in self.faults or self._asked % 3 == 0)
 
     def reply(self, now: float) -> str:
         """The page, as the exporter's own faults leave it."""
@@ -45,17 +63,30 @@ class Exporter(ABC):
 class Node(Exporter):
     """A machine with cards, of which the first `in_use` take its jobs."""
 
-    quiet_faults = frozenset({STALLED})
+    quiet_faults = frozenset({"job_stalled", "power_capped", "corrected_errors", *REPAIRS})
 
     def __init__(self, host: str, model: Model, cards: int, in_use: int, job_seconds: float) -> None:
         super().__init__(host)
         self.cards = [Card(host, index, model) for index in range(cards)]
+        self.ports: list[Port] = []
+        self.up_since = -math.inf  # when its last reboot was over, or will be
         self._in_use = in_use
         self._schedule = Schedule(host, job_seconds)
 
     @property
     def present(self) -> list[Card]:
         return [card for card in self.cards if "device_lost" not in card.faults]
+
+    def reboot(self, now: float, seconds: float = REBOOT_SECONDS) -> None:
+        self.up_since = now + seconds
+        self.faults -= mended_by("reboot")
+        for card in self.cards:
+            card.repair("reboot")
+        for port in self.ports:
+            port.reset_counters()
+
+    def answers(self, now: float) -> bool:
+        return now >= self.up_since and super().answers(now)
 
     def reply(self, now: float) -> str:
         if "exporter_ambiguous" in self.faults:  # as behind a Service: every other reply is another machine's

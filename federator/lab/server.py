@@ -15,6 +15,7 @@ from isal import igzip
 
 from federator.lab.faults import Fault
 from federator.lab.fleet import AGENTS_FILE, CONFIG_FILE, Fleet
+from federator.lab.kinds import REPAIRS
 from federator.lab.nodes import Exporter
 from federator.lab.pager import Pager
 from federator.lab.telegraf import push
@@ -82,12 +83,16 @@ class Lab:
 
     async def set_fault(self, fault: Fault, *, on: bool = True) -> None:
         """Raises ValueError if the fleet cannot show it."""
-        faults = fault.place(self.fleet.hosts)
-        (faults.add if on else faults.discard)(fault.kind)
+        if on:
+            fault.begin(self.fleet.hosts, self.now())
+        else:
+            fault.end(self.fleet.hosts)
         if fault.kind == "host_gone":
             await in_thread(self._write_lists)
-        device = f" device {fault.device}" if fault.of_card else ""
-        log.info("simulated fault %s: %s on %s%s", "begins" if on else "ends", fault.kind, fault.host, device)
+        if fault.kind not in REPAIRS:
+            log.info("simulated fault %s: %s", "begins" if on else "ends", fault)
+        elif on:
+            log.info("simulated repair: %s", fault)
 
     async def _play(self, fault: Fault) -> None:
         await asyncio.sleep(fault.start)
@@ -144,7 +149,7 @@ class Lab:
         exporter = self._by_port.get(request.get_extra_info("sockname", (None, 0))[1])
         if exporter is None:
             return await (self._pager.serve if request.path == "/pager" else self._control)(request)
-        if "exporter_down" in exporter.faults:
+        if not exporter.answers(self.now()):
             return web.Response(status=503, text="simulated fault\n")
         if request.path != exporter.path:
             return web.Response(status=404, text="404 page not found\n")

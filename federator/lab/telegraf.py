@@ -29,7 +29,7 @@ async def push(host: GaudiHost, url: str, clock: Callable[[], float], speed: flo
         started = clock()
         for second in count(0, _STEP_SECONDS):
             await asyncio.sleep(started + second / speed - clock())
-            if "exporter_down" in host.faults:
+            if not host.answers(clock()):
                 continue
             stamp = time.time_ns() if speed > 1 else int(time.time()) * 10**9
             due = [collector for collector, every in COLLECTORS.items() if second % every == 0]

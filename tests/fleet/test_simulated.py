@@ -1,90 +1,100 @@
-"""The simulated fleet, on a clock that the test turns."""
+"""Each fault of the simulated fleet, and its repair, on a clock that the test turns."""
 
-import re
+from dataclasses import replace
 
 import pytest
 
 from federator.config.check_files import builtin_checks
-from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
-from federator.lab.gaudi import COLLECTORS, GaudiHost
+from federator.lab.kinds import KINDS
+from tests.support.simulated import Simulation
+
+SLOW = ("starved", "overheating", "exporter_frozen", "throttled", "config_drift")
+QUICK = f"fleet: {{findings: {{{', '.join(f'{name}: {{for: 30s}}' for name in SLOW)}}}}}"
+PLAIN = FleetSpec(vipu=1, dcgm=2, mlu=2, gaudi=1, all_counters=False, job_seconds=0)
+HEALTH = replace(PLAIN, health=True)
+# What a fault rightly raises beside its own finding.
+ALSO = {"repeat_offender": {"error_code"}, "overheating": {"throttled"}, "throttled": {"straggler"}}
+ALSO["power_brake"] = ALSO["throttled"]
 
 
-def play(site, fleet, start, end, edit=lambda exporter, now, page: page):
-    """Every exporter is scraped, and every Telegraf flushes, each 10 s."""
-    for now in range(start, end, 10):
-        for name, exporter in fleet.hosts.items():
-            if isinstance(exporter, GaudiHost):
-                due = [each for each, every in COLLECTORS.items() if now % every == 0]
-                site.push("\n".join(line for each in due for line in exporter.collect(each, now)))
-            elif "host_gone" in exporter.faults:
-                site.remove(f"{name}:1")
-            else:
-                site.scrape(
-                    None if "exporter_down" in exporter.faults else edit(exporter, now, exporter.reply(now)),
-                    f"{name}:1",
-                )
-        site.wait(10)
+def possible(spec, hosts):
+    return [(host, kind) for host in hosts for kind in sorted(Fleet(spec).hosts[host].faults_possible)]
 
 
-def test_a_healthy_hour_raises_no_finding_about_a_device(site):
-    def edit(exporter, now, page):
-        if now % 700 < 30:  # the exporter restarts: refused, then empty
-            return None if now % 700 < 20 else ""
-        if now // 900 % 2:  # MIG is repartitioned: other slices, then none
-            page = re.sub(r'GPU_I_ID="(\d)"', r'GPU_I_ID="1\1"', page)
-        elif now > 1800:
-            page = re.sub(r'(?m)^.*GPU_I_ID="[35]".*\n', "", page).replace(',GPU_I_PROFILE="3g.40gb",GPU_I_ID="2"', "")
-        return page
-
-    running, fleet = site(), Fleet(FleetSpec(vipu=2, gaudi=1, all_counters=False, job_seconds=420))
-    cards = [card for each in fleet.hosts.values() for card in getattr(each, "cards", ())]
-    for card in cards:
-        card.ecc_errors, card.link_errors, card.error_code = 3, 50, 43
-    play(running, fleet, 0, 1200, edit)
-    for card in cards:
-        card.ecc_errors = card.link_errors = 0
-    play(running, fleet, 1200, 2000, edit)
-    running.restart()
-    play(running, fleet, 2000, 3600, edit)
-    assert set(running.events()) == {"added"}
-    assert running.totals()["states"]["ok"] == len(cards) == 72
+def test_every_finding_has_a_fault_and_every_fault_has_a_host():
+    assert {kind.raises for kind in KINDS.values()} - {""} >= builtin_checks().keys()
+    hosts = Fleet(HEALTH).hosts.values()
+    assert {kind for each in hosts for kind in each.faults_possible | each.quiet_faults} == KINDS.keys()
 
 
-FLEET = FleetSpec(vipu=1, dcgm=2, mlu=2, gaudi=1, all_counters=False, job_seconds=0)
-POSSIBLE = [(name, kind) for name, each in Fleet(FLEET).hosts.items() for kind in sorted(each.faults_possible)]
+def begun(site, spec, host, kind):
+    simulation = Simulation(site(QUICK), spec).only(host).play(10).begin(f"{kind}/{host}/1")
+    return simulation.play(450 if (host, kind) == ("gaudi-01", "exporter_down") else 165, 15)
 
 
-def test_every_finding_has_a_fault():
-    assert {kind for _, kind in POSSIBLE} == builtin_checks().keys()
+@pytest.mark.parametrize(("host", "kind"), possible(PLAIN, ["ipum-01", "gpu-01", "mlu-01", "mlu-02", "gaudi-01"]))
+def test_each_fault_raises_its_own_finding_and_no_other(site, host, kind):
+    found = {each["finding"] for each in begun(site, PLAIN, host, kind).site.host()["findings"]}
+    assert found - ALSO.get(kind, set()) == {KINDS[kind].raises}
 
 
 @pytest.mark.parametrize(
-    ("host", "kind"), [each for each in POSSIBLE if each[0] != "vipu-server" and each != ("gaudi-01", "exporter_down")]
+    ("host", "kind"),
+    [
+        *possible(HEALTH, ["gpu-02"]),
+        *(each for each in possible(HEALTH, ["gpu-01"]) if each not in possible(PLAIN, ["gpu-01"])),
+        *((host, "ecc_uncorrectable") for host in ("mlu-02", "gaudi-01")),
+        ("ipum-01", "device_disabled"),
+    ],
 )
-def test_each_fault_raises_its_own_finding_and_no_other(site, host, kind):
-    running, fleet = (
-        site("fleet: {findings: {starved: {for: 1m}, overheating: {for: 1m}, exporter_frozen: {for: 1m}}}"),
-        Fleet(FLEET),
-    )
-    fleet.hosts = {host: fleet.hosts[host]}
-    play(running, fleet, 0, 10)
-    Fault(kind, host, 1).place(fleet.hosts).add(kind)
-    play(running, fleet, 10, 150)
-    assert {each["finding"] for each in running.host()["findings"]} == {kind}
+def test_each_fault_ends_with_its_repair(site, host, kind):
+    simulation = begun(site, HEALTH, host, kind)
+    assert {each["finding"] for each in simulation.site.host()["findings"]} - ALSO.get(kind, set()) == {
+        KINDS[kind].raises
+    }
+    if repair := KINDS[kind].mended_by:
+        simulation.begin(f"{repair}/{host}/1")
+    else:
+        simulation.end(f"{kind}/{host}/1")
+    before = simulation.raised()
+    simulation.play(1080, 90) if "flapping" in kind or "ambiguous" in kind else simulation.play(150, 15)
+    assert simulation.open() == []
+    # An exporter that has long shown nothing is called down at its first failed scrape.
+    assert [each[1] for each in simulation.raised()[len(before) :]] == ["exporter_down"] * (kind == "exporter_empty")
+
+
+@pytest.mark.parametrize("spec", [PLAIN, HEALTH])
+def test_a_card_that_fell_off_the_bus_stays_faulty_until_a_reboot(site, spec):
+    simulation = begun(site, spec, "gpu-01", "error_code").end("error_code/gpu-01/1").play(600, 60)
+    assert [(each.code, each.action) for each in simulation.open()] == [("79", "reboot_host")]
+    assert simulation.begin("reboot/gpu-01").play(60).open() == []
+
+
+def test_a_slow_pcie_link_stays_a_fault_while_its_card_is_idle(site):
+    simulation = begun(site, HEALTH, "gpu-02", "pcie_slow").begin("job_stalled/gpu-02/1").play(600, 60)
+    assert [(each.kind, each.count) for each in simulation.open()] == [("link_degraded", 1)]
+    assert simulation.end("pcie_slow/gpu-02/1").play(20).open() == []
+
+
+def test_a_replacement_is_another_card_in_the_same_slot(site):
+    simulation = begun(site, HEALTH, "gpu-01", "device_disabled")
+    before = simulation.site.host()["devices"][1]
+    assert simulation.begin("reset/gpu-01/1", "reboot/gpu-01").play(60).open()
+    after = simulation.begin("replace/gpu-01/1").play(20).site.host()["devices"][1]
+    assert [after[name] == before[name] for name in ("bus_id", "uuid", "serial")] == [True, False, False]
+    assert "replaced" in simulation.site.events()
 
 
 @pytest.mark.parametrize(("host", "bus"), [("gpu-01", "00000000:3A:00.0"), ("ipum-01", ""), ("mlu-02", "0000:1c:00.0")])
 def test_a_lost_card_is_named_within_lost_after_and_one_interval_and_after_a_restart(site, host, bus):
-    running, fleet = site(), Fleet(FLEET)
-    fleet.hosts = {host: fleet.hosts[host]}
-    play(running, fleet, 0, 10)
+    running = site()
+    simulation = Simulation(running, PLAIN).only(host).play(10)
     before = running.host()["devices"][2]
-    Fault("device_lost", host, 2).place(fleet.hosts).add("device_lost")
-    play(running, fleet, 10, 40)
+    simulation.begin(f"device_lost/{host}/2").play(30)
     for _ in range(2):
         (finding,) = running.host()["findings"]
         assert (finding["host"], finding["device"], finding["bus_id"]) == (host, "2", bus)
         assert finding["serial"] + finding["uuid"] == before["serial"] + before["uuid"] != ""
         running.restart()
-        play(running, fleet, 40, 50)
+        simulation.play(10)

@@ -1,11 +1,13 @@
 """The simulated exporters against real pages."""
 
+import asyncio
 from itertools import pairwise
 
 import pytest
 
 from federator import parse
 from federator.lab.dcgm import DcgmNode
+from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.mlu import MluExporterNode, OpenINode
 from federator.lab.server import Lab
@@ -13,7 +15,7 @@ from federator.lab.vipu import Agent, Controller
 from federator.system.listening import Endpoint
 from tests.support.exposition import labels_of
 from tests.support.service import becomes
-from tests.support.shared import corpus_page
+from tests.support.shared import ROOT, corpus_page
 
 WORKLOAD = {"pod", "namespace", "container"}
 
@@ -45,6 +47,20 @@ def test_names_types_and_labels_are_the_real_exporters(exporter, real, turned_on
     assert len({(each.name, each.type) for each in ours} - theirs.keys()) == turned_on
     for each in ours:
         assert each.labels.keys() - WORKLOAD <= theirs.get((each.name, each.type), each.labels.keys()), each
+
+
+def test_the_default_pages_keep_the_sizes_that_the_benchmark_states():
+    assert [len(parse(each.page(0).encode()).samples) for each in (dcgm("4.8"), Agent("h", "ag1", 600))] == [200, 100]
+
+
+@pytest.mark.parametrize(("version", "counters"), [("4.8", "dcgm-counters.csv"), ("4.9", "dcgm-counters-4.9.csv")])
+def test_the_health_fields_are_those_of_the_example_counters_files(version, counters):
+    plain, full = (
+        {each.name for each in parse(DcgmNode("h", version, 8, 0, 0, health=health).page(0).encode()).samples}
+        for health in (False, True)
+    )
+    listed = {line.split(",")[0] for line in (ROOT / "examples" / counters).read_text().splitlines()}
+    assert set() < full - plain <= listed
 
 
 def test_old_dcgm_has_its_quirks():
@@ -93,3 +109,32 @@ async def test_federator_follows_the_simulated_fleet_as_agents_come_and_go(feder
     await becomes(agents, ["ag01", "ag02", "ag03"])
     await lab.churn(1)
     await becomes(agents, ["ag01", "ag02", "ag03", "ag04"])
+
+
+async def test_faults_and_repairs_are_set_off_over_http(federator, stack, tmp_path):
+    spec = FleetSpec(vipu=0, dcgm=1, mlu=0, collect_seconds=0, health=True)
+    lab = await stack.enter_async_context(Lab(Fleet(spec), tmp_path, Endpoint("127.0.0.1", 0)))
+    stack.callback(asyncio.create_task(lab.run()).cancel)
+    running = await federator(lab.config_path.read_text())
+
+    async def put(fault):
+        async with running.session.put(f"http://{lab.control}/{fault}") as reply:
+            return reply.status, await reply.text()
+
+    async def findings():
+        await running.scrape_again()
+        (host,) = (await running.json("/api/v1/fleet"))["hosts"]
+        return sorted(f"{each['finding']} {each['link']}".strip() for each in host["findings"] if not each["ended"])
+
+    await running.scrape_again()
+    for fault in ("gsp_timeout/gpu-01/3", "port_down/gpu-01/2"):
+        assert await put(fault) == (204, "")
+    await becomes(findings, ["error_code", "link_down mlx5_2/1"])
+    await put("reset/gpu-01/3")
+    await becomes(findings, ["link_down mlx5_2/1"])
+    assert await put("port_down/gpu-01/8") == (400, "gpu-01 has devices 0 to 7\n")
+
+
+def test_a_fault_that_the_pages_cannot_show_names_the_flag():
+    with pytest.raises(ValueError, match=r"gpu-01 cannot show 'remap_pending'; .* with --health"):
+        Fault.parse("remap_pending/gpu-01/1").place(Fleet(FleetSpec()).hosts)
