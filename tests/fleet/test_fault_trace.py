@@ -1,17 +1,25 @@
 """A year of a real cluster's faults, as simulated pages."""
 
+from collections import Counter
+
 import pytest
 
 from federator.lab.kinds import KINDS
 from tests.support.fault_trace import Replay
+from tests.support.reports import Books
 from tests.support.site import Site
 
 
 @pytest.fixture(scope="module")
-def replay(tmp_path_factory):
+def books(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("trace"))
-    yield Replay(site).run()
+    yield Books(site)
     site.database.close()
+
+
+@pytest.fixture(scope="module")
+def replay(books):
+    return Replay(books.site, books.look).run()
 
 
 def test_every_fault_that_a_page_can_show_opens_its_finding(replay):
@@ -34,3 +42,32 @@ def test_no_finding_opens_without_a_fault(replay):
     opened = [each for each in replay.simulation.site.history() if each.event == "opened"]
     assert len(opened) > 214
     assert [each for each in opened if not is_explained(each)] == []
+
+
+def down_hours(faults):
+    """By host. Faults that overlap count once."""
+    hours, until = Counter(), Counter()
+    for fault in faults:
+        hours[fault.host] += max(0, fault.end - max(fault.start, until[fault.host])) / 3600
+        until[fault.host] = max(until[fault.host], fault.end)
+    return hours
+
+
+def test_availability_agrees_with_the_traces_own_down_time(replay, books):
+    report, traced = books.availability(), down_hours(replay.faults)
+    (total,) = report["model"]
+    assert (total["hosts"], total["host_down_hours"]) == (400, pytest.approx(traced.total(), rel=0.01))
+    by_host = {row["host"]: row["host_down_hours"] for row in report["host"]}
+    assert by_host == pytest.approx({host: traced[host] for host in by_host}, rel=0.01, abs=0.1)
+
+
+def test_faulty_time_agrees_with_the_faults_that_pages_show(replay, books):
+    devices = {"card": 1, "port": 8, "host": 0}  # a host that is down is unseen
+    traced = sum((each.end - each.start) * devices[KINDS[each.played_as].strikes] for each in replay.faults) / 3600
+    assert books.availability()["model"][0]["faulty_hours"] == pytest.approx(traced, rel=0.01)
+
+
+def test_the_faults_report_has_each_fault_with_its_time_to_repair(replay, books):
+    traced = [(each.end - each.start) / 3600 for each in replay.faults if each.kind == "ecc_uncorrectable"]
+    (row,) = (each for each in books.faults()["kind"] if each["finding"] == "ecc_uncorrectable")
+    assert (row["faults"], row["mean_repair_hours"]) == (60, pytest.approx(sum(traced) / 60, rel=0.01))

@@ -1,0 +1,59 @@
+"""`federator report`"""
+
+import time
+
+import click
+import orjson
+
+from federator.cli.options import not_empty, say
+from federator.cli.remote import Server, credential_options, url_option
+from federator.formats.text import printable, suggestion
+from federator.formats.times import parse_time
+from federator.reports.catalog import REPORTS
+from federator.reports.text import csv_lines, table_lines
+
+_TABLES = "; ".join(f"{', '.join(tables)} for {name}" for name, tables in REPORTS.items() if len(tables) > 1)
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(REPORTS)))
+@click.option("--since", metavar="T", callback=not_empty, help="A duration ago, such as 30d, or an ISO 8601 time.")
+@click.option("--by", metavar="WHAT", callback=not_empty, help=f"Only this table: {_TABLES}.")
+@click.option("--format", "form", type=click.Choice(["table", "csv", "json"]), help="The default is table.")
+@click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@url_option
+@credential_options
+def report(
+    name: str, since: str | None, by: str | None, form: str | None, as_json: bool, url: str, **credentials: str
+) -> None:
+    """Account for the fleet over time.
+
+    Without --since, a report covers all that federator remembers.
+    """
+    tables = REPORTS[name]
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json and --format {form} contradict each other; give one")
+    if by and by not in tables:
+        raise click.BadParameter(
+            printable(f"{name} has no table by {by!r}; {suggestion(by, tables)}"), param_hint="--by"
+        )
+    try:
+        parse_time(since or "0", time.time())
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint="--since") from None
+    by = by or (next(iter(tables)) if form == "csv" else None)
+    query = [(key, value) for key, value in (("since", since), ("by", by)) if value]
+    reply = Server(url, credentials).call(f"/api/v1/report/{name}", query, expect="report")
+    for problem in reply["problems"]:
+        say(f"the report may be incomplete: {problem}")
+    if as_json or form == "json":
+        click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
+    elif form == "csv" and by:
+        click.echo("".join(csv_lines(tables[by], reply[f"by_{by}"])).encode(), nl=False)
+    else:
+        click.echo(printable(f"{name.capitalize()} from {reply['since'] or 'the first record'} to {reply['until']}"))
+        filled = [each for each in tables if reply.get(f"by_{each}")]
+        for each in filled:
+            click.echo("\n".join([f"\nBy {each}:", *table_lines(tables[each], reply[f"by_{each}"])]))
+        if not filled:
+            click.echo("There is nothing to report.")

@@ -1,0 +1,104 @@
+"""`/api/v1/report/NAME`"""
+
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from itertools import chain
+
+import orjson
+from aiohttp import web
+
+from federator.fleet.findings.journal import StoredFinding
+from federator.fleet.store.database import StoreError
+from federator.formats.text import printable, suggestion
+from federator.formats.times import parse_time
+from federator.reports.assets import assets
+from federator.reports.availability import availability
+from federator.reports.catalog import REPORTS, Tables
+from federator.reports.faults import faults
+from federator.reports.ledger import TABLE, Account
+from federator.reports.period import Period
+from federator.reports.text import csv_lines
+from federator.system.turns import paced
+from federator.web import queries
+from federator.web.state import State, require_ready
+from federator.web.streaming import stream
+
+
+async def _accounts(state: State, since: float) -> list[Account]:
+    # One that is closed while the history is read is the same object as before, and must not count twice.
+    served = list(state.ledger.accounts.values())
+    history = await state.persister.history(TABLE, Account, since)
+    return [*history, *(each for each in served if not each.left or each not in history)]
+
+
+async def _assets(state: State, period: Period) -> Tables:
+    return await paced(assets(await _accounts(state, 0), period))  # a card was first seen in its earliest host
+
+
+async def _availability(state: State, period: Period) -> Tables:
+    return await paced(availability(await _accounts(state, period.since), period))
+
+
+async def _faults(state: State, period: Period) -> Tables:
+    listed = [each for host in chain(state.fleet.served(), state.fleet.retired()) for each in host.findings]
+    history = await state.persister.history("findings", StoredFinding, period.since)
+    return await paced(faults([*listed, *(each.finding for each in history)], period))
+
+
+_MAKERS: dict[str, Callable[[State, Period], Awaitable[Tables]]] = {
+    "assets": _assets,
+    "faults": _faults,
+    "availability": _availability,
+}
+
+
+def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> str:
+    if (value := given.get(name, [""])[-1]) not in choices and name in given:
+        raise queries.bad_request(f"{name} is {value!r}; {suggestion(value, choices)}")
+    return value
+
+
+def _period(given: queries.Parameters, state: State) -> Period:
+    now = state.fleet.clock.now()
+    wall = state.fleet.clock.wall(now)
+    try:
+        since = parse_time(given["since"][-1], wall) if "since" in given else 0
+    except ValueError as error:
+        raise queries.bad_request(f"since: {error}") from None
+    period = Period(max(0, since - wall + now), now, wall - now)
+    if since >= wall:
+        raise queries.bad_request(f"since must be before now, which is {period.stamp(now)}")
+    return period
+
+
+async def report(request: web.Request) -> web.StreamResponse:
+    if (name := request.match_info["name"]) not in REPORTS:
+        raise web.HTTPNotFound(text=printable(f"there is no report {name!r}; {suggestion(name, REPORTS)}") + "\n")
+    given = await queries.parameters(request)
+    form, by = _choice(given, "format", ("json", "csv")), _choice(given, "by", REPORTS[name])
+    state = require_ready(request)
+    period = _period(given, state)
+    try:
+        tables = await _MAKERS[name](state, period)
+    except StoreError as error:
+        raise web.HTTPServiceUnavailable(text=printable(str(error)) + "\n") from None
+    if form == "csv":
+        by = by or next(iter(REPORTS[name]))
+        return await stream(
+            request, map(str.encode, csv_lines(REPORTS[name][by], tables[by])), "text/csv; charset=utf-8"
+        )
+    head = {
+        "report": name,
+        "since": period.stamp(period.since) if "since" in given else None,
+        "until": period.stamp(period.now),
+        "problems": [*filter(None, [state.persister.error])],
+    }
+
+    def pieces() -> Iterator[bytes]:
+        yield orjson.dumps(head)[:-1]
+        for each in [by] if by else tables:
+            yield f',"by_{each}":['.encode()
+            yield from (b"," * bool(number) + orjson.dumps(row) for number, row in enumerate(tables[each]))
+            yield b"]"
+        yield b"}"
+
+    return await stream(request, pieces(), "application/json")
