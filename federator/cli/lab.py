@@ -33,6 +33,7 @@ _duration = parsed(parse_duration)
 @click.option("--dcgm", type=_COUNT, default=4, metavar="N", help="dcgm-exporter nodes, of several versions.")
 @click.option("--mlu", type=_COUNT, default=4, metavar="N", help="MLU nodes, with both exporters.")
 @click.option("--gaudi", type=_COUNT, default=4, metavar="N", help="Gaudi hosts, which push as Telegraf does.")
+@click.option("--slurm", type=_COUNT, default=0, metavar="N", help="More dcgm-exporter nodes, whose jobs Slurm runs.")
 @click.option("--push-to", default="http://127.0.0.1:9470", metavar="URL", help="Where the Gaudi hosts push.")
 @click.option(
     "--fault", "faults", multiple=True, metavar="F", help="KIND/HOST[/DEVICE][@START][+DURATION]; repeatable."
@@ -62,6 +63,7 @@ def simulate(
     dcgm: int,
     mlu: int,
     gaudi: int,
+    slurm: int,
     push_to: str,
     faults: tuple[str, ...],
     listen: Endpoint,
@@ -75,7 +77,7 @@ def simulate(
 ) -> None:
     """Run a simulated fleet, and write the files that let federator find it."""
     spec = FleetSpec(vipu, dcgm, mlu, gaudi, job_seconds=job_length, churn_seconds=churn, collect_seconds=dcgm_collect)
-    fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling, health=health))
+    fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling, health=health, slurm=slurm))
     try:
         script = list(map(Fault.parse, faults))
         for fault in script:
@@ -114,9 +116,10 @@ def demo(listen: Endpoint) -> None:
 
 
 async def _demo(directory: Path, listener: socket.socket) -> None:
-    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False, health=True))
+    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False, health=True, slurm=4))
     async with Lab(fleet, directory, _ANY_PORT) as lab, asyncio.TaskGroup() as tasks:
         config, endpoint = load_config(lab.config_path), Endpoint.reaching(listener)
+        command = sys.argv[0] if sys.argv[0].endswith("federator") else "federator"
         click.echo(f"""\
 federator is watching {len(fleet.hosts)} simulated hosts of four vendors. Open:
 
@@ -126,9 +129,10 @@ federator is watching {len(fleet.hosts)} simulated hosts of four vendors. Open:
   http://{endpoint}/api/v1/targets                       the health of each target
   http://{endpoint}/sd                                   the target list
 
-Things go wrong on the Gaudi hosts within a minute. See them with:
+Within a minute, things go wrong on the Gaudi hosts, and a card kills a Slurm job. See them with:
 
-  {sys.argv[0] if sys.argv[0].endswith("federator") else "federator"} status --url http://{endpoint}
+  {command} status --url http://{endpoint}
+  {command} jobs 4711 --url http://{endpoint}
 
 Set off a fault yourself with: curl -X PUT {lab.control}/error_code/gpu-01/3
 The file_sd output is {directory / OUTPUT_FILE}. Ctrl-C stops the demo.

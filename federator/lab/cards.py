@@ -24,9 +24,10 @@ _STRAY_ERROR_SECONDS = 300
 
 @dataclass(frozen=True, slots=True)
 class Workload:
-    pod: str
+    pod: str  # empty for a job of Slurm, which no page names
     namespace: str
     container: str = "trainer"
+    idles: bool = False  # it holds its cards and does nothing with them
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ class Card:
         noise, model = self.random.random(), self.model
         if workload is None:
             load, filled = 0.0, 0.0
-        elif "job_stalled" in self.faults:
+        elif workload.idles or "job_stalled" in self.faults:
             load, filled = 0.0, 0.9
         elif age < _LOADING_SECONDS:
             load, filled = 0.05 + 0.1 * noise, 0.9 * age / _LOADING_SECONDS
@@ -148,6 +149,8 @@ class Card:
             self.power = self.model.cap_watts * 19 / 6
         if "overheating" in faults:
             self.temperature = 92 + 3 * self.random.random()
+        if "straggler" in faults:
+            self.clock_share = 0.8
         if faults & {"throttled", "power_brake"}:
             self.clock_share = 0.5
         if faults & {"overheating", "throttled"}:

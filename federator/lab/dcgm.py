@@ -40,7 +40,7 @@ _FABRIC_SECONDS = 30  # after a reboot, until the fabric manager has started
 
 _USUAL_FAULTS = frozenset(
     "device_lost sensors_blank device_disabled error_code gsp_timeout application_error ecc_uncorrectable row_remapped "
-    "repeat_offender overheating memory_overheating link_errors starved".split()
+    "repeat_offender overheating memory_overheating link_errors starved straggler".split()
 )
 _POWER_FAULTS = frozenset({"power_over_limit", "config_drift"})
 HEALTH_FAULTS = _POWER_FAULTS | frozenset(
@@ -173,7 +173,7 @@ class DcgmNode(Node):
             serial = "DCGM_FI_DEV_BOARD_SERIAL" if self._version == "4.9" else "DCGM_FI_DEV_SERIAL"
             firmware = "96.00.61.00.01" if "firmware_drift" in card.faults else "96.00.99.00.01"
             last += f',{serial}="165{int(card.serial[:8], 16):010}",DCGM_FI_DEV_VBIOS_VERSION="{firmware}"'
-        if job:
+        if job and job.pod:
             last += f',container="{job.container}",namespace="{job.namespace}",pod="{job.pod}"'
         elif old:
             last += ',container="",namespace="",pod=""'

@@ -76,4 +76,7 @@ INCIDENTS = (
     Fault("link_down", "gaudi-02", 4, start=25, duration=40),
     Fault("link_errors", "gaudi-07", 0, start=30, duration=120),
     Fault("device_disabled", "gaudi-06", 1, start=45),
+    # And on the Slurm nodes, a slow card in job 4712, and a card that kills job 4711.
+    Fault("straggler", "hpc-03", 6),
+    Fault("error_code", "hpc-02", 3, start=35),
 )

@@ -1,13 +1,17 @@
 """A whole simulated fleet: which exporters it has, and the files that describe it."""
 
+import json
+import sys
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
 import orjson
 
 from federator.formats.units import format_duration
+from federator.lab.batch import Batch
 from federator.lab.dcgm import DcgmNode, Version
 from federator.lab.gaudi import GaudiHost
 from federator.lab.mlu import MluExporterNode, OpenINode
@@ -17,6 +21,7 @@ from federator.lab.vipu import Agent, Controller
 
 AGENTS_FILE = "vipu-agents.json"
 CONFIG_FILE = "federator.yml"
+SLURM_FILE = "slurm.json"
 OUTPUT_FILE = "file_sd/all.json"
 
 
@@ -37,6 +42,7 @@ class FleetSpec:
     interval: float = 5.0  # in the config that is written
     throttling: bool = False  # whether dcgm-exporter has its thermal throttle field on
     health: bool = False  # whether dcgm-exporter has the fields that the checks need, with node_exporter beside it
+    slurm: int = 0  # further dcgm-exporter nodes, whose jobs Slurm runs
 
 
 class Fleet:
@@ -46,10 +52,16 @@ class Fleet:
         self.epoch = time.time() if epoch is None else epoch
         self.agents = [Agent(f"ipum-{n:02}", f"ag{n:02}", spec.job_seconds) for n in range(1, spec.vipu + 1)]
         self.controller = Controller("vipu-server", self.agents)
+        slurm_nodes = [self._dcgm(f"hpc-{n:02}", "4.8", 8) for n in range(1, spec.slurm + 1)]
+        self.batch = Batch(slurm_nodes, self.epoch, spec.job_seconds) if slurm_nodes else None
+        versions = spec.dcgm_versions
+        pod_nodes = [
+            self._dcgm(f"gpu-{n + 1:02}", versions[n % len(versions)], 8 if n % 4 else 6) for n in range(spec.dcgm)
+        ]
         self.jobs: dict[str, list[Exporter]] = {
             "vipu-agents": list(self.agents),
             "vipu-controller": [self.controller] if self.agents and spec.controller else [],
-            "dcgm-exporter": [self._dcgm(n) for n in range(spec.dcgm)],
+            "dcgm-exporter": [*pod_nodes, *slurm_nodes],
             "mlu": [self._mlu(n) for n in range(spec.mlu)],
         }
         self.pushers = [
@@ -64,10 +76,8 @@ class Fleet:
                 if isinstance(each, Node) and not isinstance(each, Agent)
             ]
 
-    def _dcgm(self, n: int) -> Exporter:
+    def _dcgm(self, host: str, version: Version, in_use: int) -> DcgmNode:
         spec = self.spec
-        version = spec.dcgm_versions[n % len(spec.dcgm_versions)]
-        host, in_use = f"gpu-{n + 1:02}", 8 if n % 4 else 6
         return DcgmNode(
             host,
             version,
@@ -104,7 +114,8 @@ class Fleet:
             groups.append({"targets": [address], "labels": labels})
         return orjson.dumps(groups, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
-    def config(self) -> bytes:
+    def config(self, directory: Path) -> bytes:
+        command = [sys.executable, "-m", "federator.lab.slurm", "--state", str(directory.absolute() / SLURM_FILE)]
         jobs = "".join(
             f"  - job_name: {job}\n    file_sd_configs:\n      - files: [{job}.json]\n"
             for job, members in self.jobs.items()
@@ -114,4 +125,9 @@ class Fleet:
             f"global:\n  scrape_interval: {format_duration(self.spec.interval)}\n\n"
             f"scrape_configs:\n{jobs}\nfile_sd_outputs:\n  - path: {OUTPUT_FILE}\n"
             + ("\ninflux: {job_name: telegraf}\n" if self.pushers else "")
+            + (
+                f"\nslurm:\n  command_prefix: {json.dumps(command, ensure_ascii=False)}\n  refresh_interval: 10s\n"
+                if self.batch
+                else ""
+            )
         ).encode()

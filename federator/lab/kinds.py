@@ -33,6 +33,7 @@ KINDS = {
     "overheating": Kind("card", "overheating", "replace"),
     "memory_overheating": Kind("card", "overheating", "replace"),
     "throttled": Kind("card", "throttled", "replace"),
+    "straggler": Kind("card", "straggler", "replace"),
     "power_brake": Kind("card", "throttled"),
     "link_down": Kind("card", "link_down", "replace"),
     "link_flapping": Kind("card", "link_flapping", "replace"),

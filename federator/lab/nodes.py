@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from federator.lab.cards import Card, Model, Schedule
+from federator.lab.cards import Card, Model, Schedule, Workload
 from federator.lab.kinds import REPAIRS, mended_by
 from federator.lab.ports import Port
 
@@ -70,6 +70,8 @@ class Node(Exporter):
         self.cards = [Card(host, index, model) for index in range(cards)]
         self.ports: list[Port] = []
         self.up_since = -math.inf  # when its last reboot was over, or will be
+        # Where Slurm runs the node: by card, its job and when that started.
+        self.allocations: Mapping[int, tuple[Workload | None, float]] | None = None
         self._in_use = in_use
         self._schedule = Schedule(host, job_seconds)
 
@@ -97,7 +99,11 @@ class Node(Exporter):
     def advance(self, now: float) -> None:
         workload, age = self._schedule.at(now)
         for card in self.cards:
-            card.advance(now, workload if card.index < self._in_use else None, age)
+            if self.allocations is None:
+                card.advance(now, workload if card.index < self._in_use else None, age)
+            else:
+                job, start = self.allocations.get(card.index, (None, now))
+                card.advance(now, job, now - start)
 
 
 def family(name: str, kind: str, about: str, samples: Iterable[tuple[str, object]]) -> str:

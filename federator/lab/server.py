@@ -13,11 +13,13 @@ from typing import Self
 from aiohttp import web
 from isal import igzip
 
+from federator.lab.batch import Batch
 from federator.lab.faults import Fault
-from federator.lab.fleet import AGENTS_FILE, CONFIG_FILE, Fleet
+from federator.lab.fleet import AGENTS_FILE, CONFIG_FILE, SLURM_FILE, Fleet
 from federator.lab.kinds import REPAIRS
 from federator.lab.nodes import Exporter
 from federator.lab.pager import Pager
+from federator.lab.slurm import Cluster
 from federator.lab.telegraf import push
 from federator.system.files import replace_file
 from federator.system.listening import Endpoint, listen
@@ -39,6 +41,7 @@ class Lab:
         self._asked: asyncio.Queue[Fault] = asyncio.Queue()
         self._wanted_control = control
         self._pager = Pager()
+        self._slurm: Cluster | None = None  # as last written
         self._directory = directory
         self._first = first
         self._by_port: dict[int, Exporter] = {}
@@ -58,7 +61,9 @@ class Lab:
             self.control = Endpoint.reaching(listener)
             await web.SockSite(self._runner, listener).start()
             await in_thread(self._write_lists)
-            await in_thread(lambda: replace_file(self.config_path, self.fleet.config(), 0o644))
+            if self.fleet.batch:
+                await self._write_slurm(self.fleet.batch)
+            await in_thread(lambda: replace_file(self.config_path, self.fleet.config(self._directory), 0o644))
         except BaseException:
             await self._runner.cleanup()
             raise
@@ -74,6 +79,8 @@ class Lab:
         async with asyncio.TaskGroup() as tasks:
             if self.fleet.spec.churn_seconds and self.fleet.agents:
                 tasks.create_task(self._keep_churning())
+            if self.fleet.batch:
+                tasks.create_task(self._keep_scheduling(self.fleet.batch))
             for host in self.fleet.pushers if push_to else ():
                 tasks.create_task(push(host, push_to, self.now, self.fleet.spec.push_speed))
             for fault in faults:
@@ -119,6 +126,19 @@ class Lab:
         else:
             await self.set_fault(fault, on=False)
         return web.Response(status=204)
+
+    async def _keep_scheduling(self, batch: Batch) -> None:
+        while True:
+            await asyncio.sleep(1)
+            try:
+                await self._write_slurm(batch)
+            except OSError as error:
+                log.warning("the simulated Slurm cannot write its jobs: %s", error)
+
+    async def _write_slurm(self, batch: Batch) -> None:
+        if (cluster := batch.advance(self.now())) != self._slurm:
+            await in_thread(lambda: replace_file(self._directory / SLURM_FILE, cluster.dumps().encode(), 0o644))
+            self._slurm = cluster
 
     async def _keep_churning(self) -> None:
         for step in count():

@@ -9,7 +9,7 @@ from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.kinds import KINDS
 from tests.support.simulated import Simulation
 
-SLOW = ("starved", "overheating", "exporter_frozen", "throttled", "config_drift")
+SLOW = ("starved", "overheating", "exporter_frozen", "throttled", "config_drift", "straggler")
 QUICK = f"fleet: {{findings: {{{', '.join(f'{name}: {{for: 30s}}' for name in SLOW)}}}}}"
 PLAIN = FleetSpec(vipu=1, dcgm=2, mlu=2, gaudi=1, all_counters=False, job_seconds=0)
 HEALTH = replace(PLAIN, health=True)
@@ -23,7 +23,7 @@ def possible(spec, hosts):
 
 
 def test_every_finding_has_a_fault_and_every_fault_has_a_host():
-    assert {kind.raises for kind in KINDS.values()} - {""} >= builtin_checks().keys()
+    assert {kind.raises for kind in KINDS.values()} - {""} == builtin_checks().keys()
     hosts = Fleet(HEALTH).hosts.values()
     assert {kind for each in hosts for kind in each.faults_possible | each.quiet_faults} == KINDS.keys()
 
