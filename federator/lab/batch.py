@@ -1,6 +1,6 @@
 """Slurm's part in a simulated fleet: it runs jobs on some nodes, and a job dies when one of its cards does.
 
-The nodes' pages name no job, as on a real Slurm cluster. Only the simulated commands of `slurm.py` say who holds a card.
+The nodes' pages name no job, as on a real Slurm cluster. Only the commands of `slurm.py` say who holds a card.
 """
 
 from collections.abc import Iterator, Sequence
