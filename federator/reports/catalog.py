@@ -16,6 +16,7 @@ class Columns(NamedTuple):
 
 
 _HOURS = "healthy_hours faulty_hours maintenance_hours unseen_hours availability host_down_hours"
+_USE = "allocated_hours busy_hours idle_hours unseen_hours mean_utilization energy_kwh"
 _REPAIRS = "faults open mean_repair_hours"
 
 # The first table of each report is the one that CSV gives by default.
@@ -33,5 +34,9 @@ REPORTS: dict[str, dict[str, Columns]] = {
     "availability": {
         "host": Columns(f"host model {_HOURS}", "vendor cluster"),
         "model": Columns(f"vendor model hosts {_HOURS}"),
+    },
+    "usage": {
+        **{owner: Columns(f"{owner} jobs {_USE}") for owner in ("user", "account", "namespace")},
+        "job": Columns(f"job name user namespace state {_USE}", "account cluster start end"),
     },
 }

@@ -10,6 +10,7 @@ from federator.fleet.findings.journal import StoredFinding
 from federator.fleet.store.database import StoreError
 from federator.formats.text import printable, suggestion
 from federator.formats.times import parse_time
+from federator.jobs.history import find_jobs
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.catalog import REPORTS, Tables
@@ -17,6 +18,7 @@ from federator.reports.faults import faults
 from federator.reports.ledger import TABLE, Account
 from federator.reports.period import Period
 from federator.reports.text import csv_lines
+from federator.reports.usage import usage
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.state import State, require_ready
@@ -44,10 +46,16 @@ async def _faults(state: State, period: Period) -> Tables:
     return await paced(faults([*listed, *(each.finding for each in history)], period))
 
 
+async def _usage(state: State, period: Period) -> Tables:
+    jobs = await find_jobs(state.jobs, state.persister, since=period.since + period.clock_error)
+    return await paced(usage(jobs, period))
+
+
 _MAKERS: dict[str, Callable[[State, Period], Awaitable[Tables]]] = {
     "assets": _assets,
     "faults": _faults,
     "availability": _availability,
+    "usage": _usage,
 }
 
 

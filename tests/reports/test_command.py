@@ -57,6 +57,20 @@ async def test_each_report_comes_in_each_format(service, monkeypatch):
     assert (status, table.splitlines()[4].split()[1:7]) == (0, ["0", "error_code", "79", "reboot_host", "1", "1"])
 
 
+async def test_usage_has_the_jobs_that_pages_name(exporter, federator):
+    node = await exporter(gpus("a", "b", UTIL=0).replace("UUID=", 'namespace="ml",pod="p",UUID='))
+    service = await federator(one_job(node.address, interval="1s"))
+
+    async def reply():
+        found = await service.json("/api/v1/report/usage?since=1h")
+        return found["by_job"] and found
+
+    found = await eventually(reply)
+    assert (found["by_namespace"][0]["namespace"], found["by_job"][0]["job"]) == ("ml", "ml/p")
+    for by, columns in REPORTS["usage"].items():
+        assert found[f"by_{by}"][0].keys() == set(columns.names)
+
+
 async def test_the_ledger_is_stored_when_the_service_stops(exporter, tmp_path):
     node = await exporter(page())
     async with running(tmp_path, one_job(node.address)) as first:

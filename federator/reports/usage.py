@@ -1,0 +1,77 @@
+"""Device hours that jobs held and used, for each user, account and namespace, with the most wasteful jobs."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from federator.jobs.model import JobRecord
+from federator.reports.catalog import Row, Tables
+from federator.reports.period import Period, hours
+from federator.steps import Steps
+
+JOBS_LISTED = 20
+_JOULES_A_KWH = 3.6e6
+
+
+class _Use(NamedTuple):
+    """In device seconds, and joules."""
+
+    allocated: float
+    busy: float
+    idle: float
+    utilization: float
+    energy: float
+
+
+def _within(job: JobRecord, period: Period) -> _Use:
+    """Only a job's totals are stored, so one that began before the period counts by its share of the time."""
+    end = period.now + period.clock_error if job.end is None else job.end
+    since, use = period.since + period.clock_error, job.usage
+    share = 1.0 if since <= job.start else max(0.0, end - since) / max(end - job.start, 1e-9)
+    totals = (use.allocated_seconds, use.busy_seconds, use.idle_seconds, use.utilization_seconds, use.energy_joules)
+    return _Use(*(share * (each or 0) for each in totals))
+
+
+def _figures(use: _Use) -> Row:
+    seen = use.busy + use.idle
+    return {
+        "allocated_hours": hours(use.allocated),
+        "busy_hours": hours(use.busy),
+        "idle_hours": hours(use.idle),
+        "unseen_hours": hours(max(0, use.allocated - seen)),
+        "mean_utilization": round(min(1.0, use.utilization / seen), 4) if seen else None,
+        "energy_kwh": round(use.energy / _JOULES_A_KWH, 4) if use.energy else None,
+    }
+
+
+def _of_owner(by: str, name: str, uses: Sequence[_Use]) -> Row:
+    return {by: name, "jobs": len(uses), **_figures(_Use(*map(sum, zip(*uses, strict=True))))}
+
+
+def usage(jobs: Iterable[JobRecord], period: Period) -> Steps[Tables]:
+    """Jobs with no such owner have a row with an empty name, so that each table adds up to the same total."""
+    owners: dict[str, dict[str, list[_Use]]] = {"user": {}, "account": {}, "namespace": {}}
+    wasteful: list[tuple[_Use, JobRecord]] = []
+    for job in jobs:
+        if (use := _within(job, period)).allocated:
+            for by, own in owners.items():
+                own.setdefault(getattr(job, by), []).append(use)
+            if use.idle:
+                wasteful.append((use, job))
+        yield
+    tables: Tables = {}
+    for by, own in owners.items():
+        rows = [_of_owner(by, name, uses) for name, uses in own.items()]
+        tables[by] = sorted(rows, key=lambda row: -row["allocated_hours"])
+        yield
+    on_system_clock = period._replace(clock_error=0)  # as a job's times are
+    tables["job"] = [
+        {
+            "job": job.id,
+            **{name: getattr(job, name) for name in ("name", "user", "account", "namespace", "cluster", "state")},
+            "start": on_system_clock.stamp(job.start),
+            "end": on_system_clock.stamp(job.end),
+            **_figures(use),
+        }
+        for use, job in sorted(wasteful, key=lambda each: -each[0].idle)[:JOBS_LISTED]
+    ]
+    return tables
