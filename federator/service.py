@@ -168,7 +168,11 @@ class Service:
 
             stored = self._stored_actions.values()
             state.actions = Actions(
-                state.fleet, state.persister, stored, started=state.started.is_set, overloaded=lambda: state.overload.active
+                state.fleet,
+                state.persister,
+                stored,
+                started=state.started.is_set,
+                overloaded=lambda: state.overload.active,
             )
             self._tasks.create_task(state.actions.run())
         if state.actions:

@@ -337,7 +337,9 @@ class Fleet:
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in self.config.readings.items() if each.family)
         hosts = tuple(self.served())
-        return FleetView(time, time - now, self.config, hosts, cells, readings, served, unused, measured, self.out_of_service)
+        return FleetView(
+            time, time - now, self.config, hosts, cells, readings, served, unused, measured, self.out_of_service
+        )
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of those that apply to no host or device."""
