@@ -27,6 +27,8 @@ from federator.jobs.tracker import Tracker
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
+from federator.reports import ledger
+from federator.reports.runner import keep_ledger
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
@@ -73,7 +75,8 @@ class Service:
         saver = persister.Persister(fleet.journal, database, refusal)
         jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
         parts = (view, fleet, intake, saver, discovery, scheduler, receiver, jobs)
-        self.state = State(config, *parts, self.reload, asyncio.Event())
+        accounts = ledger.Ledger(fleet.journal, stored.records.pop(ledger.TABLE, {}))
+        self.state = State(config, *parts, self.reload, accounts, asyncio.Event())
         if config.remote_write and data_dir:
             from federator.outputs.remote_write.writer import RemoteWriter
 
@@ -111,6 +114,7 @@ class Service:
                 self._set_actions(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
+                tasks.create_task(keep_ledger(state.ledger, state.fleet, state.started))
                 tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
                 tasks.create_task(self._become_ready())
                 await self._try_every_target()

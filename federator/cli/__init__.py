@@ -21,6 +21,7 @@ _MODULES = {
     "maintenance": "maintenance",
     "clear": "clear",
     "forget": "forget",
+    "report": "report",
     "targets": "targets",
     "scrape": "scrape",
     "check": "check",

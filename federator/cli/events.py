@@ -9,7 +9,7 @@ import click
 import orjson
 
 from federator.cli.options import count, not_empty, say
-from federator.cli.remote import DEFAULT_URL, F, Server, credential_options
+from federator.cli.remote import F, Server, credential_options, url_option
 from federator.formats.text import printable
 from federator.formats.times import parse_time
 from federator.formats.units import format_duration
@@ -33,7 +33,7 @@ def history_options(command: F) -> F:
     options = (
         click.option("--limit", default=100, type=click.IntRange(1, 10**9), metavar="N", help="The latest this many."),
         click.option("--json", "as_json", is_flag=True, help="Print JSON."),
-        click.option("--url", default=DEFAULT_URL, envvar="FEDERATOR_URL", metavar="URL", help="The federator."),
+        url_option,
     )
     command = credential_options(command)
     for option in reversed(options):

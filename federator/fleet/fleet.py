@@ -142,7 +142,7 @@ class Fleet:
         self.maintenance.expire(now)
         if now >= self._peers_due:
             self._peers_due = now + max(1, len(self._table.blocks["device"].values) / _DEVICES_A_SECOND)
-            self._engine.compare_peers(now)
+            self._engine.compare_peers()
         if now >= self._next_due:
             self._next_due = min((host.due for host in self.hosts if host.due > now), default=math.inf)
             for host in [host for host in self.hosts if host.due <= now]:
@@ -213,8 +213,8 @@ class Fleet:
         for host in hosts:
             if host.watchful:
                 self._repairs.look_after_reboot(host)
-        figures = self._engine.figures(batch, now)
-        self._repairs.look_for_resets(figures)
+        figures = self._engine.figures(batch)
+        self._repairs.look_for_resets(figures, now)
         self._codes.run(figures, now)
         self._engine.run(figures, now)
         for host in rewired:

@@ -32,6 +32,7 @@ class Relay:
     target: TargetInfo
     hosts: dict[HostKey, "RemoteHost"] = field(default_factory=dict)  # as on its last good page
     values: Values = ()
+    time: float = 0.0
     error: str = ""
     failing_since: float = 0.0
     overdue: bool = False  # it has been failing for `down_after`
@@ -41,7 +42,7 @@ class Relay:
         changed = observation.error != self.error
         if observation.error and not self.error:
             self.failing_since, self.overdue = now, False
-        self.error, self.values = observation.error, observation.values
+        self.error, self.values, self.time = observation.error, observation.values, observation.time
         before = self.hosts
         if not self.error:
             self.hosts = {}

@@ -77,11 +77,10 @@ class Judge:
         return (condition.severity or self._config.checks[condition.key.kind].severity) == "critical"
 
     def _after_boot(self, host: Host, condition: Condition) -> Condition:
-        booted = host.record.boot_time
-        if booted is None or condition.key.kind not in _SLOW_TO_BOOT:
+        if condition.key.kind not in _SLOW_TO_BOOT:
             return condition
         return condition._replace(
-            wait=max(condition.wait, min(_BOOTING_SECONDS, booted + _BOOTING_SECONDS - condition.since))
+            wait=max(condition.wait, min(_BOOTING_SECONDS, host.booted + _BOOTING_SECONDS - condition.since))
         )
 
     def _frozen(self, host: Host, sources: Sequence[HostSource], now: float) -> Iterator[Condition]:
@@ -130,12 +129,20 @@ class Judge:
             unsure = key == FindingKey("device_lost") and not presence.is_complete(sources)
             return "indefinitely" if unsure or (waiting and not key.card) else "stopped"
         if self._engine.can_check(host, key):
-            return "stopped"
+            return self._sight_of_dormant(host, key)
         hidden = not device.is_present if device else any(each.status != "good" for each in host.sources)
         lasting = check.stays_while_unseen and (
             (hidden and not (device and device.record.lost_since is not None)) or any(each.filling for each in sources)
         )
         return "indefinitely" if lasting or (waiting and hidden) else "now"
+
+    def _sight_of_dormant(self, host: Host, key: FindingKey) -> Sight:
+        """Some faults show only under load. An idle card does not end them, and a checkpoint restarts no wait."""
+        dormant, finding = list(self._engine.dormant(host, key)), host.findings.get(key)
+        unmended = finding and finding.is_open and finding.last > host.booted
+        if dormant and unmended and self._config.checks[key.kind].stays_while_unseen:
+            return "indefinitely"
+        return "now" if any(each.peers for each in dormant) else "stopped"
 
 
 def _sight_of_exporter(key: FindingKey, sources: Sequence[HostSource], *, waiting: bool) -> Sight:

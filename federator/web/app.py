@@ -23,6 +23,7 @@ from federator.web.influx import InfluxRoutes
 from federator.web.jobs import jobs
 from federator.web.metrics import TEXT, metrics
 from federator.web.readers import Readers
+from federator.web.reports import report
 from federator.web.state import STATE, State, require_ready
 from federator.web.streaming import stream
 from federator.web.targets import targets
@@ -77,6 +78,7 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/heatmap", limited(heatmap), allow_head=False),
             web.get("/api/v1/events", limited(events), allow_head=False),
             web.get("/api/v1/jobs", limited(jobs), allow_head=False),
+            web.get("/api/v1/report/{name}", limited(report), allow_head=False),
             web.post("/api/v1/forget", forget),
             web.post("/api/v1/clear", clear),
             web.get("/api/v1/gate", gate),

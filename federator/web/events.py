@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 
 import orjson
 from aiohttp import web
 
 from federator.fleet.model import Event
+from federator.fleet.names import UnknownHostError, resolve
 from federator.fleet.store.database import StoreError
 from federator.jobs.history import find_jobs
 from federator.outputs.fleet_json import describe_event
@@ -56,8 +58,13 @@ def _one_of(field: str, values: Sequence[str]) -> _Filter:
     return lambda event: getattr(event, field) in values
 
 
-def _of_hosts(state: State, names: Sequence[str]) -> _Filter:
+def _of_hosts(state: State, asked: Sequence[str]) -> _Filter:
     """A host's history has that of its cards, from the hosts and under the names that they had before."""
+    known = {host.name for host in state.fleet.served()} | {event.host.name for event in state.fleet.journal.events()}
+    names = set()
+    for name in asked:
+        with suppress(UnknownHostError):  # it has no events
+            names.add(resolve(name, known, nearby=tuple))
     cards = {device.card for host in state.fleet.served() if host.name in names for device in host.devices}
     return lambda event: event.host.name in names or event.card in cards
 

@@ -18,6 +18,7 @@ from federator.ingest.target_state import TargetState
 from federator.jobs.tracker import Tracker
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
+from federator.reports.ledger import Ledger
 from federator.series.view import View
 from federator.system.overload import Overload
 
@@ -38,6 +39,7 @@ class State:
     receiver: Receiver
     jobs: Tracker
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
+    ledger: Ledger
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
     accel: AccelSeries = field(default_factory=AccelSeries)

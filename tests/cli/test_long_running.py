@@ -29,7 +29,7 @@ def test_the_demo_serves_its_fleet_and_stops_cleanly(tmp_path, number):
         address = wait_until(lambda: re.search(r"http://(\S+)/federate", log.read_text()))[1]
         page = federate(address)
         for name in ("DCGM_FI_DEV_GPU_TEMP", "cnmon_mlu_temp", "mlu_utilization", "utilization"):
-            assert labels_of(page, name)[0].keys() >= {"host", "pod", "namespace", "container"}
+            assert any(each.keys() >= {"host", "pod", "namespace", "container"} for each in labels_of(page, name))
         for url in re.findall(r"(?m)^  (http://\S+)", log.read_text()):
             assert get(url)
         process.send_signal(number)

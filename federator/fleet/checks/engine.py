@@ -19,7 +19,7 @@ from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Condition, ConditionAt, FindingKey, Host
 from federator.fleet.inventory.records import BaselineKey, shared
 from federator.fleet.readings.filling import Batch
-from federator.fleet.readings.table import NO_DEVICE, Block, Place, Table
+from federator.fleet.readings.table import NO_DEVICE, Block, Place, Table, as_rows
 from federator.formats.readings import DEVICE_FACTS
 
 _STEPS_KEPT = 64
@@ -60,9 +60,9 @@ class Engine:
             if rule.case.is_step:
                 self._steps.setdefault(rule.readings[0], []).append(rule)
 
-    def figures(self, batch: Batch, now: float) -> dict[str, Figures]:
+    def figures(self, batch: Batch) -> dict[str, Figures]:
         blocks = self._table.blocks
-        return {scope: Figures(blocks[scope], rows, self._tunings, self._journal, now) for scope, rows in batch.items()}
+        return {scope: Figures(blocks[scope], rows, self._tunings, self._journal) for scope, rows in batch.items()}
 
     def run(self, figures: Mapping[str, Figures], now: float) -> None:
         with np.errstate(all="ignore"):
@@ -88,10 +88,10 @@ class Engine:
             kept = {scope: set(places) for scope, places in host.rows.places.items()}
             host.conditions = {at: each for at, each in host.conditions.items() if at.place in kept.get(at.scope, ())}
 
-    def compare_peers(self, now: float) -> None:
+    def compare_peers(self) -> None:
         """Work out what is usual among each device's peers. Only devices that meet a case's other conditions count."""
         block = self._table.blocks["device"]
-        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, self._journal, now)
+        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, self._journal)
         for rule in self._levels:
             for test in rule.case.when if rule.scope == "device" and all(map(figures.has, rule.readings)) else ():
                 if test.peers:
@@ -107,17 +107,35 @@ class Engine:
     def can_check(self, host: Host, key: FindingKey) -> bool:
         """Whether the figures are there that would show this finding's condition, had it not stopped."""
         device = host.devices.get(key.card)
+        seen = [
+            not any(_warming_up(block, row, test) for test in rule.case.when)
+            for rule, block, row in self._rows_read(host, key)
+        ]
+        # A code's row leaves the page with its cause.
+        return all(seen) if seen else bool(key.code and device and device.is_present)
+
+    def dormant(self, host: Host, key: FindingKey) -> Iterator[Test]:
+        """The cases' first conditions that still hold, as for a slow PCIe link whose card has only gone idle."""
+        for rule, block, row in self._rows_read(host, key):
+            first, *others = rule.case.when
+            if others and not first.per:
+                figures = Figures(block, as_rows([row]), self._tunings, self._journal)
+                with np.errstate(all="ignore"):
+                    holds = figures.holds(rule.name, rule.check, first).all()
+                if holds:
+                    yield first
+
+    def _rows_read(self, host: Host, key: FindingKey) -> Iterator[tuple[Rule, Block, int]]:
+        """The cases that could raise this finding and have their readings, each with its row."""
+        device = host.devices.get(key.card)
         number = device.record.number if device else NO_DEVICE
-        seen = []
         for rule in self._levels:
             if rule.name == key.kind and (rule.scope != "device" or rule.case.link == key.link):
                 part = "" if rule.scope in ("device", "host") else key.link or key.code
                 row = host.rows.by_place(rule.scope).get(Place(number, key.device, part))
                 block = self._table.block(rule.scope)
                 if row and all(name in DEVICE_FACTS or block.get(name, row) is not None for name in rule.readings):
-                    seen.append(not any(_warming_up(block, row, test) for test in rule.case.when))
-        # A code's row leaves the page with its cause.
-        return all(seen) if seen else bool(key.code and device and device.is_present)
+                    yield rule, block, row
 
     def _compare(self, rule: Rule, figures: Figures, now: float) -> None:
         name, check, case = rule[:3]

@@ -11,6 +11,7 @@ from federator.fleet.checks.tuning import GROUP, Tunings
 from federator.fleet.findings.journal import Journal
 from federator.fleet.inventory.records import BaselineKey, shared
 from federator.fleet.model import Rows
+from federator.fleet.readings.filling import READ_AT
 from federator.fleet.readings.table import Block
 from federator.formats.readings import DEVICE_FACTS
 from federator.profiles.extraction import Floats
@@ -40,13 +41,12 @@ def rate_key(test: Test) -> Hashable:
 class Figures:
     """Some rows of one block, as they are now."""
 
-    def __init__(self, block: Block, rows: Rows, tunings: Tunings, journal: Journal, now: float) -> None:
+    def __init__(self, block: Block, rows: Rows, tunings: Tunings, journal: Journal) -> None:
         self.block = block
         self.rows = rows
         self._values = block.values[rows].T.copy()
         self._tunings = tunings
         self._journal = journal
-        self._now = now
         self._worked_out: dict[Hashable, Floats] = {}
 
     def has(self, name: str) -> bool:
@@ -125,15 +125,17 @@ class Figures:
         block, rows, values = self.block, self.rows, self.reading(test.reading)
         first, began, last = (block.state((key, what)) for what in ("first", "began", "last"))
         origins, origin = block.origins[rows, block.columns[test.reading]], block.state((key, "origin"), 0, np.uint16)
-        elapsed, rise = self._now - began[rows], values - first[rows]
+        # By each row's own page, since a host's exporters may be scraped at different intervals.
+        read_at = block.state(READ_AT)[rows]
+        elapsed, rise = read_at - began[rows], values - first[rows]
         known = ~np.isnan(values)
-        afresh = known & ~((rise >= 0) & (origins == origin[rows]))  # a first count, or a reset
+        afresh = known & ~((rise >= 0) & (elapsed >= 0) & (origins == origin[rows]))  # a first count, or a reset
         rate = np.where(afresh, np.nan, rise * period / np.maximum(elapsed, period))
         if (turned := known & (afresh | (elapsed >= period))).any():
             over = rows[turned]
             first[over], began[over], last[over], origin[over] = (
                 values[turned],
-                self._now,
+                read_at[turned],
                 rate[turned],
                 origins[turned],
             )

@@ -31,14 +31,16 @@ class Repairs:
         self._lifecycle = lifecycle
         self._journal = journal
 
-    def look_for_resets(self, figures: Mapping[str, Figures]) -> None:
+    def look_for_resets(self, figures: Mapping[str, Figures], now: float) -> None:
         """Before the checks run, so that an error on the first page after a reset is a new one."""
         devices, hosts = figures["device"], figures["host"]
         for row, booted in hosts.changed("boot_time", "resets"):
             if booted is not None:
                 self._take_boot_time(hosts.block.owners[row], booted)
         for row in self._energy_falls(devices):
-            self._reset(*_device(devices.block, row), driver_restarted=True)
+            host, device = _device(devices.block, row)
+            host.restarted = now
+            self._reset(host, device, driver_restarted=True)
         for row, count in devices.changed(_VOLATILE, "resets"):
             host, device = _device(devices.block, row)
             origin = self._table.origin(devices.block, _VOLATILE, row)

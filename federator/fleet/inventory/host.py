@@ -144,6 +144,7 @@ class Host:
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
     maintenance: Maintenance | None = None
+    restarted: float = 0.0  # when the driver of any of its cards was last seen to have restarted
     frozen_after: float = 0.0  # how long its exporters may repeat themselves
     placement: Placement = NO_PLACEMENT
     labelled_runs: frozenset[str] = frozenset()  # those of its placement that an exporter has named
@@ -156,6 +157,11 @@ class Host:
     def exporters(self) -> list[HostSource]:
         """The sources that can show devices."""
         return [each for each in self.sources if not each.accompanies]
+
+    @property
+    def booted(self) -> float:
+        """The boot time comes from another exporter, which may be scraped later or not at all."""
+        return max(self.record.boot_time or 0, self.restarted)
 
     @property
     def good_pages(self) -> int:

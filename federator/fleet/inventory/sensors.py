@@ -53,4 +53,6 @@ def _is_dark(live: frozenset[str], siblings: frozenset[str], had: frozenset[str]
     if live:  # a dead card can go on reporting that it is idle
         return siblings | (had & frozenset(blank)) >= _PHYSICAL
     # With no living sibling, the loss of a single field may be no more than a changed list of fields.
-    return bool(siblings) or len(had) > 1 or bool(had.intersection(blank))
+    # Nor does one field of a sibling, such as a clock, show that this card should have it too.
+    expected = len(siblings) > 1 or bool(siblings & (had | _PHYSICAL))
+    return expected or len(had) > 1 or bool(had.intersection(blank))

@@ -22,10 +22,12 @@ Batch = dict[str, Rows]  # by scope
 TIME = "time"  # of the host's latest page
 ERROR_EVENTS = "error_events"
 _INFERRED = "inferred allocation"
+READ_AT = "read at"  # of the table's state: the time of the page that a row was filled from
 
 
 class HasValues(Protocol):
     values: Values
+    time: float
 
 
 class Feed(NamedTuple):
@@ -94,6 +96,7 @@ class _Destination(NamedTuple):
     columns: Positions
     origins: NDArray[np.uint16]
     worst_wins: NDArray[np.bool_]
+    each_subject: Positions  # once
 
 
 class Filler:
@@ -137,8 +140,11 @@ class Filler:
     def _write(self, extractor: Extractor, feeds: Sequence[Feed], *, merge: bool) -> None:
         outputs = extract([(feed.plan, feed.source.values) for feed in feeds])
         rows = np.concatenate([feed.rows for feed in feeds]).reshape(len(feeds), -1)
+        times = np.array([feed.source.time for feed in feeds])[:, None]
         for each in self._destinations(extractor):
             block = self._table.blocks[each.scope]
+            read_at, own = block.state(READ_AT), rows[:, each.each_subject]
+            read_at[own] = np.fmax(read_at[own], times) if merge else times
             cells = rows[:, each.subjects].astype(np.intp) * len(block.columns) + each.columns
             values: Floats = outputs[:, each.outputs]
             origins = each.origins
@@ -160,4 +166,5 @@ class Filler:
                 np.array([table.block(scope).column(each.name) for each in own.values()]),
                 np.array(origins, dtype=np.uint16),
                 np.array([each.reading.worst_wins for each in own.values()]),
+                np.array([number for (of, _), number in numbers.items() if of == scope]),
             )
