@@ -7,10 +7,6 @@ from federator.formats.verdicts import needs_repair
 from federator.reports.timeline import ByState
 
 
-def is_under_maintenance(host: HostView) -> bool:
-    return getattr(host, "maintenance", None) is not None
-
-
 def is_about_hardware(finding: Finding) -> bool:
     """It is not a mere notice, an application's error, or an exporter's trouble."""
     return finding.severity != "info" and needs_repair(finding.action) and not finding.kind.startswith("exporter_")
@@ -21,7 +17,7 @@ def devices_by_state(host: HostView) -> dict[str, ByState]:
     # A repeat offender works for now: its finding is about its past.
     faults = [each for each in host.open_findings if is_about_hardware(each) and each.kind != "repeat_offender"]
     of_host = {each.kind for each in faults if not (each.card or each.identity.device)}
-    faulty, planned = {each.card for each in faults}, is_under_maintenance(host)
+    faulty, planned = {each.card for each in faults}, host.maintenance
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for device in host.devices:
         if device.state in ("lost", "disabled") or device.card in faulty or of_host - {"device_lost"}:

@@ -1,12 +1,11 @@
 """Device time by state."""
 
 from random import Random
-from types import SimpleNamespace
 
 import pytest
 
+from federator.fleet.model import Maintenance
 from federator.fleet.store.rows import decode, encode
-from federator.reports.states import devices_by_state
 from federator.reports.timeline import ByState, Timeline
 from tests.support.reports import Books
 from tests.support.site import gpus
@@ -53,9 +52,11 @@ def test_a_card_that_was_expected_and_never_seen_is_faulty_alone(site):
 
 
 def test_maintenance_comes_before_every_other_state(books):
-    (host,) = books.site.scrape(gpus("a", "b", XID={"a": 79, "b": 0})).fleet.served()
-    fields = {name: getattr(host, name) for name in ("open_findings", "devices", "expected")}
-    assert devices_by_state(SimpleNamespace(**fields, maintenance=object())) == {"": ByState(0, 0, 2, 0, 1)}
+    site = books.site.scrape(gpus("a", "b", XID={"a": 79, "b": 0}))
+    (host,), now = site.fleet.served(), site.clock.now()
+    site.fleet.maintenance.start(host.key, Maintenance("a new card", "ops", now, now + 2 * HOUR))
+    site.wait(0)
+    assert hours(books.wait(0).wait(HOUR)) == [2, 0, 2, 0, 1]
 
 
 def test_time_when_federator_was_not_running_is_unseen(books):
