@@ -1,7 +1,7 @@
 """A checked config, with every default filled in, in the terms that the rest of federator uses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from federator.config.actions import ActionsConfig
@@ -35,13 +35,16 @@ class Job:
     targets: TargetSettings
     series: SeriesSettings
     profiles: tuple[Profile, ...]  # those that its pages may have, in the order to try them
+    retire_after: float = 0  # for pushes: how long a silent host is waited for, if not for good
 
     @property
     def name(self) -> str:
         return self.config.job_name
 
     def same_as(self, other: "Job") -> bool:
-        mine, theirs = ((job.config, job.series.external_labels, job.profiles) for job in (self, other))
+        mine, theirs = (
+            (job.config, job.series.external_labels, job.profiles, job.retire_after) for job in (self, other)
+        )
         return mine == theirs
 
 
@@ -91,8 +94,9 @@ def make_job(own: ScrapeConfig, shared: GlobalConfig, profiles: Sequence[Profile
 
 def push_job(influx: InfluxConfig, external_labels: Labels, profiles: Sequence[Profile]) -> Job:
     """Pushes go the way of pages, so they have a job too. The limits in `global` are for scrapes only."""
-    keys = {name: value for name, value in influx if name != "ttl"}
+    keys = {name: value for name, value in influx if name not in ("ttl", "retire_after")}
     keys |= {"target_limit": influx.target_limit or DEFAULT_PUSHED_HOSTS}
     keys |= {"scrape_interval": influx.ttl, "body_size_limit": influx.body_size_limit or DEFAULT_PUSH_SIZE_LIMIT}
     shared = GlobalConfig().model_copy(update={"external_labels": external_labels})
-    return make_job(ScrapeConfig(job_name=influx.job_name).model_copy(update=keys), shared, profiles)
+    job = make_job(ScrapeConfig(job_name=influx.job_name).model_copy(update=keys), shared, profiles)
+    return replace(job, retire_after=influx.retire_after)

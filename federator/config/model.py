@@ -120,6 +120,7 @@ class ScrapeConfig(Inheritable, ClientConfig, DiscoveryConfigs):
 class InfluxConfig(Section):
     job_name: str = Field(default="telegraf", min_length=1)
     ttl: Annotated[Duration, above_zero("give a few times the slowest collector's interval")] = 180
+    retire_after: Duration = 0  # never
     expected_devices: Count = 0
     profile: str = "auto"
     metric_relabel_configs: tuple[RelabelConfig, ...] = ()

@@ -1,7 +1,7 @@
 """Takes line protocol, and keeps a target for each host that sends it."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 
 from federator.config.jobs import Job
 from federator.fleet.model import DeviceView, HostView
@@ -55,10 +55,14 @@ class Receiver:
         clock = self._intake.fleet.clock
         hosts = yield from batch.next_part()
         now = clock.now()
+        silent = self._silent(now, but=hosts)
         for host, points in hosts.items():
             if self.job is None:
                 return
-            if host not in self.senders and len(self.senders) >= (limit := self.job.config.target_limit):
+            limit = self.job.config.target_limit
+            if host not in self.senders and len(self.senders) == limit and (oldest := next(silent, None)) is not None:
+                self._drop(oldest)
+            if host not in self.senders and len(self.senders) >= limit:
                 batch.refuse_host(host, points, limit)
                 yield
                 continue
@@ -70,13 +74,28 @@ class Receiver:
         now = self._intake.fleet.clock.now()
         for sender in [sender for sender in self.senders.values() if sender.due <= now]:
             yield from sender.expire(now)
+        if self.job and (wait := self.job.retire_after):
+            wait += self.job.targets.interval
+            for host in [host for host, sender in self.senders.items() if now >= sender.heard + wait]:
+                self._drop(host)
+                yield
+
+    def _silent(self, now: float, but: Container[str]) -> Iterator[str]:
+        """The hosts whose ttl has run out, the longest silent first."""
+        latest = now - (self.job.targets.interval if self.job else 0)
+        times = ((sender.heard, host) for host, sender in self.senders.items() if host not in but)
+        yield from (host for _, host in sorted(each for each in times if each[0] <= latest))
+
+    def _drop(self, host: str) -> None:
+        """To the fleet, this is a host that has left discovery."""
+        self._intake.fleet.set_sender(host, known=False)
+        if host in self.senders:
+            self.senders.pop(host).withdraw()
 
     async def forget(self, hosts: Iterable[str]) -> None:
         async with self._turn:
             for host in hosts:
-                self._intake.fleet.set_sender(host, known=False)
-                if host in self.senders:
-                    self.senders.pop(host).withdraw()
+                self._drop(host)
 
     def speaking_for(self, hosts: Iterable[HostView]) -> list[Sender]:
         """Rules may have given the hosts other names than their senders have."""
