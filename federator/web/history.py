@@ -1,0 +1,66 @@
+"""`/api/v1/history`: the last hour of a host's readings, the fleet's peaks, and the charts that findings stored."""
+
+from typing import Any
+
+import orjson
+from aiohttp import web
+
+from federator.fleet.store.database import StoreError
+from federator.formats.text import suggestion
+from federator.history import charts
+from federator.history.charts import STEP_SECONDS, STEPS_STORED, Chart
+from federator.outputs.fleet_json import timestamp
+from federator.web import queries
+from federator.web.state import require_ready
+from federator.web.streaming import stream
+
+_PEAKS = 5
+
+
+def _required(given: queries.Parameters, name: str) -> str:
+    if not (value := given.get(name, [""])[-1]):
+        raise queries.bad_request(f"{name} is missing; add {name}= to the query")
+    return value
+
+
+async def _reply(request: web.Request, **body: Any) -> web.StreamResponse:
+    return await stream(request, [orjson.dumps(body)], "application/json")
+
+
+async def recent(request: web.Request) -> web.StreamResponse:
+    name, state = _required(await queries.parameters(request), "host"), require_ready(request)
+    recorder = state.history.recorder
+    found = [each for host in state.fleet.served() if recorder and host.name == name for each in recorder.charts(host)]
+    began = state.fleet.clock.wall(recorder.began) if recorder else None
+    return await _reply(request, enabled=recorder is not None, began=began, charts=found)
+
+
+async def stored(request: web.Request) -> web.StreamResponse:
+    """They can be read even while the history is off."""
+    given, state = await queries.parameters(request), require_ready(request)
+    _required(given, "at")
+    card, time = _required(given, "card"), queries.number(given, "at", 0)
+    try:
+        near = await state.persister.history(charts.TABLE, Chart, time - 1, time + STEPS_STORED * STEP_SECONDS)
+    except StoreError as error:
+        return await _reply(request, chart=None, problem=str(error))
+    return await _reply(request, chart=charts.showing(near, card, time), problem=state.persister.error)
+
+
+async def peaks(request: web.Request) -> web.StreamResponse:
+    reading, state = _required(await queries.parameters(request), "reading"), require_ready(request)
+    recorder = state.history.recorder
+    if recorder and reading not in recorder.readings:
+        raise queries.bad_request(f"there is no history of {reading!r}; {suggestion(reading, recorder.readings)}")
+    found = [
+        {
+            "host": host.name,
+            "cluster": host.key.cluster,
+            "device": device.identity.device,
+            "card": device.card,
+            "value": value,
+            "time": timestamp(time),
+        }
+        for host, device, value, time in (recorder.peaks(reading, _PEAKS) if recorder else ())
+    ]
+    return await _reply(request, enabled=recorder is not None, peaks=found)
