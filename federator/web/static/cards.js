@@ -1,15 +1,19 @@
 // One host's card in the heatmap: its name and a tile for each device, changed in place.
 
+import { statuses } from "./actions.js";
 import { h, setAttribute, setText } from "./dom.js";
-import { count, watts } from "./format.js";
-import { neverSeen, toneOf } from "./hosts.js";
+import { count, hostName, joined, watts } from "./format.js";
+import { neverSeen, placeOf, toneOf } from "./hosts.js";
 import { lookOf, NEVER_SEEN } from "./tiles.js";
 
-function noteOn(host, layer) {
-  if (host.present !== host.expected) return `${host.present} of ${host.expected}`;
+function noteOn(host, layer, dense) {
+  const short = host.present !== host.expected && `${host.present} of ${host.expected}`;
+  const status = statuses(host)[0]?.[0];
+  if (!host.vendor && !host.devices.length) return joined(status, "no answer");
+  if (short || status || dense) return joined(status, short);
   if (layer.name === "power" && host.chassis.chassis_power != null)
     return `chassis ${watts(host.chassis.chassis_power)}`;
-  if (host.findings.length) return count(host.findings.length, "finding");
+  if (host.open.length) return count(host.open.length, "finding");
   return host.via ? `via ${host.via}` : host.vendor;
 }
 
@@ -22,11 +26,11 @@ export function paintCard(card, { host, matching, layer, dense, to }) {
     );
   }
   const [name, remark, tiles] = card.children;
-  setAttribute(card, "class", `host ${toneOf(host)}`);
-  const link = to({ host: host.host });
+  setAttribute(card, "class", `host ${toneOf(host)}${statuses(host).length ? " withdrawn" : ""}`);
+  const link = to.host(host);
   setAttribute(name, "href", link);
-  setText(name, host.host);
-  setText(remark, dense && host.present === host.expected ? "" : noteOn(host, layer));
+  setText(name, hostName(host));
+  setText(remark, noteOn(host, layer, dense));
   const size = host.devices.length + neverSeen(host);
   while (tiles.children.length > size) tiles.lastChild.remove();
   while (tiles.children.length < size) tiles.append(h("a", { tabindex: "-1" }));
@@ -34,8 +38,8 @@ export function paintCard(card, { host, matching, layer, dense, to }) {
     const device = host.devices[position];
     const { classes, text, label, sign } = device ? lookOf(device, layer) : NEVER_SEEN;
     setAttribute(tile, "class", device && !matching.has(device) ? `${classes} unmatched` : classes);
-    setAttribute(tile, "href", device ? `${link}&device=${encodeURIComponent(device.device)}` : link);
-    setAttribute(tile, "aria-label", `${host.host} · ${label}`);
+    setAttribute(tile, "href", device ? to.device(placeOf(host, device)) : link);
+    setAttribute(tile, "aria-label", joined(hostName(host), label));
     setText(tile, sign ?? (dense ? "" : text));
   });
 }

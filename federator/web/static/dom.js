@@ -63,6 +63,7 @@ function patch(node, model) {
     if (name !== "open" && !model.hasAttribute(name)) node.removeAttribute(name);
   }
   for (const { name, value } of model.attributes) if (name !== "open") setAttribute(node, name, value);
-  patchChildren(node, model);
+  if (!("plot" in node.dataset)) patchChildren(node, model); // a chart's insides are its library's
+  if (node.matches("input, select")) node.value = model.value;
   return node;
 }

@@ -3,18 +3,22 @@
 const PATIENCE_MS = 20_000;
 const RETRY_MS = 2000;
 
+// A request that federator refuses, for a bad time or an unreadable store, gives {refused} for the view to show.
 async function getJson(url, signal) {
   const reply = await fetch(url, { signal, cache: "no-store" });
   if (reply.ok) return reply.json();
-  const starting = reply.status === 503 && (await reply.text()).startsWith("federator is not ready");
+  const text = await reply.text();
+  if (reply.status === 400 || (reply.status === 503 && text.startsWith("cannot read"))) return { refused: text.trim() };
+  const starting = reply.status === 503 && text.startsWith("federator is not ready");
   const why = starting
     ? "federator is starting, and has not tried every target yet."
     : `federator cannot be reached: the reply was HTTP ${reply.status}.`;
   throw Object.assign(new Error(why), { why });
 }
 
+// A request is {subject, interval, urls, later}. Each function in `later` gives more URLs, from the replies so far.
 export class Feed {
-  data = null; // one reply for each URL
+  data = null; // one reply for each URL, and null where there was no URL
   answered = null; // the request that the data is for
   received = 0;
   failure = "";
@@ -22,36 +26,51 @@ export class Feed {
   #wanted = null;
   #request = null;
   #timer = 0;
+  #recent = new Map(); // by URL
 
   get interval() {
     return this.#wanted.interval;
   }
 
-  // Within one view of one host, the old data stays on show until the new has come.
+  // While the subject stays, the old data stays on show until the new has come.
   follow(wanted) {
     const before = this.#wanted;
     if (JSON.stringify(wanted) === JSON.stringify(before)) return;
     this.#wanted = wanted;
-    if (wanted.view !== before?.view || wanted.host !== before?.host) [this.data, this.received] = [null, 0];
-    this.refresh();
+    if (wanted.subject !== before?.subject) [this.data, this.received] = [null, 0];
+    this.refresh({ reuse: true });
   }
 
-  async refresh() {
+  // With `reuse`, a reply that is still fresh is not asked for again, so typing a search fetches no heatmap.
+  async refresh({ reuse = false } = {}) {
     clearTimeout(this.#timer);
     this.#request?.abort();
-    const request = (this.#request = new AbortController());
+    const [wanted, request] = [this.#wanted, (this.#request = new AbortController())];
     const deadline = setTimeout(() => request.abort(), PATIENCE_MS);
-    let data, failure;
+    for (const [url, { time }] of this.#recent) {
+      if (!reuse || Date.now() - time >= this.interval) this.#recent.delete(url);
+    }
+    let [data, failure, oldest] = [[], "", Infinity];
+    const get = async (url) => {
+      if (!url) return null;
+      const reply = this.#recent.get(url) ?? { body: await getJson(url, request.signal), time: Date.now() };
+      this.#recent.set(url, reply);
+      oldest = Math.min(oldest, reply.time);
+      return reply.body;
+    };
     try {
-      data = await Promise.all(this.#wanted.urls.map((url) => getJson(url, request.signal)));
+      for (const urls of [() => wanted.urls, ...(wanted.later ?? [])]) {
+        data = [...data, ...(await Promise.all(urls(data).map(get)))];
+      }
     } catch (error) {
       failure = error.why ?? "federator cannot be reached.";
     }
     clearTimeout(deadline);
     if (request !== this.#request) return;
-    this.failure = failure ?? "";
-    if (data) [this.data, this.answered, this.received] = [data, this.#wanted, Date.now()];
-    this.#timer = setTimeout(() => this.refresh(), data ? this.interval : Math.min(this.interval, RETRY_MS));
+    this.failure = failure;
+    if (!failure) [this.data, this.answered, this.received] = [data, wanted, oldest];
+    const wait = failure ? Math.min(this.interval, RETRY_MS) : oldest + this.interval - Date.now();
+    this.#timer = setTimeout(() => this.refresh(), wait);
     this.onChange();
   }
 }

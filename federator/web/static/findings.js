@@ -1,16 +1,24 @@
-// The open findings, worst first.
+// The open findings, worst first, and apart from them those that have ended lately.
 
+import { actionTag } from "./actions.js";
+import { clearCommand } from "./commands.js";
+import { copyable } from "./copying.js";
 import { h } from "./dom.js";
-import { duration, joined, naturally, number, words } from "./format.js";
-import { aside, badge, quiet, section, shortened } from "./parts.js";
+import { clock, duration, findingName, hostName, inThePast, joined, naturally, number } from "./format.js";
+import { jobOf } from "./hosts.js";
+import { aside, badge, commas, link, quiet, section, shortened } from "./parts.js";
 import { linker } from "./place.js";
 
 const SEVERITIES = ["critical", "warning", "info"];
+const ENDINGS = { stopped: "ended", repaired: "was repaired", unwatched: "went out of sight" };
 
-function worstFirst(a, b) {
+// Another federator's page does not say when its findings began.
+export const isDated = ({ since }) => Date.parse(since) > Date.UTC(2000);
+export const jobLinks = (workloads, to) => commas(workloads.map((name) => link(to.job(jobOf(name)), name)));
+
+export function worstFirst(a, b) {
   return (
     SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) ||
-    Boolean(a.ended) - Boolean(b.ended) ||
     (b.finding === "device_lost") - (a.finding === "device_lost") ||
     Date.parse(b.since) - Date.parse(a.since) ||
     naturally(a.host, b.host)
@@ -18,54 +26,74 @@ function worstFirst(a, b) {
 }
 
 // Ages come from federator's clock alone, so a wrong clock in the browser does not skew them.
-function age({ since, ended }, now) {
-  const elapsed = duration(Date.parse(now) - Date.parse(ended ?? since));
-  return ended ? `ended ${elapsed} ago` : `for ${elapsed}`;
+function age(finding, now) {
+  const { since, ended, ending } = finding;
+  const between = (from, until) => duration(Date.parse(until) - Date.parse(from));
+  if (!isDated(finding)) return "";
+  if (!ended) return `for ${between(since, now)}`;
+  const lasted = Date.parse(ended) - Date.parse(since) >= 1000 && `lasted ${between(since, ended)}`;
+  return joined(lasted, `${ENDINGS[ending] ?? "ended"} ${between(ended, now)} ago`);
 }
 
-function particulars({ bus_id, serial, uuid, code, workloads, evidence }) {
-  const named = [
-    ["bus", bus_id],
-    ["serial", serial],
-    ["UUID", uuid],
-    ["code", code],
-    ["workload", workloads?.join(", ")],
+export const timesOf = (finding) =>
+  joined(
+    isDated(finding) && `began ${clock(finding.since)}`,
+    finding.count > 1 && `${number(finding.count)} times`,
+    finding.worst_at && finding.worst_at !== finding.since && `worst at ${clock(finding.worst_at)}`,
+  );
+
+function particulars(finding) {
+  const { ended, until, advice } = finding;
+  const clearable = !ended && isDated(finding) && (until === "repaired" || finding.finding === "repeat_offender");
+  return [
+    aside(timesOf(finding)),
+    !ended && h("p", {}, advice),
+    clearable && [aside("It stays open until it is repaired. To record a repair:"), copyable(clearCommand(finding))],
   ];
-  return joined(...named.map(([name, value]) => value && !evidence.includes(`${name} ${value}`) && `${name} ${value}`));
 }
 
 function item(finding, now, to, full) {
-  const { host, device, link, code } = finding;
-  const where = joined(host, device && `device ${device}`);
+  const { device, card, ended, workloads = [] } = finding;
+  const href = card ? to.device(finding, ended && isDated(finding) && finding.since) : to.host(finding);
   return h(
     "li",
-    { "data-key": [host, finding.finding, device, link, code].join("\n"), class: finding.ended && "ended" },
-    badge(finding.severity),
-    h("b", {}, words(finding.finding).replace("ecc", "ECC")),
-    h("a", { href: to({ host, device }) }, where),
+    { "data-key": finding.id },
+    ended ? h("span", { class: "badge plain" }, `was ${finding.severity}`) : badge(finding.severity),
+    h("b", {}, findingName(finding.finding)),
+    link(href, joined(hostName(finding), device && `device ${device}`)),
     h(
       "div",
       { class: "evidence" },
-      finding.evidence,
-      full && [aside(particulars(finding)), h("p", {}, finding.advice)],
+      ended ? inThePast(finding.evidence) : finding.evidence,
+      workloads.length > 0 && quiet(" · hit ", jobLinks(workloads.slice(0, full ? 16 : 1), to)),
+      full && particulars(finding),
     ),
+    h("div", { class: "todo" }, actionTag(finding.action)),
     quiet(age(finding, now)),
   );
 }
 
-export function findings(hosts, now, { full = false, none = "No open findings." } = {}) {
-  const all = hosts.flatMap((host) => host.findings).sort(worstFirst);
+export function findings(all, now, { full = false, none = "No open findings.", ended: past = "Ended lately" } = {}) {
+  const open = all.filter((each) => !each.ended).sort(worstFirst);
+  const ended = all.filter((each) => each.ended).sort((a, b) => Date.parse(b.ended) - Date.parse(a.ended));
   const to = linker();
   const counts = SEVERITIES.map((severity) => {
-    const found = all.filter((each) => each.severity === severity).length;
+    const found = open.filter((each) => each.severity === severity).length;
     return found && `${number(found)} ${severity}`;
   });
   const list = (some) =>
     h(
       "ol",
-      { class: "panel findings" },
+      { class: `panel findings${full ? " full" : ""}` },
       some.map((each) => item(each, now, to, full)),
     );
-  const title = ["Findings ", quiet(joined(...counts))];
-  return section("findings", title, all.length ? shortened("findings", 6, all, list) : aside(none));
+  const earlier = link(to({ view: "events" }), "Earlier events");
+  return [
+    section(
+      "findings",
+      ["Open findings ", quiet(joined(...counts))],
+      open.length ? shortened("findings", 6, open, list) : aside(none, !full && [" ", earlier]),
+    ),
+    ended.length > 0 && section("ended", [`${past} `, !full && quiet(earlier)], shortened("ended", 3, ended, list)),
+  ];
 }

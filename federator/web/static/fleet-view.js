@@ -1,19 +1,19 @@
 // The whole fleet: the headline, the findings and the heatmap.
 
+import { statuses, statusTag } from "./actions.js";
 import { h } from "./dom.js";
 import { findings } from "./findings.js";
-import { count, joined, number } from "./format.js";
+import { count, hostName, joined, number } from "./format.js";
+import { foundElsewhere } from "./found.js";
 import { figure, headline } from "./headline.js";
+import { isDense } from "./heatmap.js";
 import { hostsOf, inTrouble, toneOf, totalsOf } from "./hosts.js";
 import { layerFor } from "./layers.js";
-import { aside, choices, howToAddTargets, problems, quiet, section } from "./parts.js";
-import { linker } from "./place.js";
-import { layerName, LAYERS } from "./requests.js";
-import { matchingDevices, termsOf } from "./search.js";
-import { legend } from "./tiles.js";
-
-// Past this many hosts, tiles shrink and drop their figures, and hosts in trouble come first.
-const ROOMY_HOSTS = 100;
+import { aside, choices, howToAddTargets, link, problems, quiet, section, shortened, table } from "./parts.js";
+import { here, isOn, linker } from "./place.js";
+import { rankings } from "./rankings.js";
+import { searchFleet } from "./search.js";
+import { layerChoices, legend } from "./tiles.js";
 
 function noDevices({ total, down }) {
   if (!total) return howToAddTargets();
@@ -27,7 +27,7 @@ function noDevices({ total, down }) {
 }
 
 function summary(hosts, totals, { down }) {
-  const names = new Set(hosts.map((host) => host.host)).size;
+  const names = new Set(hosts.map(hostName)).size;
   const failing = h(
     "a",
     { href: linker()({ view: "targets", trouble: "1" }) },
@@ -41,56 +41,66 @@ function summary(hosts, totals, { down }) {
   );
 }
 
-// The tiles follow the request that was answered: after a switch, the new readings are still on their way.
-export function draw([reply], { q, show, trouble }, answered) {
+function outOfUse(entries) {
+  const to = linker();
+  const rows = entries.flatMap(({ host }) =>
+    statuses(host).map(([word, details]) => ({ cells: [link(to.host(host), hostName(host)), statusTag(word), details] })),
+  );
+  const draw = (some) => table(["Host", "Status", "Why, and until when"], some);
+  return rows.length > 0 && section("withdrawn", ["Out of use ", quiet(rows.length)], shortened("out", 3, rows, draw));
+}
+
+function whyNone(q, found, { pending, elsewhere }) {
+  if (!q) return "No host is in trouble.";
+  if (found.length) {
+    const which = found.length === 1 ? `${hostName(found[0].host)} matches, and is` : `${number(found.length)} hosts match, and are`;
+    return [`${which} not in trouble. `, link(here({ trouble: "" }), "Show all that match")];
+  }
+  if (pending) return "Searching…";
+  return elsewhere ? `No device is running “${q}” now.` : `Nothing matches “${q}”.`;
+}
+
+// What federator searched for may lag behind the search box.
+export function draw([reply, peaks, ...searched], { q = "", trouble }, answered) {
   const hosts = hostsOf(reply);
   if (!hosts.length) return { title: "No devices", content: [problems(reply.problems), noDevices(reply.targets)] };
-  const terms = termsOf(q);
-  const entries = hosts
-    .filter((host) => !trouble || inTrouble(host))
-    .map((host) => ({ host, matching: matchingDevices(terms, host) }))
-    .filter((entry) => entry.matching);
-  const [totals, layer, dense] = [totalsOf(hosts), layerFor(answered.show, hosts), entries.length > ROOMY_HOSTS];
-  if (dense) {
+  const [query, pending, troubled] = [q.trim(), (answered.q ?? "") !== q, isOn(trouble)];
+  const found = searchFleet(query, hosts, pending ? [] : searched[0]?.cards);
+  const entries = found.filter(({ host }) => !troubled || inTrouble(host));
+  const [totals, layer] = [totalsOf(hosts), layerFor(answered.show, hosts)];
+  if (isDense(entries)) {
     for (const entry of entries) entry.rank = ["bad", "warn", ""].indexOf(toneOf(entry.host));
     entries.sort((a, b) => a.rank - b.rank);
   }
   const matched = entries.reduce((sum, entry) => sum + entry.matching.size, 0);
-  const open = hosts.reduce((sum, host) => sum + host.findings.length, 0);
-  const none = terms.length ? "No open findings on the hosts that match." : undefined;
-  const controls = h(
-    "div",
-    { class: "controls" },
-    choices(
-      "show",
-      "Colour by",
-      layerName(show),
-      [...LAYERS].map(([name, { label }]) => [name, label]),
-    ),
-    choices("trouble", "Hosts", trouble ? "1" : "", [
-      ["", "All hosts"],
-      ["1", "In trouble"],
-    ]),
-  );
+  const open = totals.critical + totals.warning + totals.info;
+  const elsewhere = query && searched.length > 0 && foundElsewhere(answered.q, searched);
+  const filter = choices("trouble", "Hosts", troubled ? "1" : "", [
+    ["", "All hosts"],
+    ["1", "In trouble"],
+  ]);
   return {
     title: joined(`${number(totals.seen)} of ${number(totals.expected)}`, open && count(open, "finding")),
     content: [
       summary(hosts, totals, reply.targets),
       problems(reply.problems),
-      findings(
-        entries.map((entry) => entry.host),
-        reply.time,
-        { none },
-      ),
+      elsewhere,
+      (found.length > 0 || !query) &&
+        findings(
+          found.flatMap((entry) => entry.findings),
+          reply.time,
+          { none: query ? "No open findings on the devices that match." : undefined },
+        ),
+      outOfUse(entries),
       section(
         "devices",
-        ["Devices ", (terms.length > 0 || trouble) && quiet(`${number(matched)} on ${count(entries.length, "host")}`)],
-        controls,
+        ["Devices ", (query || troubled) && quiet(`${number(matched)} on ${count(entries.length, "host")}`)],
+        h("div", { class: "controls" }, layerChoices(layer), filter),
         entries.length
-          ? legend(layer, dense)
-          : aside(terms.length ? `Nothing matches “${q}”.` : "No host is in trouble."),
+          ? [rankings(entries, layer, peaks), legend(layer, isDense(entries))]
+          : aside(whyNone(query, found, { pending, elsewhere })),
       ),
     ],
-    heatmap: [entries, layer, dense],
+    heatmap: [entries, layer],
   };
 }

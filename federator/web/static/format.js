@@ -5,8 +5,11 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 export const percent = (ratio) => `${Math.round(ratio * 100)}%`;
 export const celsius = (value) => `${Math.round(value)} °C`;
 export const watts = (value) => `${Math.round(value)} W`;
+export const megahertz = (hertz) => `${Math.round(hertz / 1e6)} MHz`;
 export const gibibytes = (bytes) => `${(bytes / 2 ** 30).toFixed(1)} GiB`;
 export const words = (name) => name.replaceAll("_", " ");
+export const findingName = (kind) => words(kind).replace(/^ecc/, "ECC");
+export const hostName = ({ host, cluster }) => (cluster ? `${host} (${cluster})` : host);
 export const joined = (...parts) => parts.filter(Boolean).join(" · ");
 
 export function compact(value) {
@@ -29,9 +32,20 @@ export function duration(milliseconds) {
   return seconds < 172_800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86_400)} days`;
 }
 
-// In the reader's time zone, with the day unless it is today.
+const two = (value) => String(value).padStart(2, "0");
+export const hourAndMinute = (date) => `${two(date.getHours())}:${two(date.getMinutes())}`;
+
+// In the reader's time zone, and whole, so that it still means the same when pasted into a ticket.
 export function clock(time) {
   const date = new Date(time);
-  const today = date.toDateString() === new Date().toDateString();
-  return (today ? "" : `${date.toDateString().slice(4, 10)}, `) + date.toTimeString().slice(0, 8);
+  const ahead = -date.getTimezoneOffset();
+  const offset = `${ahead < 0 ? "-" : "+"}${two(Math.floor(Math.abs(ahead) / 60))}:${two(Math.abs(ahead) % 60)}`;
+  const day = `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())}`;
+  return `${day} ${hourAndMinute(date)}:${two(date.getSeconds())} UTC${ahead ? offset : ""}`;
 }
+
+const PAST = { is: "was", are: "were", has: "had", have: "had", shows: "showed", reports: "reported", asks: "asked" };
+const PRESENT_TENSE = new RegExp(`(?<= )(${Object.keys(PAST).join("|")})(?= )`, "g");
+
+// Evidence is written while a finding is open. "link 3 is down" must not be said of one that has ended.
+export const inThePast = (evidence) => evidence.replace(PRESENT_TENSE, (verb) => PAST[verb]);

@@ -1,9 +1,11 @@
-// Devices seen against devices expected.
+// Devices seen against devices expected. It is green only while no open finding asks for attention.
 
 import { h } from "./dom.js";
 import { number } from "./format.js";
 
+const SIGNS = { good: "✓", warn: "!", bad: "✕" };
 const COUNTS = [
+  ["critical", "critical", "bad"],
   ["lost", "lost", "bad"],
   ["unseen", "never seen", "bad"],
   ["disabled", "disabled", "bad"],
@@ -16,21 +18,21 @@ export const figure = (value, label, tone = "") => h("li", { class: tone }, h("b
 
 export function headline(tag, totals, ...moreFigures) {
   const { seen, expected } = totals;
-  const whole = seen === expected;
+  const tone = seen !== expected || totals.critical || totals.disabled ? "bad" : totals.warning ? "warn" : "good";
   const figures = COUNTS.filter(([name]) => totals[name] || name === "free");
   return h(
     "div",
-    { id: "headline", class: whole ? "good" : "bad", "data-key": "headline" },
+    { id: "headline", class: tone, "data-key": "headline" },
     h(
       tag,
       { id: "seen" },
-      h("span", { class: "sign", "aria-hidden": "true" }, whole ? "✓" : "✕"),
+      h("span", { class: "sign", "aria-hidden": "true" }, SIGNS[tone]),
       h("span", {}, h("b", {}, `${number(seen)} of ${number(expected)}`), " devices seen"),
     ),
     h(
       "ul",
       {},
-      figures.map(([name, label, tone]) => figure(totals[name], label, tone)),
+      figures.map(([name, ...look]) => figure(totals[name], ...look)),
       moreFigures,
     ),
   );

@@ -36,7 +36,7 @@ function nearScreen() {
   );
 }
 
-function fillScreen() {
+export function fillScreen() {
   const wanted = new Set(settings.dense ? nearScreen() : order);
   const holdingTabStop = root.querySelector("[tabindex='0']")?.closest(".host") ?? order[0];
   if (holdingTabStop) wanted.add(holdingTabStop);
@@ -54,13 +54,16 @@ export function tilesOf(card) {
   return [...card.lastChild.children];
 }
 
+// Past 100 hosts, tiles shrink and drop their figures.
+export const isDense = (entries) => entries.length > 100;
+
 // Each entry is {host, matching}.
-export function drawHeatmap(entries, layer, dense = false) {
-  const before = cards;
+export function drawHeatmap(entries, layer) {
+  const [before, dense] = [cards, isDense(entries)];
   [cards, entryOf, settings] = [new Map(), new Map(), { layer, dense, to: linker() }];
   for (const entry of entries) {
-    const { host, vendor, via, expected } = entry.host;
-    const key = [host, vendor, via].join("\n");
+    const { host, cluster, vendor, via, expected } = entry.host;
+    const key = [host, cluster, vendor, via].join("\n");
     const card = before.get(key) ?? h("div", { class: "host" });
     // An empty card takes the room of a full one, so that nothing jumps while scrolling.
     if (expected > 8 || card.style.length) card.style.setProperty("--rows", Math.ceil(expected / 8));

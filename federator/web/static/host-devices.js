@@ -2,26 +2,30 @@
 
 import { h } from "./dom.js";
 import { celsius, gibibytes, joined, number, percent, watts, words } from "./format.js";
-import { neverSeen } from "./hosts.js";
-import { absent, aside, badge, quiet, section, table } from "./parts.js";
+import { jobOf, neverSeen, placeOf } from "./hosts.js";
+import { FIELDS, notSent } from "./identity.js";
+import { absent, aside, badge, link, quiet, section, table } from "./parts.js";
 import { linker } from "./place.js";
 
 const shown = (value, format) => (value == null ? absent() : h("span", { class: "value" }, format(value)));
 const outOf = (value, limit, format) => [shown(value, format), limit != null && aside(`of ${format(limit)}`)];
 
 function identity({ model, bus_id, serial, uuid }) {
-  const codes = [joined(bus_id && `bus ${bus_id}`, serial && `serial ${serial}`), uuid].filter(Boolean);
-  return model || codes.length ? [model, codes.map((code) => aside(code))] : absent();
+  const codes = joined(bus_id ? `bus ${bus_id}` : "no bus address", serial ? `serial ${serial}` : "no serial");
+  return [model, aside(codes), uuid && aside(uuid)];
 }
+
+const missingFields = (host) =>
+  Object.keys(FIELDS).map((field) => host.devices.some((device) => !device[field]) && aside(notSent(host, field)));
 
 function ecc({ ecc_uncorrectable: fatal, ecc_correctable: mended }) {
   return [shown(fatal, number), mended != null && aside(`${number(mended)} correctable`)];
 }
 
-function cells(device) {
+function cells(host, device, to) {
   const { readings } = device;
   return [
-    h("b", {}, device.device),
+    h("a", { class: "index", href: to.device(placeOf(host, device)) }, device.device),
     [
       badge(device.state),
       device.free && aside("free"),
@@ -58,33 +62,36 @@ export function devices(hosts, chosen) {
     "ECC errors",
     "Card",
   ];
+  const to = linker();
   const rows = hosts.flatMap((host) => [
     ...host.devices.map((device) => ({
-      key: host.vendor + device.device,
-      cells: cells(device),
-      current: device.device === chosen,
+      key: device.card,
+      cells: cells(host, device, to),
+      current: device === chosen,
     })),
     ...Array.from({ length: neverSeen(host) }, () => ({
       cells: ["?", badge("lost"), ...Array.from({ length: 6 }, absent), "expected, but never seen"],
     })),
   ]);
-  return section("cards", ["Devices ", quiet("a dash means not reported")], table(headings, rows), hosts.map(chassis));
+  const notes = [hosts.map(chassis), hosts.map(missingFields)];
+  return section("cards", ["Devices ", quiet("a dash means not reported")], table(headings, rows), notes);
 }
 
 export function pods(hosts) {
   const found = new Map();
   for (const device of hosts.flatMap((host) => host.devices)) {
-    for (const { name, container, hpc_job: job, slice } of device.workloads) {
+    for (const { name, container, hpc_job: job, slice } of [...device.workloads, ...device.last_workloads]) {
       const key = [name, container, job].join("\n");
       if (!found.has(key)) found.set(key, { key, name, container, job, places: [] });
-      found.get(key).places.push(slice ? `${device.device} (slice ${slice})` : device.device);
+      const remark = joined(slice && `slice ${slice}`, !device.workloads.length && device.state);
+      found.get(key).places.push(remark ? `${device.device} (${remark})` : device.device);
     }
   }
   const to = linker();
   const rows = [...found.values()].map(({ key, name, container, job, places }) => ({
     key,
     cells: [
-      h("a", { href: to({ q: name }) }, name),
+      link(to.job(job || jobOf(name)), name),
       joined(container, job && `job ${job}`) || absent(),
       places.join(", "),
     ],

@@ -1,34 +1,20 @@
-// One host: its findings, devices, pods, links and events.
+// One host: its findings, devices, charts, pods, links and events.
 
+import { statusNotices } from "./actions.js";
+import { charts, OFF } from "./charts.js";
+import { chosenDevice, hostsAt } from "./choosing.js";
+import { endCommand, startCommand } from "./commands.js";
+import { copyable } from "./copying.js";
 import { h } from "./dom.js";
-import { findings } from "./findings.js";
-import { clock, count, joined, words } from "./format.js";
+import { eventTable } from "./event-table.js";
+import { findings, worstFirst } from "./findings.js";
+import { count, findingName, hostName, joined, words } from "./format.js";
 import { headline } from "./headline.js";
 import { devices, pods } from "./host-devices.js";
 import { links } from "./host-links.js";
 import { hostsOf, totalsOf } from "./hosts.js";
-import { aside, badge, problems, section, table } from "./parts.js";
-import { here, linker } from "./place.js";
-import { eventsWanted } from "./requests.js";
-
-function events(history) {
-  const rows = history.events.map((event) => ({
-    key: event.id,
-    cells: [
-      h("time", { datetime: event.time }, clock(event.time)),
-      badge(event.event),
-      joined(words(event.finding ?? ""), event.device && `device ${event.device}`, event.link && `link ${event.link}`),
-      event.message,
-    ],
-  }));
-  return section(
-    "events",
-    "Events",
-    rows.length ? table(["Time", "Event", "About", "Detail"], rows) : aside("None recorded."),
-    history.next != null &&
-      h("p", { class: "more" }, h("a", { href: here({ events: eventsWanted() + 100 }) }, "Show older")),
-  );
-}
+import { aside, commas, link, problems, section } from "./parts.js";
+import { linker } from "./place.js";
 
 function about(host) {
   const drivers = new Set(host.devices.map((device) => device.driver && `driver ${device.driver}`));
@@ -49,24 +35,76 @@ function blind(checks = []) {
   );
 }
 
-export function draw([reply, history], { host: name, device }) {
-  const hosts = hostsOf(reply);
-  const targets = h("a", { href: linker()({ view: "targets", q: name }) }, "Its targets");
-  const heading = h("div", { class: "heading", "data-key": "heading" }, h("h1", {}, name), targets, hosts.map(about));
-  if (!hosts.length) {
-    const why = "federator knows no devices on a host of this name. It may have been retired or forgotten.";
-    return { title: name, content: [heading, h("p", { class: "notice" }, why), events(history)] };
-  }
+export function maintenance(host, open) {
+  if (host.via) return null;
+  const [worst] = open.toSorted(worstFirst);
+  const reason = worst ? joined(findingName(worst.finding), worst.device && `device ${worst.device}`) : "planned work";
+  const [text, command] = host.maintenance
+    ? ["To end this host's maintenance early:", endCommand(host)]
+    : ["To mark this host as being worked on:", startCommand(host, reason.replace(" ·", ","))];
+  return section("maintenance", "Maintenance", aside(text), copyable(command));
+}
+
+// A host is known by its devices, so one whose target has never shown any has only that target to explain it.
+function whyUnknown(name, { data }) {
+  const own = data.activeTargets.filter(({ labels }) => labels.host === name);
+  const why = ({ health, scrapePool, scrapeUrl, lastError }) => {
+    const target = `Its target ${scrapeUrl ? `${scrapeUrl} ` : ""}of job ${scrapePool}`;
+    if (health === "down") return `${target} is down: ${lastError}`;
+    return health === "up" ? `${target} is up, and shows no accelerator under this name.` : `${target} has not been tried yet.`;
+  };
+  const gone = "No target has this host name. The host may have been retired or forgotten.";
+  return ["federator knows no devices on a host of this name.", ...(own.length ? own.map(why) : [gone])].join("\n");
+}
+
+function lastHour(hosts, recent, events) {
+  const lines = hosts
+    .flatMap((host) => host.devices)
+    .map((device) => ({ name: device.device, chart: recent.charts.find((each) => each.card === device.card) }))
+    .filter((line) => line.chart);
+  const own = events.filter((event) => event.host === hosts[0].host);
+  return recent.enabled ? charts("host", lines, own) : { content: aside(OFF), plots: [] };
+}
+
+export function draw([reply, history, recent, targets], at) {
+  hostsOf(reply);
+  const [hosts, to, title] = [hostsAt(reply, at), linker(), hostName(at)];
+  const heading = h(
+    "div",
+    { class: "heading", "data-key": "heading" },
+    h("h1", {}, title),
+    link(to({ view: "targets", host: at.host, cluster: at.cluster }), "Its targets"),
+    hosts.map(about),
+  );
+  const own = history.events.filter((each) => !at.cluster || each.host !== at.host || each.cluster === at.cluster);
+  const events = section("events", "Events", eventTable({ ...history, events: own }));
+  if (!hosts.length) return { title, content: [heading, h("p", { class: "notice" }, whyUnknown(at.host, targets)), events] };
+  const clusters = [...new Set(hosts.map((host) => host.cluster))];
+  const apart = commas(clusters.filter(Boolean).map((cluster) => link(to.host({ ...at, cluster }), cluster)));
+  const chosen = chosenDevice(hosts, at)?.device;
+  const hour = lastHour(hosts, recent, own);
   const content = [
     heading,
+    clusters.length > 1 && h("p", { class: "notice" }, "Several clusters have a host of this name. See one alone: ", apart),
     headline("p", totalsOf(hosts)),
+    h("div", { "data-key": "status" }, hosts.map(statusNotices)),
     problems([...hosts.map((host) => host.note).filter(Boolean), ...(reply.problems ?? [])]),
-    findings(hosts, reply.time, { full: true }),
-    devices(hosts, device),
+    findings(
+      hosts.flatMap((host) => host.findings),
+      reply.time,
+      { full: true },
+    ),
+    devices(hosts, chosen),
+    section("charts", "Last hour", hour.content),
     pods(hosts),
-    links(hosts, device),
-    events(history),
+    links(hosts, chosen?.device),
+    events,
     blind(reply.totals?.blind),
+    clusters.length === 1 &&
+      maintenance(
+        hosts[0],
+        hosts.flatMap((host) => host.open),
+      ),
   ];
-  return { title: name, content };
+  return { title, content, charts: hour.plots };
 }

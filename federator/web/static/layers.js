@@ -1,9 +1,10 @@
 // What the heatmap can show. `read` gives a device's {level, text, detail}, or null if it reports no such thing.
+// `rank` gives the number by which its readings are ranked.
 
 import { celsius, compact, gibibytes, number, percent, watts } from "./format.js";
 import { layerName, LAYERS } from "./requests.js";
 
-// Six levels, from the five values at which one gives way to the next.
+// Up to six levels, from the values at which one gives way to the next.
 function ramp(bounds, unit) {
   const between = bounds.slice(1).map((bound, n) => `${bounds[n]}–${bound}`);
   const starts = [`under ${bounds[0]}`, ...between, `${bounds.at(-1)}${unit} and up`];
@@ -19,7 +20,7 @@ function numeric(scale, valueOf, describe) {
     if (!Number.isFinite(value)) return null;
     return { level: scale.level(value), text: String(value), detail: describe(readings) };
   }
-  return { read, legend: scale.legend };
+  return { read, rank: valueOf, legend: scale.legend };
 }
 
 const SHARE = ramp([5, 25, 50, 75, 90], "%");
@@ -46,32 +47,48 @@ function state() {
   };
 }
 
-function temperature() {
-  const scale = ramp([40, 55, 65, 75, 85], " °C");
-  return numeric(
-    scale,
-    (readings) => readings.temperature,
-    (readings) => celsius(readings.temperature),
-  );
+const quantile = (sorted, share) => sorted[Math.floor(share * (sorted.length - 1))];
+
+// The levels are cut where the fleet's values lie, so that no one colour takes most of the tiles. A card far above
+// the others of its model gets a colour of its own. `margin` gives the least distance that counts as far.
+function spread(hosts, name, { unit, margin, describe, isOver = () => null }) {
+  const byModel = new Map();
+  for (const { devices } of hosts) {
+    for (const { model, readings } of devices) {
+      if (readings[name] == null) continue;
+      if (!byModel.has(model)) byModel.set(model, []);
+      byModel.get(model).push(readings[name]);
+    }
+  }
+  const fences = new Map();
+  for (const [model, values] of byModel) {
+    const sorted = Float64Array.from(values).sort();
+    const [low, high] = [quantile(sorted, 0.25), quantile(sorted, 0.75)];
+    fences.set(model, high + Math.max(3 * (high - low), margin(high)));
+  }
+  const all = Float64Array.from([...byModel.values()].flat()).sort();
+  const cuts = all.length ? [0.2, 0.4, 0.6, 0.8].map((share) => Math.round(quantile(all, share))) : [0];
+  const scale = ramp([...new Set(cuts)], unit);
+  const plain = numeric(scale, (readings) => readings[name], describe);
+  function read(device) {
+    const [look, { model, readings }] = [plain.read(device), device];
+    const far = look && (isOver(readings) ?? readings[name] > fences.get(model));
+    return far ? { ...look, level: "outlier" } : look;
+  }
+  return { ...plain, read, legend: [...(all.length ? scale.legend : []), ["outlier", "unusually high"]] };
 }
 
-// The scale follows the devices' caps where they have one, so that a spike does not recolour the fleet.
-function power(hosts) {
-  let top = 1;
-  for (const { devices } of hosts) {
-    for (const { readings } of devices) top = Math.max(top, readings.power_limit ?? readings.power ?? 0);
-  }
-  const describe = ({ power: drawn, power_limit: cap }) => watts(drawn) + (cap ? ` of ${watts(cap)}` : "");
-  const step = Math.ceil(top / 150) * 25;
-  return numeric(
-    ramp(
-      [1, 2, 3, 4, 5].map((n) => n * step),
-      " W",
-    ),
-    (readings) => readings.power,
-    describe,
-  );
-}
+const temperature = (hosts) =>
+  spread(hosts, "temperature", { unit: " °C", margin: () => 12, describe: (each) => celsius(each.temperature) });
+
+// Any draw up to a card's own cap is usual, however idle the others are.
+const power = (hosts) =>
+  spread(hosts, "power", {
+    unit: " W",
+    margin: (usual) => usual / 2,
+    describe: ({ power: drawn, power_limit: cap }) => watts(drawn) + (cap ? ` of ${watts(cap)}` : ""),
+    isOver: ({ power: drawn, power_limit: cap }) => (cap ? drawn > 1.1 * cap : null),
+  });
 
 function memory() {
   const describe = (readings) => `${gibibytes(readings.memory_used)} of ${gibibytes(readings.memory_total)}`;
@@ -94,8 +111,11 @@ function ecc() {
     if (fatal) return { level: "l5", text: compact(fatal), detail };
     return mended ? { level: "l2", text: `(${compact(mended)})`, detail } : { level: "l0", text: "0", detail };
   }
+  // One uncorrectable error outranks any number of correctable ones.
+  const rank = ({ ecc_correctable: mended, ecc_uncorrectable: fatal }) => (fatal ? 1e15 + fatal : (mended ?? fatal));
   return {
     read,
+    rank,
     legend: [
       ["l0", "no errors"],
       ["l2", "(correctable only)"],

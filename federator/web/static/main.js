@@ -1,22 +1,37 @@
 // Wires the URL, the feed and the views together.
 
+import { copyOnClick } from "./copying.js";
 import { h, update } from "./dom.js";
 import * as fleetView from "./fleet-view.js";
 import { showFreshness } from "./freshness.js";
-import { drawHeatmap, tilesOf } from "./heatmap.js";
-import * as hostView from "./host-view.js";
+import { drawHeatmap, fillScreen, tilesOf } from "./heatmap.js";
 import { moveByKeys } from "./keys.js";
 import { aside } from "./parts.js";
-import { followLinks, go, here, linker, place } from "./place.js";
+import { here, linker, place } from "./place.js";
 import { feed, request } from "./requests.js";
-import * as targetsView from "./targets-view.js";
 import { redrawTip, showTips } from "./tip.js";
+import { followLinks, go, lastUrlOf, restore } from "./travel.js";
 
 const [main, content, heatmap, search, views] = ["main", "content", "heatmap", "search", "views"].map((id) =>
   document.getElementById(id),
 );
-const VIEWS = { fleet: fleetView, host: hostView, targets: targetsView };
-let view, subject, title;
+const TABS = { fleet: "Fleet", jobs: "Jobs", events: "Events", targets: "Targets" };
+// The views that the search box narrows. In any other, typing searches the fleet.
+const PROMPTS = {
+  fleet: "Search host, job, user, serial or model",
+  jobs: "Search job, user, owner or host",
+  targets: "Search label, address or error",
+};
+let view, subject, title, others, loading;
+let arrival = null; // what to do once the new place has been drawn
+
+// They are loaded after the first drawing, and not when first needed, since federator may be unreachable by then.
+function loadOthers() {
+  loading ??= import("./other-views.js").then((module) => {
+    others = module;
+    if (view !== "fleet") draw();
+  });
+}
 
 function showStatus() {
   const stale = showFreshness(feed);
@@ -24,47 +39,59 @@ function showStatus() {
 }
 
 function draw() {
-  const drawn = feed.data
-    ? view.draw(feed.data, place(), feed.answered)
-    : { content: !feed.failure && aside("Loading…") };
+  const module = view === "fleet" ? fleetView : others?.VIEWS[view];
+  const ready = feed.data && module;
+  if (!module) loadOthers();
+  else if (ready) setTimeout(loadOthers, 200);
+  const drawn = ready ? module.draw(feed.data, place(), feed.answered) : { content: !feed.failure && aside("Loading…") };
   title = drawn.title;
   update(content, drawn.content);
   drawHeatmap(...(drawn.heatmap ?? [[]]));
-  redrawTip();
+  others?.drawCharts(drawn.charts ?? []);
   showStatus();
+  if (ready && arrival) {
+    arrival();
+    arrival = null;
+  }
+  redrawTip();
 }
 
 function drawViews() {
   const to = linker();
-  const link = (target, values, label) =>
-    h("a", { href: to(values), "aria-current": view === target && "page" }, label);
-  update(views, link(fleetView, {}, "Fleet"), link(targetsView, { view: "targets" }, "Targets"));
+  function link([name, label]) {
+    const href = name === view ? here({}) : (lastUrlOf(name) ?? to({ view: name !== "fleet" && name }));
+    return h("a", { href, "data-resume": name, "aria-current": name === view && "page" }, label);
+  }
+  update(views, Object.entries(TABS).map(link));
 }
 
-function arrive({ byLink }) {
-  const now = place();
+const showMarkedCard = () => content.querySelector("#cards tr[aria-current]")?.scrollIntoView({ block: "nearest" });
+
+function arrive({ byLink, position }) {
   const wanted = request();
-  const next = VIEWS[wanted.view];
-  const moved = next !== view || now.host !== subject;
-  [view, subject] = [next, now.host];
-  if (search.value !== (now.q ?? "")) search.value = now.q ?? "";
-  search.placeholder = view === targetsView ? "Search label, address or error" : "Search host, pod, vendor or model";
+  const moved = wanted.subject !== subject;
+  ({ view, subject } = wanted);
+  document.body.dataset.view = view;
+  if (search.value !== (wanted.q ?? "")) search.value = wanted.q ?? "";
+  search.placeholder = PROMPTS[view] ?? PROMPTS.fleet;
+  if (position) arrival = () => restore(position, fillScreen);
+  else if (moved) arrival = showMarkedCard;
   feed.follow(wanted);
   drawViews();
-  draw();
   if (moved && byLink) {
     scrollTo(0, 0);
     if (document.activeElement !== search) main.focus({ preventScroll: true });
   }
+  draw();
 }
 
 search.addEventListener("input", () => {
   const q = search.value;
-  if (view === hostView) go(linker()({ q }));
-  else go(here({ q }), { replace: true });
+  if (view in PROMPTS) go(here({ q }), { replace: true });
+  else go(linker()({ q }));
 });
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === search || event.ctrlKey || event.metaKey) return;
+  if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   search.focus();
   search.select();
@@ -75,5 +102,6 @@ feed.onChange = draw;
 setInterval(showStatus, 1000);
 moveByKeys(heatmap, tilesOf);
 showTips(heatmap);
+copyOnClick(content);
 followLinks(arrive);
-arrive({ byLink: false });
+arrive({ position: history.state });

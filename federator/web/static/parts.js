@@ -1,26 +1,30 @@
 // Pieces that several views use.
 
 import { h } from "./dom.js";
-import { number } from "./format.js";
+import { clock, number } from "./format.js";
 import { here, numberIn } from "./place.js";
 
 // Each tone has a sign of its own, so that colour is never the only cue.
 const TONES = {
-  good: ["✓", "ok up closed"],
+  good: ["✓", "ok up"],
   bad: ["✕", "critical lost disabled down"],
-  warn: ["▲", "warning degraded opened"],
-  note: ["●", "info"],
+  warn: ["▲", "warning degraded"],
+  note: ["●", "info running"],
 };
 
-export function badge(word) {
+export function badge(word, text = word) {
   const found = Object.entries(TONES).find(([, [, members]]) => members.split(" ").includes(word));
   const [tone, [sign]] = found ?? ["plain", [word === "unknown" ? "?" : ""]];
-  return h("span", { class: `badge ${tone}` }, sign && h("span", { "aria-hidden": "true" }, sign), word);
+  return h("span", { class: `badge ${tone}` }, sign && h("span", { "aria-hidden": "true" }, sign), text);
 }
 
 export const quiet = (...children) => h("span", { class: "quiet" }, children);
 export const aside = (...children) => h("p", { class: "aside" }, children);
 export const absent = () => h("span", { class: "quiet", role: "img", "aria-label": "not reported" }, "–");
+
+export const moment = (time) => h("time", { datetime: new Date(time).toISOString() }, clock(time));
+export const link = (href, ...children) => h("a", { href }, children);
+export const commas = (items) => items.flatMap((each, n) => (n ? [", ", each] : [each]));
 
 export function section(key, title, ...children) {
   return h("section", { "data-key": key, id: key }, h("h2", {}, title), children);
@@ -64,9 +68,15 @@ export function shortened(name, usual, items, draw) {
 
 // Links of which one is in force. A choice is [value, label].
 export function choices(name, label, chosen, options) {
-  const link = ([value, text]) =>
+  const option = ([value, text]) =>
     h("a", { href: here({ [name]: value }), "aria-current": value === chosen && "true" }, text);
-  return h("nav", { class: "choices", "aria-label": label }, options.map(link));
+  return h("nav", { class: "choices", "aria-label": label }, options.map(option));
+}
+
+// Pairs of a name and its value. One with no value is left out.
+export function facts(pairs) {
+  const fact = ([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value));
+  return h("dl", { class: "panel facts" }, pairs.map(fact));
 }
 
 export function problems(texts = []) {

@@ -13,7 +13,12 @@ export const here = (changes) => href({ ...place(), ...changes });
 // Makes links to other views. They keep the settings that apply to all.
 export function linker() {
   const { show, refresh } = place();
-  return (values) => href({ ...values, show, refresh });
+  const to = (values) => href({ ...values, show, refresh });
+  to.host = ({ host, cluster }) => to({ host, cluster });
+  to.device = ({ host, cluster, card, device }, at) =>
+    to({ view: "device", host, cluster, ...(card ? { card } : { device }), at });
+  to.job = (job, run) => to({ view: "jobs", job, run });
+  return to;
 }
 
 export function numberIn(name, usual) {
@@ -21,21 +26,4 @@ export function numberIn(name, usual) {
   return Number.isFinite(value) && value >= 1 ? Math.floor(value) : usual;
 }
 
-let listener = () => {};
-
-export function go(url, { replace = false } = {}) {
-  if (new URL(url, location).href === location.href) return;
-  history[replace ? "replaceState" : "pushState"](null, "", url);
-  listener({ byLink: !replace });
-}
-
-export function followLinks(onChange) {
-  listener = onChange;
-  addEventListener("popstate", () => onChange({ byLink: false }));
-  document.addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='./']");
-    if (!link || event.button || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
-    event.preventDefault();
-    go(link.href);
-  });
-}
+export const isOn = (value = "") => !["", "0", "false", "no", "off"].includes(value.toLowerCase());

@@ -1,20 +1,61 @@
-// Which hosts and devices a query means. Every word must occur somewhere, in either case.
+// Which hosts, devices and findings a query means.
+//
+// Every word must match some name, in either case. A word that is a whole name matches only that name, so
+// `worker-1` does not find `worker-10`. Any other word matches the names that contain it.
 
-export const termsOf = (query = "") => query.toLowerCase().split(/\s+/).filter(Boolean);
+import { jobOf } from "./hosts.js";
 
-export function matches(terms, texts) {
-  const text = texts.join("\n").toLowerCase();
-  return terms.every((term) => text.includes(term));
+export const lowered = (names) => names.filter(Boolean).map((name) => String(name).toLowerCase());
+
+// `lists` are the lowered names of everything that can be found. Gives a test of one thing's names, or null.
+export function searchIn(query = "", lists) {
+  const whole = query.trim().toLowerCase();
+  if (!whole) return null;
+  const isName = (term) => lists.some((names) => names.includes(term));
+  const tests = (isName(whole) ? [whole] : whole.split(/\s+/)).map((term) =>
+    isName(term) ? (name) => name === term : (name) => name.includes(term),
+  );
+  return (names) => tests.every((test) => names.some(test));
 }
 
-// The host's devices that match, or null if nothing on it does.
-export function matchingDevices(terms, host) {
-  const own = [host.host, host.vendor, host.via];
-  if (!terms.length || matches(terms, own)) return new Set(host.devices);
-  // A lost device has no workload any more, but its finding remembers the one that it had.
-  const earlier = (device) => host.findings.flatMap((each) => (each.device === device.device && each.workloads) || []);
-  const found = host.devices.filter((device) =>
-    matches(terms, [...own, device.model, ...device.workloads.map((each) => each.name), ...earlier(device)]),
+const namesOfWorkload = (name) => [name, jobOf(name), name.split("/").at(-1)];
+
+// A card that is lost or unknown has no workload any more, but its last one is remembered, as are those a fault hit.
+function namesOfDevice(host, device) {
+  const workloads = [...device.workloads, ...device.last_workloads];
+  const hit = host.findings.flatMap((each) => (each.card && each.card === device.card ? each.workloads : []));
+  const named = [...workloads.map((each) => each.name), ...hit].flatMap(namesOfWorkload);
+  return [...host.names, ...lowered([device.model, ...named, ...workloads.flatMap((each) => [each.hpc_job, each.user])])];
+}
+
+// Each entry is {host, matching, findings}. `cards` are those that federator has found by serial or UUID.
+export function searchFleet(query, hosts, cards = []) {
+  if (!query?.trim()) return hosts.map((host) => ({ host, matching: new Set(host.devices), findings: host.findings }));
+  for (const host of hosts.filter((each) => !each.names)) {
+    host.names = lowered([host.host, host.cluster, host.vendor, host.via]);
+    for (const device of host.devices) device.names = namesOfDevice(host, device);
+  }
+  const lists = hosts.flatMap((host) => [host.names, ...host.devices.map((device) => device.names)]);
+  const matches = searchIn(query, lists);
+  return hosts.flatMap((host) => {
+    if (matches(host.names)) return { host, matching: new Set(host.devices), findings: host.findings };
+    const own = devicesAmong(host, cards);
+    const found = host.devices.filter((device) => matches(device.names) || own.includes(device));
+    return found.length ? entryOf(host, found) : [];
+  });
+}
+
+// A healthy host's devices come without their `card`, and there the index is enough.
+export function devicesAmong(host, cards) {
+  const own = cards.filter(
+    (each) => each.host === host.host && each.state !== "removed" && (each.cluster ?? host.cluster) === host.cluster,
   );
-  return found.length ? new Set(found) : null;
+  const isListed = (device) => own.some((each) => (device.card ? each.card === device.card : each.device === device.device));
+  return own.length ? host.devices.filter(isListed) : [];
+}
+
+// A finding about the whole host, such as a dead exporter, concerns each of its devices.
+export function entryOf(host, devices) {
+  const concerns = ({ card, device }) => (card ? devices.some((each) => each.card === card) : !device);
+  return { host, matching: new Set(devices), findings: host.findings.filter(concerns) };
 }

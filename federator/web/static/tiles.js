@@ -3,6 +3,8 @@
 import { h } from "./dom.js";
 import { joined } from "./format.js";
 import { workloadsOf } from "./hosts.js";
+import { choices } from "./parts.js";
+import { LAYERS } from "./requests.js";
 
 const SIGNS = { lost: "✕", unknown: "?", disabled: "⊘", degraded: "!", absent: "–" };
 
@@ -12,7 +14,8 @@ export function lookOf(device, layer) {
   const { state } = device;
   const name = `device ${device.device}`;
   if (state === "lost" || state === "unknown" || (!layer.name && state !== "ok")) {
-    return { classes: `tile ${state}`, sign: SIGNS[state] ?? "?", label: joined(name, state, device.model) };
+    const before = device.last_workloads.map((each) => `last ran ${each.name}`);
+    return { classes: `tile ${state}`, sign: SIGNS[state] ?? "?", label: joined(name, state, device.model, ...before) };
   }
   const {
     level,
@@ -24,9 +27,25 @@ export function lookOf(device, layer) {
     classes: `tile ${level}${state === "ok" ? "" : " flagged"}${text.length > 3 ? " long" : ""}`,
     text,
     sign,
-    label: joined(name, state, layer.name ? `${layer.label} ${detail}` : detail, device.model, ...workloadsOf(device)),
+    label: joined(
+      name,
+      state,
+      layer.name ? `${layer.label} ${detail}` : detail,
+      level === "outlier" && "unusually high",
+      device.model,
+      ...workloadsOf(device),
+    ),
   };
 }
+
+// The choice that is marked is the one drawn. After a switch, the new readings may be late or never come.
+export const layerChoices = (layer) =>
+  choices(
+    "show",
+    "Colour by",
+    layer.name,
+    [...LAYERS].map(([name, { label }]) => [name, label]),
+  );
 
 export function legend(layer, dense) {
   const marks = layer.name

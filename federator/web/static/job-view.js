@@ -1,0 +1,73 @@
+// One job: whether hardware is to blame, its findings, its idle time, and its cards as one heatmap.
+
+import { h } from "./dom.js";
+import { eventTable } from "./event-table.js";
+import { findings } from "./findings.js";
+import { count, gibibytes, joined, percent } from "./format.js";
+import { isDense } from "./heatmap.js";
+import { hostsOf } from "./hosts.js";
+import { devicesOf, deviceTime, idleTime, jobTable, lasted, stateOf } from "./job-parts.js";
+import { layerFor } from "./layers.js";
+import { aside, facts, moment, problems, quiet, section } from "./parts.js";
+import { rankings } from "./rankings.js";
+import { layerChoices, legend } from "./tiles.js";
+
+function about(job, now) {
+  const { usage } = job;
+  return facts([
+    ["User", job.user],
+    ["Account", job.account],
+    ["Namespace", job.namespace],
+    ["Owner", job.owner],
+    ["Started", moment(job.start)],
+    job.end ? ["Ended", [moment(job.end), quiet(` after ${lasted(job, now)}`)]] : ["Running for", lasted(job, now)],
+    ["Held", deviceTime(usage.allocated_seconds)],
+    ["Idle", idleTime(usage)],
+    ["Not seen", usage.unseen_seconds >= 60 && deviceTime(usage.unseen_seconds)],
+    ["Mean utilisation", usage.mean_utilization != null && percent(usage.mean_utilization)],
+    ["Peak memory", usage.peak_memory_bytes != null && gibibytes(usage.peak_memory_bytes)],
+    ["Energy", usage.energy_joules != null && `${(usage.energy_joules / 3.6e6).toFixed(2)} kWh`],
+  ]);
+}
+
+// A name may have had several runs. Unless `run` picks one, it is the latest.
+export function draw([reply, heatmap, history], { job: name, run }, answered) {
+  const runs = (reply.jobs ?? []).toSorted((a, b) => Date.parse(b.start) - Date.parse(a.start));
+  const job = runs.find((each) => each.key === run) ?? runs[0];
+  const title = `Job ${job?.id ?? name}`;
+  const events = history.events?.length > 0 && section("events", "Events", eventTable(history));
+  const heading = (...more) => h("div", { class: "heading", "data-key": "heading" }, h("h1", {}, title), more);
+  if (!job) {
+    const why = reply.refused ?? "federator has no record of a job of this name.";
+    return { title, content: [heading(), h("p", { class: "notice" }, why), events] };
+  }
+  const hosts = hostsOf(heatmap);
+  const layer = layerFor(answered.show, hosts);
+  const byName = Map.groupBy(hosts, (host) => host.host);
+  const entries = devicesOf(job, byName).map(({ host, devices }) => ({ host, matching: new Set(devices) }));
+  const hit = job.findings.map((each) => ({ cluster: job.cluster, ...each }));
+  const grave = hit.some((each) => each.severity === "critical");
+  const size = `${job.devices.length} on ${count(job.hosts.length, "host")}`;
+  const others = runs.filter((each) => each !== job);
+  const content = [
+    heading(stateOf(job), job.name !== job.id && aside(job.name)),
+    h(
+      "div",
+      { id: "verdict", class: `panel verdict ${grave ? "bad" : "plain"}`, "data-key": "verdict" },
+      h("p", {}, job.verdict),
+      job.unseen.map((text) => aside(text)),
+    ),
+    problems(reply.problems),
+    findings(hit, reply.time, { none: "None on its devices.", ended: "Ended findings" }),
+    section("usage", "Use", about(job, reply.time)),
+    events,
+    others.length > 0 && section("runs", "Other runs of this name", jobTable(others, reply.time)),
+    section(
+      "devices",
+      ["Its devices ", quiet(joined(size, job.end && "as they are now, after the job"))],
+      h("div", { class: "controls" }, layerChoices(layer)),
+      entries.length ? [rankings(entries, layer), legend(layer, isDense(entries))] : aside("None is in the fleet now."),
+    ),
+  ];
+  return { title, content, heatmap: [entries, layer] };
+}

@@ -1,0 +1,11 @@
+// Everything that the first drawing of the fleet does not need.
+
+import * as device from "./device-view.js";
+import * as events from "./events-view.js";
+import * as host from "./host-view.js";
+import * as job from "./job-view.js";
+import * as jobs from "./jobs-view.js";
+import * as targets from "./targets-view.js";
+
+export { drawCharts } from "./plot.js";
+export const VIEWS = { device, events, host, job, jobs, targets };

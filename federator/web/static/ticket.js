@@ -1,0 +1,62 @@
+// The text of a repair ticket for one card.
+
+import { actionMeaning, actionName, gravest } from "./actions.js";
+import { highest, READINGS } from "./charts.js";
+import { newestFirst, sentenceOf } from "./event-table.js";
+import { timesOf } from "./findings.js";
+import { clock, findingName, hostName, joined, number } from "./format.js";
+
+const EVENTS_LISTED = 20;
+const NOT_SENT = "not sent by the exporter";
+
+// Outside text must not start a line of its own, or carry control characters into a terminal.
+const oneLine = (text) => text.replace(/[\0-\x1f\x7f-\x9f]/g, " ");
+const block = (title, lines) => (lines.length ? ["", `${title}:`, ...lines.map((line) => `- ${line}`)] : []);
+
+function peaks(chart) {
+  return ["temperature", "power"].flatMap((reading) => {
+    const [peak, { label, format }] = [highest([{ chart }], reading), READINGS[reading]];
+    return peak ? `${label} reached ${format(peak.value)} in the minute from ${clock(peak.time * 1000)}` : [];
+  });
+}
+
+export function ticketText({ host, device, open, events, chart, now, url }) {
+  const action = gravest(open.map((each) => each.action));
+  const { ecc_uncorrectable: fatal, ecc_correctable: mended } = device.readings;
+  const facts = [
+    ["Host", hostName(host)],
+    ["Device", joined(device.device, host.vendor, device.model)],
+    ["Serial number", device.serial || NOT_SENT],
+    ["Bus address", device.bus_id || NOT_SENT],
+    ["UUID", device.uuid],
+    ["Driver", device.driver],
+    ["State", `${device.state} at ${clock(now)}`],
+    ["ECC errors", joined(fatal != null && `${number(fatal)} uncorrectable`, mended != null && `${number(mended)} correctable`)],
+    ["Action", action && `${actionName(action)}. ${actionMeaning(action)}`],
+  ];
+  const finding = (each) =>
+    joined(
+      `${each.severity} ${findingName(each.finding)}: ${each.evidence}`,
+      timesOf(each),
+      each.workloads.length > 0 && `hit ${each.workloads.join(", ")}`,
+    );
+  const event = (each) =>
+    joined(
+      clock(each.time),
+      each.host !== host.host && `on ${each.host}`,
+      `${each.event} ${findingName(each.finding ?? "")}`.trim(),
+      sentenceOf(each),
+      each.workload && `hit ${each.workload}`,
+    );
+  const lines = [
+    `${hostName(host)} device ${device.device}: ${open[0]?.summary || "no open finding"}`,
+    "",
+    ...facts.filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`),
+    ...block("Open findings", open.map(finding)),
+    ...block("Readings", chart ? peaks(chart) : []),
+    ...block("Latest events", newestFirst(events).slice(0, EVENTS_LISTED).map(event)),
+    "",
+    url,
+  ];
+  return lines.map(oneLine).join("\n");
+}
