@@ -9,7 +9,8 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import Browser, expect
 
-from tests.support.page import PATIENCE_MS, Tab, Watched, new_tab, watched_fleet
+from federator.system.clock import Clock
+from tests.support.page import PATIENCE_MS, Stage, Tab, Watched, new_tab, watched_fleet
 from tools import browser
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -34,6 +35,14 @@ async def stack() -> AsyncIterator[AsyncExitStack]:
 @pytest_asyncio.fixture(loop_scope="module")
 async def fleet(stack: AsyncExitStack, tmp_path: Path) -> Watched:
     return await stack.enter_async_context(watched_fleet(tmp_path))
+
+
+@pytest.fixture
+def stage(stack: AsyncExitStack, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Stage:
+    stage = Stage(stack, tmp_path)
+    monkeypatch.setattr(Clock, "now", lambda _: stage.now())
+    monkeypatch.setattr(Clock, "wall", lambda _, moment: moment)
+    return stage
 
 
 @pytest_asyncio.fixture(loop_scope="module")

@@ -35,7 +35,16 @@ async def test_markup_stays_text_in_every_view(federator: Start, exporter: Serve
     await tab("#heatmap .tile").first.hover()
     await expect(tab("#tip")).to_contain_text(MARKUP)
     await tab("#heatmap .tile").first.click()
-    for part in ("h1", "#cards", "#pods"):
+    for part in ("h1", "#identity", "#pods", "#ticket"):
+        await expect(tab(part)).to_contain_text(MARKUP)
+    await tab("h1 a").click()
+    for part in ("#cards", "#pods", "#events"):
+        await expect(tab(part)).to_contain_text(MARKUP)
+    await tab("#pods a").click()
+    await expect(tab("h1")).to_have_text(f"Job {MARKUP}")
+    for view, part in (("Jobs", "#jobs"), ("Events", "#events")):
+        await tab.choice(view).click()
+        await expect(tab("h1")).to_have_text(view)
         await expect(tab(part)).to_contain_text(MARKUP)
     await tab.choice("Targets").click()
     await expect(tab("#active details pre")).to_have_text(MARKUP)

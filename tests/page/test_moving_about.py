@@ -35,12 +35,13 @@ async def test_search_finds_host_pod_vendor_and_model_and_outlasts_a_reload(flee
     await expect(tab(".host .name")).to_have_text(["mlu-02"])
 
 
-async def test_the_keyboard_reaches_a_host_and_a_refresh_keeps_the_focus(fleet: Watched, tab: Tab) -> None:
+async def test_the_keyboard_reaches_a_device_and_a_refresh_keeps_the_focus(fleet: Watched, tab: Tab) -> None:
     await tab.open(fleet.address)
     keys = tab.page.keyboard
     await keys.press("/")
     await keys.type("gpu")
     await expect(tab("#search")).to_have_value("gpu")
+    await expect(tab(".host")).to_have_count(2)
     await tab.choice("In trouble").focus()
     for key in ("Tab", "End", "ArrowLeft"):
         await keys.press(key)
@@ -50,8 +51,7 @@ async def test_the_keyboard_reaches_a_host_and_a_refresh_keeps_the_focus(fleet: 
     await tab.refresh()
     await expect(tab("#tip")).to_contain_text("gpu-02 · device 6 · lost")
     await keys.press("Enter")
-    await expect(tab("h1")).to_have_text("gpu-02")
-    assert tab.page.url == f"http://{fleet.address}/?host=gpu-02&device=6"
+    await expect(tab("h1")).to_have_text("gpu-02 · device 6")
 
 
 async def test_it_works_under_a_prefix(fleet: Watched, tab: Tab, exporter: Callable[..., Awaitable[Exporter]]) -> None:
@@ -65,6 +65,8 @@ async def test_it_works_under_a_prefix(fleet: Watched, tab: Tab, exporter: Calla
     await tab.open(base)
     await tab.choice("mlu-02").click()
     await expect(tab("#cards tbody tr")).to_have_count(8)
+    await expect(tab("#charts canvas").first).to_be_visible()
+    await expect(tab("#maintenance pre")).to_contain_text(f"--url http://{base}")
     await tab.choice("Its targets").click()
     await expect(tab("#active tbody tr")).to_have_count(1)
     links = await tab("a").evaluate_all("all => all.map(a => a.href)")

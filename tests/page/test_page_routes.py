@@ -16,6 +16,10 @@ async def test_the_page_has_a_strict_policy_and_is_revalidated(federator: Start)
     assert await running.status("/", headers={"If-None-Match": tag}) == 304
     assert await running.status("/static/main.js", headers={"If-None-Match": tag}) == 200
     assert await running.status("/static/page.py") == 404
+    assert "MIT License" in await running.text("/static/uplot/LICENSE")
+    index = await running.text("/")
+    assert "static/heatmap.js" in index
+    assert "static/plot.js" not in index
 
 
 async def test_the_heatmap_agrees_with_the_fleet_route(fleet: Watched) -> None:
@@ -32,7 +36,7 @@ async def test_the_heatmap_agrees_with_the_fleet_route(fleet: Watched) -> None:
         for ours, theirs in zip(host["devices"], full[name]["devices"], strict=True):
             readings = {key: value for key, value in theirs["readings"].items() if key in wanted}
             assert ours.get("readings", {}) == pytest.approx(readings)
-            assert ours.get("workloads", []) == [{"name": each["name"]} for each in theirs["workloads"]]
+            assert [each["name"] for each in ours["workloads"]] == [each["name"] for each in theirs["workloads"]]
             assert (ours["state"], ours.get("free", False)) == (theirs["state"], theirs["free"])
 
 

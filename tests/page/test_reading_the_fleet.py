@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.support.page import Tab, Watched
+from tests.support.page import PHONE, Tab, Watched
 from tests.support.service import one_job, running
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -25,14 +25,16 @@ async def test_a_lost_card_is_found_and_followed_to_its_host(fleet: Watched, tab
     await expect(tab.page).to_have_title("39 of 40 · 2 findings · federator")
 
     await tab.tiles("gpu-02").nth(3).click()
-    await expect(tab("h1")).to_have_text("gpu-02")
-    await expect(tab("#cards tr[aria-current]")).to_contain_text(re.compile("^3.lost.*GPU-"))
-    await expect(tab("#findings")).to_contain_text("reseat or replace the card")
-    await expect(tab("#pods tbody td")).to_have_text(["research/train-0-gpu-02", "trainer", "0, 1, 2, 4, 5, 6, 7"])
-    await expect(tab("#events tbody tr").first).to_contain_text(re.compile("opened.*device lost · device 3"))
+    await expect(tab(".heading")).to_contain_text("gpu-02 · device 3✕lost")
+    await expect(tab("#findings")).to_contain_text(re.compile("reseat or replace the card.*Reboot the host"))
+    await tab.choice("gpu-02").click()
+    devices = "0, 1, 2, 3 (lost), 4, 5, 6, 7"
+    await expect(tab("#pods tbody td")).to_have_text(["research/train-0-gpu-02", "trainer", devices])
+    await expect(tab("#events tbody tr").first).to_contain_text(re.compile("opened.*device lost.*device 3"))
 
     await fleet.suffer("device_lost/gpu-02/3", on=False)
-    await tab.page.go_back()
+    await tab.choice("Fleet").click()
+    await tab.refresh()
     await expect(tab("#headline.good")).to_contain_text("40 of 40 devices seen")
     assert all(url.startswith(f"http://{fleet.address}/") for url in tab.requests)
 
@@ -72,8 +74,9 @@ async def test_each_layer_shows_its_reading_and_tells_zero_from_not_reported(fle
 
 async def test_every_view_fits_a_phone_and_follows_the_colour_scheme(fleet: Watched, tab: Tab) -> None:
     await fleet.suffer("device_lost/gpu-02/3", "exporter_down/mlu-01")
-    await tab.page.set_viewport_size({"width": 360, "height": 740})
-    for query in ("", "host=gpu-02", "view=targets"):
+    await tab.page.set_viewport_size(PHONE)
+    others = "view=jobs", "view=jobs&job=research/train-0-gpu-02", "view=targets"
+    for query in ("show=power", "host=gpu-02", "view=device&host=gpu-02&device=3", "view=events", *others):
         await tab.open(fleet.address, query)
         too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.tagName)"
         assert await tab("html, .panel").evaluate_all(too_wide) == []
@@ -90,7 +93,10 @@ async def test_hosts_behind_another_federator_are_shown(fleet: Watched, tab: Tab
         await tab.open(upper.address, "show=ecc")
         await expect(tab("#seen")).to_contain_text("39 of 40")
         await expect(tab.tiles("gpu-02")).to_have_text(list("000✕0000"))
-        await tab("#findings").get_by_role("link").click()
+        await expect(tab("#findings li")).not_to_contain_text("days")  # its start is not known here
+        await tab.choice("gpu-02 · device 3").click()
+        await expect(tab(".heading")).to_contain_text("gpu-02 · device 3✕lost")
+        await tab.choice("gpu-02").click()
         await expect(tab(".heading")).to_contain_text(f"via {fleet.address}")
-        await expect(tab("#cards tr[aria-current]")).to_contain_text("lost")
+        await expect(tab("#charts figcaption").first).to_contain_text(re.compile(r"highest \d+ °C"))
         await tab.page.close()

@@ -1,19 +1,24 @@
 """The fleet page in a browser tab, and a simulated fleet behind it."""
 
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import orjson
+from aiohttp import web
 from playwright.async_api import Browser, Locator, Page
 
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.server import Lab
 from federator.system.listening import Endpoint
-from tests.support import service
+from tests.support import exporters, service
 
 PATIENCE_MS = 20_000
+PHONE = {"width": 360, "height": 740}
+ZONE = "Asia/Kolkata"  # not the service's, and not a whole number of hours from UTC
 
 
 class Tab:
@@ -32,7 +37,7 @@ class Tab:
     async def open(self, address: str, query: str = "") -> None:
         """Returns once data is on show."""
         await self.page.goto(f"http://{address}/?{query}")
-        await self("#age:not(:empty)").wait_for()
+        await self("#content :is(h1, .notice)").first.wait_for()
 
     async def refresh(self) -> None:
         """As on coming back to the tab."""
@@ -44,6 +49,13 @@ class Tab:
     def choice(self, name: str) -> Locator:
         return self.page.get_by_role("link", name=name, exact=True)
 
+    async def copy(self, button: Locator) -> str:
+        """What pressing the button puts on the clipboard."""
+        await self.page.context.grant_permissions(["clipboard-read"])
+        await button.click()
+        await self("#toast").get_by_text("Copied").wait_for()
+        return await self.page.evaluate("navigator.clipboard.readText()")
+
     def forgive_failed_requests(self) -> None:
         self.errors[:] = [each for each in self.errors if not each.startswith("Failed to load resource")]
 
@@ -51,7 +63,7 @@ class Tab:
 @asynccontextmanager
 async def new_tab(browser: Browser) -> AsyncIterator[Tab]:
     """Anything that the console complains of fails the test."""
-    async with await browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+    async with await browser.new_context(viewport={"width": 1280, "height": 800}, timezone_id=ZONE) as context:
         tab = Tab(await context.new_page())
         yield tab
         assert tab.errors == []
@@ -88,6 +100,62 @@ async def watched_fleet(directory: Path) -> AsyncIterator[Watched]:
             watched = Watched(lab, federator)
             await watched.read_again()
             yield watched
+
+
+def card(letter: str, index: int, *, labels: str = "", **fields: float) -> str:
+    """One GPU's lines on a DCGM page. `POWER_USAGE=300` is DCGM_FI_DEV_POWER_USAGE."""
+    own = ",".join(filter(None, (f'gpu="{index}",UUID="GPU-1{letter}",modelName="H100"', labels)))
+    usual = {"GPU_TEMP": 50, "XID_ERRORS": 0}
+    return "".join(f"DCGM_FI_DEV_{name}{{{own}}} {value}\n" for name, value in (usual | fields).items())
+
+
+def pod(name: str) -> str:
+    return f'namespace="ml",pod="{name}"'
+
+
+class Stage:
+    """The service on pages that the test writes, and on a clock that the test can put forward."""
+
+    def __init__(self, stack: AsyncExitStack, directory: Path) -> None:
+        self.pages: dict[str, str | None] = {}  # by host; None fails
+        self._stack, self._directory = stack, directory
+        self._ahead = 0.0
+
+    async def start(self, pages: dict[str, str | None], *groups: dict, **fleet: object) -> None:
+        """A host may be written `name@cluster`. `groups` are more targets, and `fleet` is that section's keys."""
+
+        async def serve(request: web.BaseRequest) -> web.Response:
+            page = self.pages[request.query["host"]]
+            return web.Response(status=500) if page is None else web.Response(text=page)
+
+        def group(host: str) -> dict:
+            name, _, cluster = host.partition("@")
+            return {"targets": [address], "labels": {"host": name, "cluster": cluster, "__param_host": host}}
+
+        self.pages = pages
+        fleet["findings"] = {"exporter_frozen": {"enabled": False}, **fleet.get("findings", {})}  # pages stand still
+        address = (await self._stack.enter_async_context(exporters.serving(serve))).address
+        listed = orjson.dumps([*map(group, pages), *groups]).decode()
+        self._config = f"{service.one_job(static_configs=listed)}influx:\nfleet: {orjson.dumps(fleet).decode()}\n"
+        self._running = await self._stack.enter_async_context(AsyncExitStack())
+        await self.restart()
+
+    async def restart(self) -> None:
+        await self._running.aclose()
+        self.federator = await self._running.enter_async_context(service.running(self._directory, self._config))
+        self.address = self.federator.address
+
+    def now(self) -> float:
+        return time.time() + self._ahead
+
+    async def show(self, **pages: str | None) -> None:
+        self.pages.update(pages)
+        await self.federator.scrape_again()
+
+    async def wait(self, seconds: float) -> None:
+        """The pages are read again afterwards."""
+        self._ahead += seconds
+        await self.show()
 
 
 Start = Callable[..., Awaitable[service.Running]]

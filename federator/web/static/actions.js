@@ -26,7 +26,11 @@ export function statuses({ maintenance: planned, out_of_service: out }) {
   return [
     planned && [
       "maintenance",
-      joined(planned.reason, planned.author && `by ${planned.author}`, planned.until ? `until ${clock(planned.until)}` : "until it is ended"),
+      joined(
+        planned.reason,
+        planned.author && `by ${planned.author}`,
+        planned.until ? `until ${clock(planned.until)}` : "until it is ended",
+      ),
     ],
     out && [
       out.dry_run ? `would be ${word}` : word,

@@ -3,13 +3,13 @@
 import { statuses } from "./actions.js";
 import { h, setAttribute, setText } from "./dom.js";
 import { count, hostName, joined, watts } from "./format.js";
-import { neverSeen, placeOf, toneOf } from "./hosts.js";
+import { isUnheard, neverSeen, placeOf, toneOf } from "./hosts.js";
 import { lookOf, NEVER_SEEN } from "./tiles.js";
 
 function noteOn(host, layer, dense) {
   const short = host.present !== host.expected && `${host.present} of ${host.expected}`;
   const status = statuses(host)[0]?.[0];
-  if (!host.vendor && !host.devices.length) return joined(status, "no answer");
+  if (isUnheard(host)) return joined(status, "no answer");
   if (short || status || dense) return joined(status, short);
   if (layer.name === "power" && host.chassis.chassis_power != null)
     return `chassis ${watts(host.chassis.chassis_power)}`;

@@ -16,7 +16,8 @@ export const READINGS = {
 const COLOURS = 8;
 const MARKS_LISTED = 12;
 
-export const OFF = "The history is turned off. To keep the last hour, remove `history: false` from the config's `fleet`.";
+export const OFF =
+  "The history is turned off. To keep the last hour, remove `history: false` from the config's `fleet`.";
 
 // Each line is {name, chart}. Gives {value, name, time}, or null if no line has the reading.
 export function highest(lines, reading) {
@@ -34,7 +35,7 @@ function marksOf(lines, events) {
   const changes = new Map();
   for (const { name, chart } of lines) {
     for (const { time, workloads } of chart.jobs) {
-      const text = workloads.length ? `${workloads.join(", ")} began` : "the job left";
+      const text = workloads.length ? `${workloads.join(", ")} appeared` : "the job left";
       const key = `${Math.round(time)} ${text}`;
       changes.set(key, { time, text, tone: "plain", names: [...(changes.get(key)?.names ?? []), name] });
     }

@@ -52,7 +52,7 @@ function jobs(device, chart, events) {
   const add = (names, ...how) => names.forEach((name) => found.has(name) || found.set(name, how));
   add(workloadsOf(device), "holds it now");
   add(workloadsOf({ workloads: device.last_workloads }), "held it when it was last seen");
-  for (const { time, workloads } of chart?.jobs.toReversed() ?? []) add(workloads, "began ", moment(time * 1000));
+  for (const { time, workloads } of chart?.jobs.toReversed() ?? []) add(workloads, "appeared at ", moment(time * 1000));
   for (const { time, workload, event } of newestFirst(events)) {
     if (workload && event === "opened") add(workload.split(", "), "was hit by a fault at ", moment(time));
   }
@@ -117,8 +117,12 @@ export function draw([reply, recent, history, kept], at) {
       section("readings", "Readings now", readingsNow(device)),
     ),
     jobs(device, live, events),
+    section(
+      "events",
+      ["History ", quiet("on every host that this card has been in")],
+      eventTable({ ...history, events }),
+    ),
     links([{ links: host.links.filter((each) => each.device === device.device && device.state !== "lost") }]),
-    section("events", ["History ", quiet("on every host that this card has been in")], eventTable({ ...history, events })),
     section("ticket", "Ticket text", h("pre", { class: "panel" }, ticket)),
     device.state !== "removed" && maintenance(host, open),
   ];

@@ -46,7 +46,10 @@ function offenderTable(cards) {
     key,
     cells: [
       [
-        link(last.card ? to.device(last) : to.host(last), joined(hostName(last), last.device && `device ${last.device}`)),
+        link(
+          last.card ? to.device(last) : to.host(last),
+          joined(hostName(last), last.device && `device ${last.device}`),
+        ),
         last.serial && aside(`serial ${last.serial}`),
       ],
       [h("b", {}, number(findings.size)), " ", quiet([...new Set(findings.values())].map(findingName).join(", "))],
@@ -65,7 +68,12 @@ export function draw([listed, opened, verdicts], { host, job, finding, event, si
     { class: "filters", "data-key": "filters", role: "search" },
     field("since", "From", since, "such as 2h or 7d"),
     field("until", "Until", until, "now"),
-    menu("finding", "Finding", finding, seen.map((each) => each.finding)),
+    menu(
+      "finding",
+      "Finding",
+      finding,
+      seen.map((each) => each.finding),
+    ),
     menu("event", "Event", event, [...EVENTS, ...seen.map((each) => each.event)]),
     field("host", "Host", host, "any"),
     field("job", "Job", job, "any"),
@@ -76,12 +84,11 @@ export function draw([listed, opened, verdicts], { host, job, finding, event, si
   const scope = opened.next == null ? "in this time" : `among the latest ${number(EVENTS_RANKED)}`;
   const content = [
     head,
-    cards.length > 0 &&
-      section(
-        "offenders",
-        ["Repeat offenders ", quiet(`cards with several findings ${scope}`)],
-        shortened("offenders", 5, cards, offenderTable),
-      ),
+    section(
+      "offenders",
+      ["Repeat offenders ", quiet(`cards with several findings ${scope}`)],
+      cards.length ? shortened("offenders", 5, cards, offenderTable) : aside("None."),
+    ),
     section("events", "Newest first", eventTable(listed, "No event matches.")),
   ];
   return { title: "Events", content };

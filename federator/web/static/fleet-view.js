@@ -44,16 +44,29 @@ function summary(hosts, totals, { down }) {
 function outOfUse(entries) {
   const to = linker();
   const rows = entries.flatMap(({ host }) =>
-    statuses(host).map(([word, details]) => ({ cells: [link(to.host(host), hostName(host)), statusTag(word), details] })),
+    statuses(host).map(([word, details]) => ({
+      cells: [link(to.host(host), hostName(host)), statusTag(word), details],
+    })),
   );
   const draw = (some) => table(["Host", "Status", "Why, and until when"], some);
   return rows.length > 0 && section("withdrawn", ["Out of use ", quiet(rows.length)], shortened("out", 3, rows, draw));
 }
 
+// Devices that give no reading must not pass for healthy ones.
+function noFindings(query, found) {
+  const unknown = found.flatMap((entry) => [...entry.matching].filter((device) => device.state === "unknown")).length;
+  if (unknown)
+    return `${count(unknown, "device")} ${unknown === 1 ? "is" : "are"} unknown, with no open finding so far.`;
+  return query ? "No open findings on the devices that match." : "No open findings.";
+}
+
 function whyNone(q, found, { pending, elsewhere }) {
   if (!q) return "No host is in trouble.";
   if (found.length) {
-    const which = found.length === 1 ? `${hostName(found[0].host)} matches, and is` : `${number(found.length)} hosts match, and are`;
+    const which =
+      found.length === 1
+        ? `${hostName(found[0].host)} matches, and is`
+        : `${number(found.length)} hosts match, and are`;
     return [`${which} not in trouble. `, link(here({ trouble: "" }), "Show all that match")];
   }
   if (pending) return "Searching…";
@@ -89,7 +102,7 @@ export function draw([reply, peaks, ...searched], { q = "", trouble }, answered)
         findings(
           found.flatMap((entry) => entry.findings),
           reply.time,
-          { none: query ? "No open findings on the devices that match." : undefined },
+          { none: noFindings(query, found) },
         ),
       outOfUse(entries),
       section(

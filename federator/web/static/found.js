@@ -27,7 +27,8 @@ export function foundElsewhere(q, [{ cards }, called, listed]) {
   const all = jobs.length > JOBS_SHOWN && quiet(link(to({ view: "jobs", q }), "See all"));
   const sections = [
     cards.length > 0 && section("found-cards", "Cards", cardTable(cards, to)),
-    jobs.length > 0 && section("found-jobs", ["Jobs ", all], jobTable(jobs.slice(0, JOBS_SHOWN), listed.time ?? called.time)),
+    jobs.length > 0 &&
+      section("found-jobs", ["Jobs ", all], jobTable(jobs.slice(0, JOBS_SHOWN), listed.time ?? called.time)),
   ];
   return sections.some(Boolean) ? sections : null;
 }

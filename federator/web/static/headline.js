@@ -11,6 +11,7 @@ const COUNTS = [
   ["disabled", "disabled", "bad"],
   ["degraded", "degraded", "warn"],
   ["unknown", "unknown", "warn"],
+  ["unheard", "never answered", "warn"],
   ["free", "free", ""],
 ];
 
@@ -18,7 +19,8 @@ export const figure = (value, label, tone = "") => h("li", { class: tone }, h("b
 
 export function headline(tag, totals, ...moreFigures) {
   const { seen, expected } = totals;
-  const tone = seen !== expected || totals.critical || totals.disabled ? "bad" : totals.warning ? "warn" : "good";
+  const bad = seen !== expected || totals.critical || totals.disabled;
+  const tone = bad ? "bad" : totals.warning || totals.unheard ? "warn" : "good";
   const figures = COUNTS.filter(([name]) => totals[name] || name === "free");
   return h(
     "div",

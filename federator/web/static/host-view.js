@@ -8,7 +8,7 @@ import { copyable } from "./copying.js";
 import { h } from "./dom.js";
 import { eventTable } from "./event-table.js";
 import { findings, worstFirst } from "./findings.js";
-import { count, findingName, hostName, joined, words } from "./format.js";
+import { count, findingName, hostName, joined } from "./format.js";
 import { headline } from "./headline.js";
 import { devices, pods } from "./host-devices.js";
 import { links } from "./host-links.js";
@@ -23,16 +23,15 @@ function about(host) {
 }
 
 function blind(checks = []) {
-  const item = ({ check, devices: many, remedy }) =>
+  const item = ({ check, link: kind, devices: many, remedy }) =>
     h(
       "li",
       {},
-      h("b", {}, words(check)),
-      ` on ${count(many, "device")}: ${remedy || "the exporter has no such reading"}`,
+      h("b", {}, findingName(check)),
+      `${kind && ` (${kind})`} on ${count(many, "device")}: ${remedy || "the exporter has no such reading"}`,
     );
-  return (
-    checks.length > 0 && section("blind", "Checks that cannot run", h("ul", { class: "remarks" }, checks.map(item)))
-  );
+  const list = h("details", {}, h("summary", {}, "Which, and why"), h("ul", { class: "remarks" }, checks.map(item)));
+  return checks.length > 0 && section("blind", `${count(checks.length, "check")} cannot run`, list);
 }
 
 export function maintenance(host, open) {
@@ -51,7 +50,9 @@ function whyUnknown(name, { data }) {
   const why = ({ health, scrapePool, scrapeUrl, lastError }) => {
     const target = `Its target ${scrapeUrl ? `${scrapeUrl} ` : ""}of job ${scrapePool}`;
     if (health === "down") return `${target} is down: ${lastError}`;
-    return health === "up" ? `${target} is up, and shows no accelerator under this name.` : `${target} has not been tried yet.`;
+    return health === "up"
+      ? `${target} is up, and shows no accelerator under this name.`
+      : `${target} has not been tried yet.`;
   };
   const gone = "No target has this host name. The host may have been retired or forgotten.";
   return ["federator knows no devices on a host of this name.", ...(own.length ? own.map(why) : [gone])].join("\n");
@@ -78,14 +79,16 @@ export function draw([reply, history, recent, targets], at) {
   );
   const own = history.events.filter((each) => !at.cluster || each.host !== at.host || each.cluster === at.cluster);
   const events = section("events", "Events", eventTable({ ...history, events: own }));
-  if (!hosts.length) return { title, content: [heading, h("p", { class: "notice" }, whyUnknown(at.host, targets)), events] };
+  if (!hosts.length)
+    return { title, content: [heading, h("p", { class: "notice" }, whyUnknown(at.host, targets)), events] };
   const clusters = [...new Set(hosts.map((host) => host.cluster))];
   const apart = commas(clusters.filter(Boolean).map((cluster) => link(to.host({ ...at, cluster }), cluster)));
   const chosen = chosenDevice(hosts, at)?.device;
   const hour = lastHour(hosts, recent, own);
   const content = [
     heading,
-    clusters.length > 1 && h("p", { class: "notice" }, "Several clusters have a host of this name. See one alone: ", apart),
+    clusters.length > 1 &&
+      h("p", { class: "notice" }, "Several clusters have a host of this name. See one alone: ", apart),
     headline("p", totalsOf(hosts)),
     h("div", { "data-key": "status" }, hosts.map(statusNotices)),
     problems([...hosts.map((host) => host.note).filter(Boolean), ...(reply.problems ?? [])]),

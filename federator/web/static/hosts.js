@@ -29,8 +29,14 @@ export function hostsOf(reply) {
 // Devices that the config expects, and that no reading has ever shown.
 export const neverSeen = (host) => Math.max(0, host.expected - host.devices.length);
 
+// An expected host whose exporter has never answered.
+export const isUnheard = (host) => !host.vendor && !host.devices.length;
+
 export const inTrouble = (host) =>
-  host.open.length > 0 || host.present < host.expected || host.devices.some((device) => device.state !== "ok");
+  isUnheard(host) ||
+  host.open.length > 0 ||
+  host.present < host.expected ||
+  host.devices.some((device) => device.state !== "ok");
 
 export const placeOf = ({ host, cluster }, { card, device }) => ({ host, cluster, card, device });
 
@@ -41,9 +47,10 @@ export const workloadsOf = (device) => [...new Set(device.workloads.map((each) =
 
 export function totalsOf(hosts) {
   const totals = { seen: 0, expected: 0, free: 0, lost: 0, disabled: 0, degraded: 0, unknown: 0, unseen: 0 };
-  Object.assign(totals, { critical: 0, warning: 0, info: 0 });
+  Object.assign(totals, { critical: 0, warning: 0, info: 0, unheard: 0 });
   for (const host of hosts) {
     for (const { severity } of host.open) totals[severity] += 1;
+    if (isUnheard(host)) totals.unheard += 1;
     totals.seen += host.present;
     totals.expected += host.expected;
     totals.unseen += neverSeen(host);
@@ -59,5 +66,5 @@ export function totalsOf(hosts) {
 export function toneOf(host) {
   const live = (severity) => host.open.some((each) => each.severity === severity);
   if (host.present !== host.expected || live("critical")) return "bad";
-  return live("warning") ? "warn" : "";
+  return live("warning") || isUnheard(host) ? "warn" : "";
 }

@@ -66,7 +66,7 @@ export function jobTable(jobs, now, heatmap) {
   const row = (job) => ({
     key: job.key,
     cells: [
-      [link(to.job(job.id, job.key), h("b", {}, job.id)), job.name !== job.id && aside(job.name)],
+      [link(to.job(job.id, job.key), h("b", {}, job.id)), !job.id.endsWith(job.name) && aside(job.name)],
       ownerOf(job) || absent(),
       stateOf(job),
       [moment(job.start), aside(`${job.end ? "ran" : "running"} for ${lasted(job, now)}`)],

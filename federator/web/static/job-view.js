@@ -12,6 +12,8 @@ import { aside, facts, moment, problems, quiet, section } from "./parts.js";
 import { rankings } from "./rankings.js";
 import { layerChoices, legend } from "./tiles.js";
 
+const TONES = { hardware: "bad", maybe: "warn" };
+
 function about(job, now) {
   const { usage } = job;
   return facts([
@@ -46,14 +48,13 @@ export function draw([reply, heatmap, history], { job: name, run }, answered) {
   const byName = Map.groupBy(hosts, (host) => host.host);
   const entries = devicesOf(job, byName).map(({ host, devices }) => ({ host, matching: new Set(devices) }));
   const hit = job.findings.map((each) => ({ cluster: job.cluster, ...each }));
-  const grave = hit.some((each) => each.severity === "critical");
   const size = `${job.devices.length} on ${count(job.hosts.length, "host")}`;
   const others = runs.filter((each) => each !== job);
   const content = [
-    heading(stateOf(job), job.name !== job.id && aside(job.name)),
+    heading(stateOf(job), !job.id.endsWith(job.name) && aside(job.name)),
     h(
       "div",
-      { id: "verdict", class: `panel verdict ${grave ? "bad" : "plain"}`, "data-key": "verdict" },
+      { id: "verdict", class: `panel verdict ${TONES[job.blame] ?? "plain"}`, "data-key": "verdict" },
       h("p", {}, job.verdict),
       job.unseen.map((text) => aside(text)),
     ),

@@ -68,7 +68,8 @@ function spread(hosts, name, { unit, margin, describe, isOver = () => null }) {
   }
   const all = Float64Array.from([...byModel.values()].flat()).sort();
   const cuts = all.length ? [0.2, 0.4, 0.6, 0.8].map((share) => Math.round(quantile(all, share))) : [0];
-  const scale = ramp([...new Set(cuts)], unit);
+  const idle = Math.round(0.7 * cuts[0]); // or idle cards would share the colour of the least busy ones
+  const scale = ramp([...new Set(all[0] < idle ? [idle, ...cuts] : cuts)], unit);
   const plain = numeric(scale, (readings) => readings[name], describe);
   function read(device) {
     const [look, { model, readings }] = [plain.read(device), device];

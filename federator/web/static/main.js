@@ -43,7 +43,9 @@ function draw() {
   const ready = feed.data && module;
   if (!module) loadOthers();
   else if (ready) setTimeout(loadOthers, 200);
-  const drawn = ready ? module.draw(feed.data, place(), feed.answered) : { content: !feed.failure && aside("Loading…") };
+  const drawn = ready
+    ? module.draw(feed.data, place(), feed.answered)
+    : { content: !feed.failure && aside("Loading…") };
   title = drawn.title;
   update(content, drawn.content);
   drawHeatmap(...(drawn.heatmap ?? [[]]));

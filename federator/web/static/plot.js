@@ -72,7 +72,7 @@ function create(element, state) {
   const [ink, rule] = [colourOf("plain"), colourOf("rule")];
   const axis = { stroke: ink, font: "11px sans-serif", grid: { stroke: rule, width: 1 }, ticks: { show: false } };
   const colours = lines.map((line) => colourOf(line.colour));
-  const faint = (colour) => colour.replace("rgb(", "rgba(").replace(")", `, ${lines.length > 1 ? 0.12 : 0.25})`);
+  const faint = (colour) => colour.replace("rgb(", "rgba(").replace(")", `, ${lines.length > 1 ? 0.05 : 0.25})`);
   const caption = h("p", { class: "readout" });
   const { fromZero, unit } = READINGS[reading];
   function span(_, low, high) {
@@ -91,7 +91,10 @@ function create(element, state) {
       { ...axis, size: 22, space: 56, values: (_, times) => times.map((time) => hourAndMinute(new Date(time * 1000))) },
       { ...axis, size: 44, space: 24 },
     ],
-    series: [{}, ...colours.flatMap((stroke) => [1.5, 0.5].map((width) => ({ stroke, width, points: { show: false } })))],
+    series: [
+      {},
+      ...colours.flatMap((stroke) => [1.5, 0.5].map((width) => ({ stroke, width, points: { show: false } }))),
+    ],
     bands: colours.map((colour, n) => ({ series: [2 * n + 1, 2 * n + 2], fill: faint(colour) })),
     hooks: {
       draw: [(chart) => drawMarks(chart, state.plot.marks)],

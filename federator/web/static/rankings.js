@@ -35,6 +35,7 @@ export function rankings(entries, layer, peaks) {
     { class: "rankings", "data-key": "rankings" },
     list("highest", "Highest now", ranked.slice(0, LISTED).map(now)),
     list("lowest", "Lowest now", ranked.slice(-LISTED).reverse().map(now)),
-    peaks?.peaks.length > 0 && list("peaks", "The fleet's peaks in the last hour, to the minute", peaks.peaks.map(peak)),
+    peaks?.peaks.length > 0 &&
+      list("peaks", "The fleet's peaks in the last hour, to the minute", peaks.peaks.map(peak)),
   );
 }

@@ -91,7 +91,11 @@ function viewOf({ view, host, job }) {
 export function request() {
   const now = place();
   const view = viewOf(now);
-  const about = { host: [now.host, now.cluster], device: [now.host, now.cluster, now.card, now.device], job: [now.job, now.run] };
+  const about = {
+    host: [now.host, now.cluster],
+    device: [now.host, now.cluster, now.card, now.device],
+    job: [now.job, now.run],
+  };
   const subject = JSON.stringify([view, about[view]]);
   const interval = Math.min(numberIn("refresh", 5), 3600) * 1000;
   const needs = { fleet, host, device, events, jobs, job, targets }[view](now);

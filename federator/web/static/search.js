@@ -25,7 +25,10 @@ function namesOfDevice(host, device) {
   const workloads = [...device.workloads, ...device.last_workloads];
   const hit = host.findings.flatMap((each) => (each.card && each.card === device.card ? each.workloads : []));
   const named = [...workloads.map((each) => each.name), ...hit].flatMap(namesOfWorkload);
-  return [...host.names, ...lowered([device.model, ...named, ...workloads.flatMap((each) => [each.hpc_job, each.user])])];
+  return [
+    ...host.names,
+    ...lowered([device.model, ...named, ...workloads.flatMap((each) => [each.hpc_job, each.user])]),
+  ];
 }
 
 // Each entry is {host, matching, findings}. `cards` are those that federator has found by serial or UUID.
@@ -50,7 +53,8 @@ export function devicesAmong(host, cards) {
   const own = cards.filter(
     (each) => each.host === host.host && each.state !== "removed" && (each.cluster ?? host.cluster) === host.cluster,
   );
-  const isListed = (device) => own.some((each) => (device.card ? each.card === device.card : each.device === device.device));
+  const isListed = (device) =>
+    own.some((each) => (device.card ? each.card === device.card : each.device === device.device));
   return own.length ? host.devices.filter(isListed) : [];
 }
 

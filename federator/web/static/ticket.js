@@ -22,6 +22,8 @@ function peaks(chart) {
 
 export function ticketText({ host, device, open, events, chart, now, url }) {
   const action = gravest(open.map((each) => each.action));
+  const latest = newestFirst(events).find((each) => each.event === "opened" && each.severity !== "info");
+  const subject = open[0]?.summary || (latest ? `${findingName(latest.finding)}, since ended` : "no finding");
   const { ecc_uncorrectable: fatal, ecc_correctable: mended } = device.readings;
   const facts = [
     ["Host", hostName(host)],
@@ -31,7 +33,10 @@ export function ticketText({ host, device, open, events, chart, now, url }) {
     ["UUID", device.uuid],
     ["Driver", device.driver],
     ["State", `${device.state} at ${clock(now)}`],
-    ["ECC errors", joined(fatal != null && `${number(fatal)} uncorrectable`, mended != null && `${number(mended)} correctable`)],
+    [
+      "ECC errors",
+      joined(fatal != null && `${number(fatal)} uncorrectable`, mended != null && `${number(mended)} correctable`),
+    ],
     ["Action", action && `${actionName(action)}. ${actionMeaning(action)}`],
   ];
   const finding = (each) =>
@@ -47,9 +52,10 @@ export function ticketText({ host, device, open, events, chart, now, url }) {
       `${each.event} ${findingName(each.finding ?? "")}`.trim(),
       sentenceOf(each),
       each.workload && `hit ${each.workload}`,
+      each.event === "opened" && `action: ${actionName(each.action)}`,
     );
   const lines = [
-    `${hostName(host)} device ${device.device}: ${open[0]?.summary || "no open finding"}`,
+    `${hostName(host)} device ${device.device}: ${subject}`,
     "",
     ...facts.filter(([, value]) => value).map(([name, value]) => `${name}: ${value}`),
     ...block("Open findings", open.map(finding)),
