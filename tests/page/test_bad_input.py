@@ -13,7 +13,7 @@ from playwright.async_api import Error, expect
 
 from tests.support.commands import started
 from tests.support.exporters import Exporter
-from tests.support.page import Start, Tab, Watched
+from tests.support.page import Stage, Start, Tab, Watched
 from tests.support.service import one_job
 from tools import peers
 
@@ -121,3 +121,22 @@ async def test_it_waits_for_a_federator_that_is_starting(federator: Start, expor
     released.set()
     await expect(tab("#seen")).to_contain_text("1 of 1")
     tab.forgive_failed_requests()
+
+
+async def test_a_view_whose_code_did_not_arrive_offers_a_reload(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": ONE_CARD})
+    await tab.page.route("**/static/plot.js", lambda route: route.abort(), times=1)
+    await tab.open(stage.address)
+    await tab.choice("n1").click()
+    await tab.choice("Reload it").click()
+    await expect(tab("#charts canvas")).to_be_visible()
+    tab.forgive_failed_requests()
+
+
+async def test_a_host_that_has_never_answered_is_no_all_clear(federator: Start, tab: Tab) -> None:
+    groups = orjson.dumps([{"targets": [peers.free_address()], "labels": {"host": "n1"}}]).decode()
+    running = await federator(one_job(static_configs=groups, expected_devices=2))
+    await tab.open(running.address)
+    await expect(tab("#headline.bad")).to_contain_text("1 never answered")
+    await tab.choice("n1").click()
+    await expect(tab("main")).to_contain_text(re.compile("is down: .*refused", re.IGNORECASE))

@@ -26,13 +26,13 @@ async def test_a_lost_card_is_found_and_followed_to_its_host(fleet: Watched, tab
 
     await tab.tiles("gpu-02").nth(3).click()
     await expect(tab(".heading")).to_contain_text("gpu-02 · device 3✕lost")
-    await expect(tab("#findings")).to_contain_text(re.compile("reseat or replace the card.*Reboot the host"))
+    await expect(tab("#findings")).to_contain_text(re.compile("Drain the host.*Reboot the host"))
     await tab.choice("gpu-02").click()
     devices = "0, 1, 2, 3 (lost), 4, 5, 6, 7"
     await expect(tab("#pods tbody td")).to_have_text(["research/train-0-gpu-02", "trainer", devices])
     await expect(tab("#events tbody tr").first).to_contain_text(re.compile("opened.*device lost.*device 3"))
 
-    await fleet.suffer("device_lost/gpu-02/3", on=False)
+    await fleet.suffer("device_lost/gpu-02/3", "link_down/gaudi-01/2", on=False)
     await tab.choice("Fleet").click()
     await tab.refresh()
     await expect(tab("#headline.good")).to_contain_text("40 of 40 devices seen")

@@ -76,7 +76,7 @@ async def test_a_serial_or_uuid_finds_its_card_even_after_it_was_replaced(stage:
         await expect(tab(LIT)).to_have_text(["1"])
     await tab("#search").fill("1650b12345")
     await tab("#found-cards tbody tr").filter(has_text="removed").get_by_role("link").click()
-    await expect(tab("#ticket")).to_contain_text(re.compile("Serial number: 1650b12345.*fallen off the bus", re.S))
+    await expect(tab("#ticket")).to_contain_text(re.compile("Serial number: 1650b12345.*fallen off the bus", re.DOTALL))
 
 
 async def test_back_and_the_fleet_link_keep_scroll_focus_and_search(stage: Stage, tab: Tab) -> None:
@@ -115,7 +115,7 @@ async def test_a_host_whose_target_refuses_connections_gives_that_cause(stage: S
     await tab.open(stage.address, "view=targets")
     await tab.choice("dead").click()
     await expect(tab("h1")).to_have_text("dead")
-    await expect(tab("main")).to_contain_text(re.compile("is down: .*refused", re.I))
+    await expect(tab("main")).to_contain_text(re.compile("is down: .*refused", re.IGNORECASE))
     await expect(tab("main")).not_to_contain_text("retired")
 
 

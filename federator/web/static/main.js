@@ -22,15 +22,24 @@ const PROMPTS = {
   jobs: "Search job, user, owner or host",
   targets: "Search label, address or error",
 };
-let view, subject, title, others, loading;
+let view, subject, title, others, loading, unloadable;
 let arrival = null; // what to do once the new place has been drawn
 
 // They are loaded after the first drawing, and not when first needed, since federator may be unreachable by then.
 function loadOthers() {
-  loading ??= import("./other-views.js").then((module) => {
-    others = module;
-    if (view !== "fleet") draw();
-  });
+  loading ??= import("./other-views.js")
+    .then(
+      (module) => (others = module),
+      () => (unloadable = true),
+    )
+    .then(() => view === "fleet" || draw());
+}
+
+// A browser does not try again to load a module that it has failed to.
+function placeholder() {
+  if (feed.failure) return null;
+  if (view === "fleet" || !unloadable) return aside("Loading…");
+  return aside("Part of the page did not load. ", h("a", { href: location.href }, "Reload it"), ".");
 }
 
 function showStatus() {
@@ -43,9 +52,7 @@ function draw() {
   const ready = feed.data && module;
   if (!module) loadOthers();
   else if (ready) setTimeout(loadOthers, 200);
-  const drawn = ready
-    ? module.draw(feed.data, place(), feed.answered)
-    : { content: !feed.failure && aside("Loading…") };
+  const drawn = ready ? module.draw(feed.data, place(), feed.answered) : { content: placeholder() };
   title = drawn.title;
   update(content, drawn.content);
   drawHeatmap(...(drawn.heatmap ?? [[]]));
