@@ -124,6 +124,8 @@ def main(devices: int, picture: Path | None) -> None:
             asyncio.run(asyncio.wait_for(_measure(url, picture), 300))
             _time_route(f"{url}/api/v1/heatmap")
             _time_route(f"{url}/api/v1/heatmap?reading=temperature")
+            _time_route(f"{url}/api/v1/history/peaks?reading=power")
+            _time_route(f"{url}/api/v1/cards?q=GPU-00000000")
             _time_route(f"{url}/api/v1/fleet?limit={devices}")
 
 

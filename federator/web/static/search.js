@@ -31,19 +31,33 @@ function namesOfDevice(host, device) {
   ];
 }
 
+// Most of a host's devices have the same names, which are then worked out and searched once.
+const alike = (a, b) =>
+  a.model === b.model &&
+  !a.last_workloads.length &&
+  !b.last_workloads.length &&
+  a.workloads.length === b.workloads.length &&
+  a.workloads.every((each, n) => ["name", "hpc_job", "user"].every((field) => each[field] === b.workloads[n][field]));
+
 // Each entry is {host, matching, findings}. `cards` are those that federator has found by serial or UUID.
 export function searchFleet(query, hosts, cards = []) {
   if (!query?.trim()) return hosts.map((host) => ({ host, matching: new Set(host.devices), findings: host.findings }));
   for (const host of hosts.filter((each) => !each.names)) {
     host.names = lowered([host.host, host.cluster, host.vendor, host.via]);
-    for (const device of host.devices) device.names = namesOfDevice(host, device);
+    host.devices.forEach((device, n) => {
+      const before = host.devices[n - 1];
+      device.names =
+        before && !host.findings.length && alike(before, device) ? before.names : namesOfDevice(host, device);
+    });
+    host.lists = [host.names, ...new Set(host.devices.map((device) => device.names))];
   }
-  const lists = hosts.flatMap((host) => [host.names, ...host.devices.map((device) => device.names)]);
+  const lists = hosts.flatMap((host) => host.lists);
   const matches = searchIn(query, lists);
   return hosts.flatMap((host) => {
     if (matches(host.names)) return { host, matching: new Set(host.devices), findings: host.findings };
     const own = devicesAmong(host, cards);
-    const found = host.devices.filter((device) => matches(device.names) || own.includes(device));
+    const matching = host.lists.filter(matches);
+    const found = host.devices.filter((device) => matching.includes(device.names) || own.includes(device));
     return found.length ? entryOf(host, found) : [];
   });
 }
