@@ -19,6 +19,7 @@ from federator.discovery.manager import Discovery
 from federator.fleet.fleet import Fleet
 from federator.fleet.store import persister
 from federator.fleet.store.database import Database
+from federator.history.switch import HistorySwitch
 from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
@@ -76,7 +77,7 @@ class Service:
         jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
         parts = (view, fleet, intake, saver, discovery, scheduler, receiver, jobs)
         accounts = ledger.Ledger(fleet.journal, stored.records.pop(ledger.TABLE, {}))
-        self.state = State(config, *parts, self.reload, accounts, asyncio.Event())
+        self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())
         if config.remote_write and data_dir:
             from federator.outputs.remote_write.writer import RemoteWriter
 
@@ -149,6 +150,7 @@ class Service:
         self._set_actions(config)
         if config.fleet != before.fleet:
             state.fleet.configure(config.fleet)
+            state.history.follow_config()
             await paced(state.intake.catch_up())
             _warn_of_idle_overrides(state)
         if state.remote_write:

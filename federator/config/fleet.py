@@ -42,6 +42,7 @@ class _FleetSection(Section):
     down_after: Duration = 120
     retire_after: Duration = 900
     hold: Duration = 300
+    history: bool = True
     idle: Idle = Field(default_factory=Idle)
     findings: Mapping[str, object] = Field(default_factory=dict)
     overrides: tuple[_Override, ...] = ()
@@ -86,6 +87,7 @@ class FleetConfig:
     error_codes: Mapping[tuple[str, str], CodeOverride] = field(default_factory=dict)  # by vendor and code
     external_labels: Labels = field(default_factory=dict)
     scheduled: bool = False  # the config names a scheduler
+    history: bool = True  # whether the last hour's readings are kept for the page's charts
 
     @cached_property
     def replacing(self) -> Mapping[str, list[str]]:
@@ -130,6 +132,7 @@ def read_fleet(
         tuple(overrides),
         _error_codes(file, section.error_codes, profiles),
         external_labels,
+        history=section.history,
     )
 
 

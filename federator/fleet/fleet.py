@@ -35,6 +35,8 @@ from federator.fleet.model import (
     HostView,
     Observation,
     OutOfService,
+    Readings,
+    Rows,
     TargetInfo,
 )
 from federator.fleet.names import Directory
@@ -66,6 +68,8 @@ class Fleet:
         self.knows_holders = True  # False while a scheduler has yet to be heard, and no device is then free
         self.directory = Directory()
         self.out_of_service: Mapping[tuple[str, str], OutOfService] = {}  # the actions set this
+        # Told of each batch of device rows as it is filled, with the views that were made anew. It keeps no array.
+        self.on_filled: Callable[[Readings, Rows, Sequence[HostView]], None] | None = None
         self._table = Table()
         self._filler = Filler(self._table)
         self._relays: dict[int, Relay] = {}
@@ -219,9 +223,17 @@ class Fleet:
         self._engine.run(figures, now)
         for host in rewired:
             self.hosts.follow_cards(host, now)
+        concluded = []
         for host in hosts:
             if host.needs_verdict and not host.needs_wiring:
                 self._conclude(host, now, reshaped=host in reshaped)
+                concluded.append(host)
+        self._tell_filled(batch, (self._own.get(host) for host in concluded if not host.needs_wiring))
+
+    def _tell_filled(self, batch: filling.Batch, made: Iterable[HostView | None]) -> None:
+        if self.on_filled and batch:
+            block = self._table.blocks["device"]
+            self.on_filled(Readings(tuple(block.columns), block.values), batch["device"], list(filter(None, made)))
 
     def _conclude(self, host: Host, now: float, *, reshaped: bool) -> None:
         record = host.record
@@ -256,11 +268,12 @@ class Fleet:
             listed.append(host)
             if host.needs_wiring:
                 host.wire(self._table)
-        reshaped = self._filler.fill([host.rows for host in listed])[1] if listed else ()
-        for host in listed:
-            if host.needs_wiring or host in reshaped:
-                host.needs_wiring, host.view = False, host.make_view(self._table, self.config)
-                self.directory.put(host, host.view)
+        batch, reshaped = self._filler.fill([host.rows for host in listed]) if listed else ({}, set())
+        remade = [host for host in listed if host.needs_wiring or host in reshaped]
+        for host in remade:
+            host.needs_wiring, host.view = False, host.make_view(self._table, self.config)
+            self.directory.put(host, host.view)
+        self._tell_filled(batch, (host.view for host in remade))
 
     def _rewire_relayed(self, relay: Relay) -> None:
         for host in relay.hosts.values():

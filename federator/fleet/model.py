@@ -179,6 +179,7 @@ class DeviceView(NamedTuple):
     state: State
     workloads: tuple[Workload, ...]
     labels: Labels  # of the target that supplies it
+    last_workloads: tuple[Workload, ...] = ()  # of one that is lost or unknown, as last seen
 
 
 class Part(NamedTuple):

@@ -103,6 +103,7 @@ class RemoteHost:
                 "unknown" if down and state != "lost" else state,
                 () if down else each.workloads,
                 page.labels,
+                each.workloads if down else (),
             )
             for each, card, state in zip(bound.devices, _cards(page), page.states, strict=True)
         )

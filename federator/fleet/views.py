@@ -39,6 +39,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
             each.state,
             each.holders if each.is_present else (),
             labels[each.source] if each.source else record.labels,
+            () if each.is_present else each.workloads,
         )
         for card, each in host.devices.items()
     )

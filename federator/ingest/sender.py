@@ -111,6 +111,7 @@ class Sender(TargetState):
     def resume(self, time: float) -> None:
         """After a restart a known host is up, with no samples, until its time runs out."""
         self._publish(Report(True, 0, 0, 0, 0, 0, 0, 0), time, None)
+        self.started = 0.0  # it is shown as the last push, and there has been none
 
     def take(self, points: Sequence[Point], now: float, time: float) -> Steps[list[Point]]:
         """Gives the points that there was no room for. `time` stands in for a missing timestamp."""
@@ -174,12 +175,14 @@ class Sender(TargetState):
         else:
             self._proofs, self._first_proof, self._began = {}, math.inf, math.inf
             error = f"nothing was pushed within the ttl of {format_duration(ttl)}; check Telegraf on the host"
+            pushed = self.started
             self.fail(
                 error,
                 Report(False, 0, 0, 0, 0, 0, 0, 0),
                 self._intake.fleet.clock.wall(now),
                 excused=self._intake.overload.active,
             )
+            self.started = pushed
 
     def publish(self, time: float) -> Steps[None]:
         cache, added = self.cache, 0

@@ -68,7 +68,9 @@ def describe_host(
         named = (
             card._asdict() | {"card": device.card} if brief is None else {"device": card.device, "model": card.model}
         )
-        workloads = [_workload(each) if brief is None else {"name": str(each)} for each in device.workloads]
+        workloads = [_workload(each) if brief is None else _searchable(each) for each in device.workloads]
+        if device.last_workloads:
+            named = named | {"last_workloads": list(map(_workload, device.last_workloads))}
         devices.append({**named, "state": device.state, "free": is_free, "workloads": workloads, "readings": own})
     chassis: Json = readings("host")[0]
     for part, own in zip(host.parts.get("sensor", ()), readings("sensor"), strict=True):
@@ -114,6 +116,11 @@ def _workload(workload: Workload) -> Json:
     return {"name": str(workload), **workload._asdict()}
 
 
+def _searchable(workload: Workload) -> Json:
+    others = {"hpc_job": workload.hpc_job, "user": workload.user}
+    return {"name": str(workload), **{name: value for name, value in others.items() if value}}
+
+
 def _names(workloads: Iterable[Workload]) -> list[str]:
     return list(dict.fromkeys(map(str, workloads)))
 
@@ -131,6 +138,7 @@ def describe_finding(finding: Finding, clock_error: float) -> Json:
         "action": finding.action,
         "summary": finding.summary,
         "host": finding.host.name,
+        "card": finding.card,
         **{name: getattr(card, name) for name in ("device", "uuid", "serial", "bus_id", "model")},
         "link": finding.link,
         "code": finding.code,

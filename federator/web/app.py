@@ -11,7 +11,7 @@ from federator.outputs.target_list import render_target_list
 from federator.series.render import render
 from federator.series.selection import select
 from federator.system.turns import paced
-from federator.web import maintenance, page, queries
+from federator.web import card_search, history, maintenance, page, queries
 from federator.web.auth import Auth
 from federator.web.clear import clear
 from federator.web.connections import Connections
@@ -79,6 +79,10 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/events", limited(events), allow_head=False),
             web.get("/api/v1/jobs", limited(jobs), allow_head=False),
             web.get("/api/v1/report/{name}", limited(report), allow_head=False),
+            web.get("/api/v1/cards", limited(card_search.cards), allow_head=False),
+            web.get("/api/v1/history", limited(history.recent), allow_head=False),
+            web.get("/api/v1/history/stored", limited(history.stored), allow_head=False),
+            web.get("/api/v1/history/peaks", limited(history.peaks), allow_head=False),
             web.post("/api/v1/forget", forget),
             web.post("/api/v1/clear", clear),
             web.get("/api/v1/gate", gate),

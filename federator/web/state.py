@@ -11,6 +11,7 @@ from federator.config.jobs import Config
 from federator.discovery.manager import Discovery
 from federator.fleet.fleet import Fleet
 from federator.fleet.store.persister import Persister
+from federator.history.switch import HistorySwitch
 from federator.ingest.intake import Intake
 from federator.ingest.receiver import Receiver
 from federator.ingest.scheduler import Scheduler
@@ -40,6 +41,7 @@ class State:
     jobs: Tracker
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
     ledger: Ledger
+    history: HistorySwitch
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
     accel: AccelSeries = field(default_factory=AccelSeries)

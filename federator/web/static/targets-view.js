@@ -1,16 +1,47 @@
 // Each target's health, the targets that were dropped, and the sources that found them.
 
 import { h } from "./dom.js";
-import { clock, count, joined, naturally, number, words } from "./format.js";
-import { aside, badge, choices, howToAddTargets, quiet, section, shortened, table } from "./parts.js";
-import { linker } from "./place.js";
-import { matches, termsOf } from "./search.js";
+import { count, joined, naturally, number, words } from "./format.js";
+import { aside, badge, choices, howToAddTargets, link, moment, quiet, section, shortened, table } from "./parts.js";
+import { here, isOn, linker, place } from "./place.js";
+import { lowered, searchIn } from "./search.js";
 
 const flawed = (target) =>
   target.skippedLineCount > 0 || target.duplicateCount > 0 || Object.keys(target.impossibleReadings ?? {}).length > 0;
 const badness = (target) => (target.health === "down" ? 3 : flawed(target) ? 2 : target.health === "up" ? 0 : 1);
 const nameOf = ({ labels }) => labels.host || labels.instance || "";
 const pairs = (labels) => Object.entries(labels).map(([name, value]) => `${name}=${value}`);
+
+const namesOf = (labels, ...more) => lowered([...Object.values(labels), ...pairs(labels), ...more]);
+
+// The active and the dropped targets that the URL means. Its `host` and `cluster` are exact.
+function chosen({ activeTargets, droppedTargets }) {
+  const { q, host, cluster } = place();
+  const own = ({ labels }) => !host || (labels.host === host && (!cluster || (labels.cluster ?? cluster) === cluster));
+  const names = new Map([
+    ...activeTargets.map((each) => [each, namesOf(each.labels, each.scrapeUrl, each.profile, each.lastError)]),
+    ...droppedTargets.map((each) => [each, namesOf(each.discoveredLabels, each.reason)]),
+  ]);
+  const matches = searchIn(q, [...names.values()]);
+  const found = (each) => !matches || matches(names.get(each));
+  return [activeTargets.filter(own).filter(found), host ? [] : droppedTargets.filter(found)];
+}
+
+function whyNone(found) {
+  const { q, host } = place();
+  if (!q && !host) return "No target is in trouble.";
+  if (!found.length) return q ? `Nothing matches “${q}”.` : `No target has the host name ${host}.`;
+  const which =
+    found.length === 1 ? `${nameOf(found[0])} matches, and is` : `${number(found.length)} targets match, and are`;
+  return [`${which} not in trouble. `, link(here({ trouble: "" }), "Show all that match")];
+}
+
+function onlyHost() {
+  const { host } = place();
+  return (
+    host && h("p", { class: "scope" }, `Only those of ${host}. `, link(here({ host: "", cluster: "" }), "Show all"))
+  );
+}
 
 function skipped({ skippedLineCount: total, skippedLines: lines }) {
   const line = ({ line: at, reason, text }) => h("li", {}, `line ${at}: ${reason}`, h("pre", {}, text));
@@ -34,10 +65,10 @@ function remarks(target) {
 }
 
 function lastScrapeOf({ lastScrape, lastScrapeDuration, scrapeUrl, scrapeInterval }) {
-  if (lastScrape.startsWith("0001")) return quiet("never");
+  if (lastScrape.startsWith("0001")) return quiet(scrapeUrl ? "never" : "no push since federator started");
   return [
-    h("time", {}, clock(lastScrape)),
-    scrapeUrl && aside(`${number(lastScrapeDuration * 1000)} ms, every ${scrapeInterval}`),
+    moment(lastScrape),
+    aside(scrapeUrl ? `${number(lastScrapeDuration * 1000)} ms, every ${scrapeInterval}` : "its last push"),
   ];
 }
 
@@ -47,7 +78,7 @@ function active(targets) {
     key: [target.scrapePool, target.scrapeUrl, nameOf(target)].join("\n"),
     cells: [
       [
-        target.labels.host ? h("a", { href: to({ host: target.labels.host }) }, target.labels.host) : nameOf(target),
+        target.labels.host ? link(to.host(target.labels), target.labels.host) : nameOf(target),
         h("p", { class: "aside code" }, target.scrapeUrl || "pushes"),
       ],
       badge(target.health),
@@ -107,14 +138,12 @@ function remoteWrite({ receivers, problems }) {
   return h("div", {}, table(["Receiver", "Health", "Behind", "Sent", "Problems"], receivers.map(row)), errors(problems));
 }
 
-export function draw([{ data }], { q, trouble }) {
-  const terms = termsOf(q);
+export function draw([{ data }], { trouble }) {
+  const [found, left] = chosen(data);
   const all = data.activeTargets;
-  const shown = all
-    .filter((each) => !trouble || badness(each))
-    .filter((each) => matches(terms, [...pairs(each.labels), each.scrapeUrl, each.profile, each.lastError]))
+  const shown = found
+    .filter((each) => !isOn(trouble) || badness(each))
     .sort((a, b) => badness(b) - badness(a) || naturally(nameOf(a), nameOf(b)));
-  const left = data.droppedTargets.filter((each) => matches(terms, [...pairs(each.discoveredLabels), each.reason]));
   const droppedInAll = Object.values(data.droppedTargetCounts).reduce((sum, many) => sum + many, 0);
   const up = all.filter((each) => each.health === "up").length;
   const content = [
@@ -126,14 +155,13 @@ export function draw([{ data }], { q, trouble }) {
             "div",
             { class: "controls" },
             h("h1", {}, `${number(up)} of ${count(all.length, "target")} up`),
-            choices("trouble", "Targets", trouble ? "1" : "", [
+            choices("trouble", "Targets", isOn(trouble) ? "1" : "", [
               ["", "All targets"],
               ["1", "In trouble"],
             ]),
           ),
-          shown.length
-            ? shortened("targets", 50, shown, active)
-            : aside(terms.length ? `Nothing matches “${q}”.` : "No target is in trouble."),
+          onlyHost(),
+          shown.length ? shortened("targets", 50, shown, active) : aside(whyNone(found)),
         )
       : howToAddTargets(),
     left.length > 0 &&
