@@ -19,6 +19,7 @@ settings.register_profile(
     phases=[Phase.explicit, Phase.generate, Phase.shrink],
 )
 settings.load_profile("seeded")
+os.environ.pop("COLUMNS", None)  # a parallel worker inherits it from readline, and `status` would wrap its lines
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,6 @@ from federator.fleet.findings.repair import Repairs
 from federator.fleet.inventory import sensors
 from federator.fleet.inventory.host import FindingKey, Host
 from federator.fleet.inventory.hosts import Hosts
-from federator.fleet.inventory.placement import Placement
 from federator.fleet.inventory.presence import REMEMBER_SECONDS
 from federator.fleet.inventory.targets import Targets
 from federator.fleet.maintenance import Schedule
@@ -40,6 +39,7 @@ from federator.fleet.model import (
     TargetInfo,
 )
 from federator.fleet.names import Directory
+from federator.fleet.placement import Placement
 from federator.fleet.readings import filling
 from federator.fleet.readings.filling import Filler
 from federator.fleet.readings.table import Table
@@ -318,13 +318,16 @@ class Fleet:
             self.journal.record(host.record, "forgotten", f"{own.record.identity} was forgotten", now, own.record)
             self.update(now)
 
-    def clear(self, view: HostView, findings: Collection[Finding], note: str) -> None:
-        """Record that these faults are repaired. One whose cause is still there opens again."""
+    def clear(self, view: HostView, findings: Collection[Finding], note: str) -> list[Finding]:
+        """Record that these faults are repaired. Returns those whose cause is still there, which open again."""
         now, ids = self.clock.now(), {each.id for each in findings}
-        if host := self.hosts.by_id(view.id):
-            self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], note, now)
-            self.hosts.touch(host)
-            self.update(now)
+        if not (host := self.hosts.by_id(view.id)):
+            return []
+        self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], note, now)
+        self.hosts.touch(host)
+        self.update(now)
+        again = set(map(FindingKey.of, host.open_findings()))
+        return [each for each in findings if FindingKey.of(each) in again]
 
     def retired(self) -> Iterator[HostView]:
         """The hosts that are remembered and no longer served."""

@@ -1,10 +1,11 @@
-"""Which host a person means. The machine may know itself by its short name, and discovery by its full one."""
+"""Which host or card a person means. A machine may know itself by its short name, and discovery by its full one."""
 
 from bisect import bisect
 from collections.abc import Callable, Collection, Hashable, Iterable
 from difflib import get_close_matches
 
-from federator.fleet.model import HostKey, HostView
+from federator.fleet.inventory.identity import bus
+from federator.fleet.model import HostKey, HostView, Identity
 
 _NEIGHBOURS = 3  # on each side
 _LISTED = 5
@@ -82,3 +83,9 @@ class Directory:
         at = bisect(self._sorted, short)
         near = self._sorted[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
         return {view.name for each in near for view in self._views[each].values()}
+
+
+def is_called(card: Identity, name: str) -> bool:
+    """Whether a person means this card by its index, UUID, serial or bus address."""
+    same_bus = ":" in name and bus(name) == bus(card.bus_id)
+    return bool(name) and (same_bus or name.lower() in (card.device.lower(), card.uuid.lower(), card.serial.lower()))

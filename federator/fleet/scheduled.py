@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Device, Host
-from federator.fleet.inventory.placement import NO_PLACEMENT, Placement, Run
+from federator.fleet.placement import NO_PLACEMENT, Placement, Run
 from federator.profiles.devices import Workload
 
 

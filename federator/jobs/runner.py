@@ -9,6 +9,7 @@ from federator.discovery.manager import Discovery
 from federator.jobs.tracker import Tracker
 from federator.relabel.targets import Target
 from federator.steps import finish
+from federator.system.errors import Guard
 from federator.system.turns import paced, pause
 from federator.workloads.model import SlurmSnapshot
 
@@ -63,14 +64,15 @@ class JobRunner:
             slurm.hear(snapshot)
             self._wake.set()
 
-    async def run(self, ready: asyncio.Event) -> None:
+    async def run(self, ready: asyncio.Event, guard: Guard) -> None:
         """Until cancelled."""
         tracker = self._tracker
         await ready.wait()
         try:
             while True:
                 self._wake.clear()
-                await paced(tracker.step())
+                with guard.round_of("following jobs"):
+                    await paced(tracker.step())
                 await asyncio.sleep(_REST_SECONDS)
                 hosts = sum(1 for _ in tracker.fleet.served())
                 await pause(self._wake, min(max(hosts / _HOSTS_A_SECOND, _SHORTEST_SECONDS), _LONGEST_SECONDS))

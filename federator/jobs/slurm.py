@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from federator.config.slurm import SlurmConfig
-from federator.fleet.inventory.placement import Run
 from federator.fleet.model import FleetView, HostView
+from federator.fleet.placement import Run
 from federator.formats.units import format_duration
 from federator.jobs.job import LATE_SECONDS, Job
 from federator.jobs.ledger import KEPT_SECONDS, Ledger

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from federator.config.slurm import SlurmConfig
 from federator.fleet.findings.journal import Stored
 from federator.fleet.fleet import Fleet
-from federator.fleet.inventory.placement import NO_PLACEMENT, Placement
 from federator.fleet.model import HostView
+from federator.fleet.placement import NO_PLACEMENT, Placement
 from federator.fleet.store.rows import decode
 from federator.jobs.contradictions import Contradictions
 from federator.jobs.ledger import TABLE, Ledger

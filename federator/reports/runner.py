@@ -4,18 +4,20 @@ import asyncio
 
 from federator.fleet.fleet import Fleet
 from federator.reports.ledger import Ledger
+from federator.system.errors import Guard
 from federator.system.turns import paced
 
 _LOOK_SECONDS = 1.0
 _STOPPED_SECONDS = 60.0  # a longer wait means that the process was stopped, and saw nothing
 
 
-async def keep_ledger(ledger: Ledger, fleet: Fleet, ready: asyncio.Event) -> None:
+async def keep_ledger(ledger: Ledger, fleet: Fleet, ready: asyncio.Event, guard: Guard) -> None:
     """Until cancelled."""
     await ready.wait()
     try:
         while True:
-            await paced(ledger.look(fleet.served(), fleet.clock.now()))
+            with guard.round_of("counting availability"):
+                await paced(ledger.look(fleet.served(), fleet.clock.now()))
             asleep = fleet.clock.now()
             await asyncio.sleep(_LOOK_SECONDS)
             if fleet.clock.now() > asleep + _STOPPED_SECONDS:

@@ -3,7 +3,6 @@
 from aiohttp import web
 from pydantic import Field
 
-from federator.fleet.inventory.host import FindingKey
 from federator.fleet.model import Finding
 from federator.fleet.names import UnknownHostError, resolve
 from federator.formats.text import suggestion
@@ -52,10 +51,6 @@ async def clear(request: web.Request) -> web.Response:
     cleared = []
     for host in hosts:
         findings = list(filter(meant, host.open_findings))
-        state.fleet.clear(host, findings, asked.note)
-        after = (each for now in state.fleet.served() if now.id == host.id for each in now.open_findings)
-        again = set(map(FindingKey.of, after))
-        cleared += [
-            describe_finding(each, view.clock_error) | {"reopened": FindingKey.of(each) in again} for each in findings
-        ]
+        again = state.fleet.clear(host, findings, asked.note)
+        cleared += [describe_finding(each, view.clock_error) | {"reopened": each in again} for each in findings]
     return await saved_reply(state, {"known": True, "cleared": cleared, "unknown": ""})

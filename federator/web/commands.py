@@ -7,8 +7,8 @@ import orjson
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from federator.fleet.inventory.identity import is_called
 from federator.fleet.model import DeviceView, HostView
+from federator.fleet.names import is_called
 from federator.web import queries
 from federator.web.state import State
 

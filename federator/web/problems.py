@@ -29,6 +29,7 @@ def problems(state: State) -> list[str]:
     listed = islice(warnings, _WARNINGS_LISTED)
     return [
         *filter(None, own),
+        *state.guard.problems(),
         *sending,
         *action_problems(state),
         *_discovery(state),

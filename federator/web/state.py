@@ -21,6 +21,7 @@ from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.reports.ledger import Ledger
 from federator.series.view import View
+from federator.system.errors import Guard
 from federator.system.overload import Overload
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class State:
     history: HistorySwitch
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
+    guard: Guard = field(default_factory=Guard)
     accel: AccelSeries = field(default_factory=AccelSeries)
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""

@@ -17,7 +17,7 @@ async def test_a_reload_turns_them_on_and_off_and_their_troubles_are_shown(expor
     (tmp_path / "federator.yml").write_text(jobs + SECTIONS)
     assert await service.service.reload() == ""
     await becomes(partial(service.metric, "federator_actions_failing", scheduler="slurm"), 1)
-    failing, misspelt = (await service.json("/api/v1/fleet"))["problems"]
+    failing, misspelt = (each for each in (await service.json("/api/v1/fleet"))["problems"] if "actions" in each)
     assert failing.startswith("actions in slurm fail: ")
     assert misspelt == "check actions.match: no host has the label 'hots'; did you mean 'host'?"
     (tmp_path / "federator.yml").write_text(jobs)

@@ -43,6 +43,6 @@ def test_grafana_is_given_the_files_that_its_settings_name(services):
     grafana = services["grafana"]
     mounts = {volume["target"]: Path(volume["source"]) for volume in grafana["volumes"]}
     provider = (mounts["/etc/grafana/provisioning/dashboards"] / "federator.yml").read_text()
-    assert len(list(mounts[re.search(r"path: (\S+)", provider)[1]].glob("*.json"))) == 5
+    assert len(list(mounts[re.search(r"path: (\S+)", provider)[1]].glob("*.json"))) == 6
     folder, _, name = grafana["environment"]["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"].rpartition("/")
     assert (mounts[folder] / name).is_file()

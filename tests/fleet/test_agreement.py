@@ -108,7 +108,8 @@ def assert_agreement(fleet):
     )
     assert not [each for each in devices if each["free"] and (each["state"] != "ok" or each["workloads"])]
     reply = {"time": fleet_json.timestamp(view.time), "totals": totals, "problems": [], "hosts": hosts}
-    text = click.unstyle("\n".join(status_text.describe(reply, chosen=True, devices=True, idle=False)))
+    shown = status_text.Shown(chosen=True, devices=True, idle=False, blind=False, width=200)
+    text = click.unstyle("\n".join(status_text.describe(reply, shown)))
     assert text.startswith(f"{sum(host['present'] for host in hosts)} of {sum(h['expected'] for h in hosts)} devices")
     assert text.count("(free)") == totals["free"]
 

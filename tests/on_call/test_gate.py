@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import subprocess
+import traceback
 from pathlib import Path
 
 import aiohttp
@@ -82,8 +83,15 @@ async def test_a_burst_from_one_address_waits_its_turn_and_never_goes_through_th
     monkeypatch.setattr(connections, "MAX_CONNECTIONS_AT_ONE_ADDRESS", 8)
     monkeypatch.setattr(connections, "WAIT_SECONDS", 30)
     service = await on_call()
-    for name in ("view", "served"):
-        monkeypatch.setattr(service.service.state.fleet, name, None)
+    fleet, callers = service.service.state.fleet, set()
+    served = fleet.served
+
+    def watched():
+        callers.update(each.name for each in traceback.extract_stack())
+        return served()
+
+    monkeypatch.setattr(fleet, "served", watched)
     async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as service.session:
         replies = await asyncio.gather(*(route(service, host="gpu-02") for _ in range(100)))
     assert {status for status, _ in replies} == {200}
+    assert "gate" not in callers

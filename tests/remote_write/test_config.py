@@ -53,7 +53,7 @@ def test_a_fault_is_named_only_under_the_flag(tmp_path, text, expected):
 
 def test_keys_with_no_effect_get_a_notice_and_a_missing_token_a_warning(tmp_path):
     entry = f"{URL}, send_exemplars: false, bearer_token_file: gone, queue_config: {{capacity: 9, min_shards: 2}}"
-    (tmp_path / "p.yml").write_text(one_job() + section(entry))
+    (tmp_path / "p.yml").write_text(one_job("127.0.0.1:1") + section(entry))
     status, _, errors = run("check", "p.yml", "--enable-remote-write", cwd=tmp_path)
     notice, warning = errors.splitlines()
     assert (status, notice.rpartition(": ")[2]) == (0, "capacity, min_shards")

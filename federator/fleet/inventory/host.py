@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from federator.config.check import Case
 from federator.config.fleet import Tuning
-from federator.fleet.inventory.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
 from federator.fleet.inventory.source import HostSource
 from federator.fleet.model import Finding, Identity, Maintenance, SourceId, State
+from federator.fleet.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.fleet.readings.filling import HostRows
 from federator.fleet.readings.table import Place
 from federator.formats.verdicts import Action, Severity

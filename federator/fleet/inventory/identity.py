@@ -80,9 +80,3 @@ def predecessor(card: Identity, absent: Sequence[DeviceRecord]) -> DeviceRecord 
     return min(
         absent, key=lambda each: (_bus(each.identity) != place, each.identity.device != card.device), default=None
     )
-
-
-def is_called(card: Identity, name: str) -> bool:
-    """Whether a person means this card by its index, UUID, serial or bus address."""
-    same_bus = ":" in name and bus(name) == bus(card.bus_id)
-    return bool(name) and (same_bus or name.lower() in (card.device.lower(), card.uuid.lower(), card.serial.lower()))
