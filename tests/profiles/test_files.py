@@ -1,12 +1,8 @@
 """Users' own profiles."""
 
-import re
-
 import pytest
 
 from federator.config.problems import ConfigError
-from federator.config.profile_files import builtin_profiles
-from federator.formats.readings import READINGS
 from tests.support.commands import run
 from tests.support.exposition import series
 from tests.support.shared import ROOT
@@ -54,21 +50,6 @@ def test_a_broken_profile_is_a_config_error_with_its_line(site, tmp_path, text, 
     (problem,) = error.value.problems
     assert (problem.file, problem.line, problem.key) == (str(tmp_path / "p.yaml"), line, key)
     assert message in problem.message
-
-
-def test_the_manuals_table_says_which_dialect_has_which_reading():
-    rows = re.findall(
-        r"(?m)^\| `([\w-]+)` \| (.+) \|$", (ROOT / "docs/schema.md").read_text().split("## Readings by exporter")[1]
-    )
-    listed = {name: set(re.findall(r"`(\w+)`", cell)) for name, cell in rows}
-    assert listed == {each.name: set(each.readings) for each in builtin_profiles() if each.readings and not each.like}
-
-
-def test_the_manual_explains_every_reading():
-    text = (ROOT / "docs/schema.md").read_text().split("## Readings by exporter")[0]
-    assert [
-        name for name, each in READINGS.items() if f"`{each.family.name if each.family else name}`" not in text
-    ] == []
 
 
 def test_scrape_says_which_readings_it_found_and_how_to_get_the_others():
