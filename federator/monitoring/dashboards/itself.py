@@ -58,7 +58,7 @@ BOARD = Board(
             ),
             graph("Bad lines a second", {_JOB: _rate("skipped_lines")}),
             graph(
-                "Pages parsed in full a second",
+                "Pages parsed again a second",
                 {_JOB: _rate("pages_parsed")},
                 about="A page whose labels keep changing costs several times as much.",
             ),
