@@ -28,7 +28,10 @@ _TOTALS = {
     "failures": ("scrape_failures", "Scrapes that failed."),
     "missed": ("scrapes_missed", "Scrapes that were due and never started."),
     "samples": ("samples_scraped", "Samples on the pages of successful scrapes."),
-    "parsed_pages": ("pages_parsed", "Pages parsed again, in whole or in part, because more than their values had changed."),
+    "parsed_pages": (
+        "pages_parsed",
+        "Pages parsed again, in whole or in part, because more than their values had changed.",
+    ),
     "skipped_lines": ("skipped_lines", "Bad lines left out of pages."),
 }
 

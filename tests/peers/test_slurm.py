@@ -2,8 +2,6 @@
 
 import asyncio
 import json
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -12,21 +10,14 @@ from tests.support.commands import run
 from tests.support.discovery import discovering
 from tests.support.jobs import page
 from tests.support.service import becomes, eventually, running
-from tests.support.slurm import NODES, running_slurm
+from tests.support.slurm import NODES
 from tests.support.workloads import watching
 
 
-@pytest.fixture(scope="module")
-def cluster(peer):
-    peer("slurmctld-wlm")
-    with tempfile.TemporaryDirectory() as directory, running_slurm(Path(directory)) as slurm:
-        yield slurm
-
-
 @pytest.fixture
-def slurm(cluster):
-    yield cluster
-    cluster.reset()
+def slurm(slurm_cluster):
+    yield slurm_cluster
+    slurm_cluster.reset()
 
 
 def held(snapshot):

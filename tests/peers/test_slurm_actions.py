@@ -2,9 +2,7 @@
 
 import asyncio
 import json
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import pytest
 
@@ -12,26 +10,19 @@ from federator.outputs.actions import reconciler, runner
 from tests.support.actions import exporters_for, page, told
 from tests.support.commands import run, started
 from tests.support.service import becomes, eventually
-from tests.support.slurm import NODES, running_slurm
+from tests.support.slurm import NODES
 from tools import peers
 
 # Joins the words and hands them to a shell, as ssh does.
 LIKE_SSH = ["sh", "-c", 'eval "$*"', "sh"]
 
 
-@pytest.fixture(scope="module")
-def cluster(peer):
-    peer("slurmctld-wlm")
-    with tempfile.TemporaryDirectory() as directory, running_slurm(Path(directory)) as slurm:
-        yield slurm
-
-
 @pytest.fixture
-def slurm(cluster, monkeypatch):
+def slurm(slurm_cluster, monkeypatch):
     monkeypatch.setattr(runner, "SHORTEST_ROUND_SECONDS", 0.1)
     monkeypatch.setattr(reconciler, "FIRST_RETRY_SECONDS", 0.1)
-    yield cluster
-    cluster.reset()
+    yield slurm_cluster
+    slurm_cluster.reset()
 
 
 def sections(prefix, cap=3):
