@@ -43,7 +43,7 @@ from federator.fleet.placement import Placement
 from federator.fleet.readings import filling
 from federator.fleet.readings.filling import Filler
 from federator.fleet.readings.table import Table
-from federator.fleet.relays import Relay, RemoteHost
+from federator.fleet.sites import Sites
 from federator.fleet.verdict import Judge
 from federator.steps import Steps
 from federator.system.clock import Clock
@@ -72,8 +72,7 @@ class Fleet:
         self.on_filled: Callable[[Readings, Rows, Sequence[HostView]], None] | None = None
         self._table = Table()
         self._filler = Filler(self._table)
-        self._relays: dict[int, Relay] = {}
-        self._remote_changed: dict[RemoteHost, None] = {}
+        self._sites = Sites(self._table, self._filler, self.directory)
         self._own: dict[Host, HostView] = {}  # of those that are served
         self.failed: set[str] = set()  # the hosts and targets on which federator itself has
         self._started = False
@@ -96,8 +95,7 @@ class Fleet:
             host.conditions, host.steps = {}, {}
             host.pending = {key: since for key, since in host.pending.items() if key.kind in config.checks}
             self.hosts.rewire(host)
-        for relay in self._relays.values():
-            self._rewire_relayed(relay)
+        self._sites.rewire()
         for block in table.blocks.values():
             block.drop_state()
         self.config = lifecycle.config = self.targets.config = config
@@ -120,18 +118,15 @@ class Fleet:
     def remove_target(self, key: int) -> None:
         """Its hosts are judged at the next `advance`, since its successor may be added in the same breath."""
         self.targets.remove(key)
-        self._drop_relay(key)
+        self._sites.drop(key)
 
     def apply(self, observations: Iterable[tuple[int, Observation]]) -> None:
         """Take in the latest observation of some targets, given by key. Many at once cost little more than one."""
         now = self.clock.now()
         waiting, self.hosts.changed = self.hosts.changed, {}
         for key, observation in observations:
-            if observation.relayed or (observation.error and key in self._relays):
-                relay = self._relays.get(key) or self._relays.setdefault(key, Relay(self.targets[key]))
-                self._remote_changed.update(dict.fromkeys(relay.observe(observation, now)))
-            elif self._relays:
-                self._drop_relay(key)
+            if observation.relayed or self._sites:
+                self._sites.observe(self.targets[key], observation, now)
             try:
                 self.targets.observe(key, observation, now)
             except Exception:  # noqa: BLE001 - a fault of federator's own on one page must not reach the others
@@ -151,11 +146,8 @@ class Fleet:
             self._next_due = min((host.due for host in self.hosts if host.due > now), default=math.inf)
             for host in [host for host in self.hosts if host.due <= now]:
                 host.needs_verdict, self.hosts.changed[host] = True, None
-        for relay in self._relays.values():
-            if relay.error and not relay.overdue and now >= relay.failing_since + self.config.down_after:
-                relay.overdue = True
-                self._rewire_relayed(relay)
-        while self.hosts.changed or self._remote_changed:
+        self._sites.advance(self.config, now)
+        while self.hosts.changed or self._sites.changed:
             waiting = self.hosts.changed
             self.hosts.changed = {host: waiting.pop(host) for host in list(islice(waiting, _HOSTS_AT_ONCE))}
             self.update(self.clock.now())
@@ -164,10 +156,9 @@ class Fleet:
 
     def update(self, now: float) -> None:
         """Bring the changed hosts' rows, verdicts and views up to date."""
-        while self.hosts.changed or self._remote_changed:
-            hosts, remote = list(self.hosts.changed), list(self._remote_changed)
-            self.hosts.changed, self._remote_changed = {}, {}
-            self._update_relayed(remote)
+        while self.hosts.changed or self._sites.changed:
+            hosts, self.hosts.changed = list(self.hosts.changed), {}
+            self._tell_filled(*self._sites.update(self.config))
             if hosts := [host for host in hosts if self._is_kept(host)]:
                 self._update_or_isolate(hosts, now)
 
@@ -258,32 +249,6 @@ class Fleet:
             self._own[host] = views.view_of(host, known, self._coverage.of(host))
         self.directory.put(host, self._own.get(host))
 
-    def _update_relayed(self, hosts: Sequence[RemoteHost]) -> None:
-        listed = []
-        for host in hosts:
-            if not host.is_listed:
-                self.directory.put(host, None)
-                filling.allocate(self._table, host, host.rows, {})
-                continue
-            listed.append(host)
-            if host.needs_wiring:
-                host.wire(self._table)
-        batch, reshaped = self._filler.fill([host.rows for host in listed]) if listed else ({}, set())
-        remade = [host for host in listed if host.needs_wiring or host in reshaped]
-        for host in remade:
-            host.needs_wiring, host.view = False, host.make_view(self._table, self.config)
-            self.directory.put(host, host.view)
-        self._tell_filled(batch, (host.view for host in remade))
-
-    def _rewire_relayed(self, relay: Relay) -> None:
-        for host in relay.hosts.values():
-            host.needs_wiring, self._remote_changed[host] = True, None
-
-    def _drop_relay(self, key: int) -> None:
-        if relay := self._relays.pop(key, None):
-            self._rewire_relayed(relay)
-            relay.hosts = {}
-
     def place(self, view: HostView, placement: Placement) -> None:
         """Take in what the schedulers say of a host. Its view follows at the next `advance`."""
         host = self.hosts.by_id(view.id)
@@ -335,13 +300,11 @@ class Fleet:
 
     def served(self) -> Iterator[HostView]:
         """Each host once: our own first, then those of a federator that is up."""
-        if not self._relays:
+        if not self._sites:
             return iter(self._own.values())
         found: dict[HostKey, HostView] = {view.key: view for view in self._own.values()}
-        for relay in sorted(self._relays.values(), key=lambda each: (bool(each.error), each.target.key)):
-            for key, host in relay.hosts.items():
-                if host.view:
-                    found.setdefault(key, host.view)
+        for view in self._sites.views():
+            found.setdefault(view.key, view)
         return iter(found.values())
 
     def view(self) -> FleetView:
