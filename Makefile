@@ -16,7 +16,7 @@ monitoring: $(VENV)/.runtime
 	$(if $(ARGS),$(BIN)/federator monitoring --out deploy $(ARGS),$(BIN)/python -m tools.generated)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

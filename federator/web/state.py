@@ -69,7 +69,7 @@ def require_ready(request: web.Request, *, warm: bool = False) -> State:
     """With `warm`, every target must also have been tried, and the hosts that push have had time to."""
     state = request.app[STATE]
     if not state.ready.is_set():
-        text = "federator is not ready: some targets have not been tried yet.\n"
+        text = "federator is not ready: it is still finding and trying its targets.\n"
         raise web.HTTPServiceUnavailable(text=text, headers={"Retry-After": "1"})
     if warm and not (state.started.is_set() and state.receiver.warm):
         raise web.HTTPServiceUnavailable(

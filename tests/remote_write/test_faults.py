@@ -30,7 +30,7 @@ async def test_after_an_outage_every_sample_arrives_in_order(counting, receiver,
     await becomes(lambda: counts(well), [1, 2, 3, 4, 5])
     await eventually(metric(running, "queue_bytes", remote_name="sick"))
     await becomes(metric(running, "up", remote_name="sick"), 0)
-    assert await metric(running, "pending_samples", remote_name="sick")() == 30
+    await becomes(metric(running, "pending_samples", remote_name="sick"), 30)  # one on its way to disk counts twice
     assert await metric(running, "lag_seconds", remote_name="sick")() > 0.5
     (shown, _) = (await running.json("/api/v1/targets"))["data"]["remoteWrite"]["receivers"]
     assert (shown["health"], shown["problems"]) == ("down", status(running).problems)
