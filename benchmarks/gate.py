@@ -51,7 +51,8 @@ def main() -> None:
         url, port = f"http://{address}", int(address.rpartition(":")[2])
         command = [sys.executable, "-m", "federator", "run", "--config", config, "--listen", address]
         with peers.running(command, directory / "federator.log", cwd=directory, ready=f"{url}/-/ready") as process:
-            time.sleep(2 * scenario.interval)  # the first round of scrapes parses every page in full
+            peers.wait_until(lambda: peers.get(f"{url}/-/ready?warm=true"), 300)  # first pages are parsed in full
+            time.sleep(scenario.interval)
             hosts = [each["host"] for each in orjson.loads(peers.get(f"{url}/api/v1/heatmap"))["hosts"]]
             gates, subject = [f"/api/v1/gate?host={host}" for host in hosts], psutil.Process(process.pid)
             print(
