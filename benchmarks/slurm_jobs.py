@@ -61,7 +61,7 @@ def compare() -> None:
     with tempfile.TemporaryDirectory() as name, simulated(scenario, directory := Path(name)) as fleet:
         config = scenario.write_config(directory)
         for who in ("without Slurm", "with Slurm"):
-            with contenders.federator(config, __spec__.name) as contender:
+            with contenders.federator(config, module=__spec__.name) as contender:
                 results.append(result := measure(who, contender, fleet, scenario, ours=False))
                 hold = float((directory / _HOLD_FILE).read_text())
                 reply = json.loads(peers.get(f"http://{contender.address}/api/v1/jobs?limit={JOBS}"))
