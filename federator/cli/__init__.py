@@ -8,6 +8,7 @@ import click
 
 from federator import __version__
 from federator.cli.options import say, start_logging
+from federator.loops import COMPILED
 from federator.system.errors import SetupError
 
 _MODULES = {
@@ -27,7 +28,7 @@ _MODULES = {
     "check": "check",
     "monitoring": "monitoring",
 }
-
+_LOOPS = "compiled loops" if COMPILED else "pure Python loops"
 
 # NumPy would start a thread for each core, and federator multiplies no matrices.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -56,6 +57,6 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(__version__, prog_name="federator", message="%(prog)s %(version)s")
+@click.version_option(__version__, prog_name="federator", message=f"%(prog)s %(version)s ({_LOOPS})")
 def main() -> None:
     """One Prometheus endpoint and one file_sd list for a fleet of AI accelerators."""

@@ -76,7 +76,7 @@ def read_lines(job: Job, data: bytes) -> Iterator[Read]:
             merge_point(merged, job, point, point.timestamp or 0, 0)
         page = merged.page()
         known = finish(build_cache(page, None, job, target, _report(job, target)))
-        yield Read(target, page, known, known.binding.snapshot(page.values, time.time()))
+        yield Read(target, page, known, known.binding.snapshot(b"".join(page.values), time.time()))
 
 
 def _report(job: Job, target: Target) -> Layout:

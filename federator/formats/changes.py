@@ -60,7 +60,7 @@ class ChangeParser(Parser):
             return False
         return True
 
-    def changes(self) -> tuple[Changes, list[bytes], Shape] | None:
+    def changes(self) -> tuple[Changes, bytes, Shape] | None:
         """With the values of all samples, and the new page's shape."""
         try:
             page, shape = self.close()
@@ -68,11 +68,12 @@ class ChangeParser(Parser):
             return None
         if shape is None:
             return None
-        return Changes(np.concatenate(self._origins), page, self._number - len(self._values)), self._values, shape
+        origins = np.concatenate(self._origins)
+        return Changes(origins, page, self._number - len(origins)), b"".join(self._values), shape
 
     def _check_whole(self) -> None:
         """A page with a known sample has labels, so it is neither empty nor prose."""
-        if len(self._values) == len(self._page.names) or (self._grammar.openmetrics and not self._ended):
+        if len(self._head_keys) == len(self._page.names) or (self._grammar.openmetrics and not self._ended):
             raise PageError
 
     def _lines(self, text: bytes) -> None:
@@ -107,7 +108,7 @@ class ChangeParser(Parser):
         fixed, end = b"".join([gap, *heads]), int(ends[-1]) if len(ends) else 0
         self._gap = bytearray(fixed[end:])
         if end:
-            self._values += self._grammar.values(list(filter(None, tails)))
+            self._values.append(self._grammar.values(b"".join(tails)))
             self._origins.append(origins[samples])
             self._head_keys.frombytes(keys[samples].tobytes())
             ends[1:] -= ends[:-1].copy()

@@ -11,6 +11,7 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cache
+from io import BytesIO
 from typing import NamedTuple
 
 from federator.formats.labels import unescape
@@ -140,14 +141,13 @@ class Grammar:
         """The value in a tail, as it was spelt, with a newline."""
         return tail if BARE_TAIL.fullmatch(tail) else self.tail(tail).value + b"\n"
 
-    def values(self, tails: list[bytes]) -> list[bytes]:
+    def values(self, tails: bytes) -> bytes:
         """`value` for many tails, with one C-level check where all have a usual form."""
-        text = b"".join(tails)
-        if _BARE_TAILS.fullmatch(text):
+        if _BARE_TAILS.fullmatch(tails):
             return tails
-        if self._usual_tails.fullmatch(text):
-            return _AFTER_VALUE.sub(b"", text).splitlines(keepends=True)
-        return list(map(self.value, tails))
+        if self._usual_tails.fullmatch(tails):
+            return _AFTER_VALUE.sub(b"", tails)
+        return b"".join(map(self.value, BytesIO(tails)))
 
     def exemplar(self, text: bytes) -> tuple[dict[str, str], bytes, bytes | None]:
         """Labels, value and timestamp from the text after a tail's `#`."""

@@ -2,7 +2,7 @@
 
 A page's *shape* is everything but the tails of its samples: names, labels, comments and bad lines.
 The parser records how many bytes stand before each tail. On the next page `Matcher` reads that many
-bytes, then the rest of the line, in turn, all inside C iterators. If those heads have the same
+bytes, then the rest of the line, in turn, and looks at no label. If those heads have the same
 128-bit digest and every tail is valid, parsing the page would give the same series.
 
 On a DCGM page this takes a tenth of the CPU that parsing does. A miss is always safe, because the
@@ -13,11 +13,12 @@ from array import array
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import chain, compress
+from itertools import compress
 
 from xxhash import xxh3_64_intdigest, xxh3_128_intdigest
 
 from federator.formats.grammar import Grammar, LineError
+from federator.loops import lines
 
 BLOCK_BYTES = 128 * 1024
 # How far the tails of a block may grow before the page is parsed afresh.
@@ -61,10 +62,10 @@ class Shape:
 class Matcher:
     """Checks one page against a shape, chunk by chunk, and collects its values."""
 
-    __slots__ = ("_block", "_pending", "_shape", "_size", "values")
+    __slots__ = ("_block", "_pending", "_shape", "_size", "_values")
 
     def __init__(self, shape: Shape) -> None:
-        self.values: list[bytes] = []
+        self._values: list[bytes] = []
         self._shape = shape
         self._block = 0
         self._pending: list[bytes] = []
@@ -92,21 +93,26 @@ class Matcher:
                 return False
         return xxh3_128_intdigest(b"".join(self._pending)) == self._shape.ending_digest
 
+    @property
+    def values(self) -> bytes:
+        """One on each line."""
+        return b"".join(self._values)
+
     def _take(self) -> bool:
         block = self._shape.blocks[self._block]
-        text = BytesIO(b"".join(self._pending))
-        parts = list(chain.from_iterable(zip(map(text.read, block.head_lengths), text, strict=False)))
-        if len(parts) != 2 * len(block.head_lengths) or text.tell() > block.max_bytes:
+        text = b"".join(self._pending)
+        if (parts := lines.separate(text, block.head_lengths)) is None:
             return False
-        if xxh3_128_intdigest(b"".join(parts[0::2])) != block.digest:
+        heads, tails = parts
+        if (end := len(heads) + len(tails)) > block.max_bytes or xxh3_128_intdigest(heads) != block.digest:
             return False
-        if block.no_exemplar and b"#" in b"".join(compress(parts[1::2], block.no_exemplar)):
+        if block.no_exemplar and b"#" in tails and b"#" in b"".join(compress(BytesIO(tails), block.no_exemplar)):
             return False
         try:
-            self.values += self._shape.grammar.values(parts[1::2])
+            self._values.append(self._shape.grammar.values(tails))
         except LineError:
             return False
-        rest = text.read()
+        rest = text[end:]
         self._pending, self._size = [rest], len(rest)
         self._block += 1
         return True

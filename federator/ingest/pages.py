@@ -1,7 +1,7 @@
 """Turn a target's pages into snapshots, reusing the last page's layout when only values changed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,8 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     # With a join, or rules that may merge labels, what a sample means depends on others, so none can be carried over.
     apart = not any(each.workloads.join or may_lose_labels(each, job.series.rules) for each in profiles)
     samples = Samples(numbered, profiles, has_pod) if large and apart else None
+    if not large:  # a large page's numbering holds its rows whole
+        binding = replace(binding, layout=binding.layout.packed())
     return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
 
 
@@ -187,7 +189,10 @@ class PageReader:
         if cache is None:
             parser = yield from self._parse_held()
             page, whole_shape = parser.close()
-            cache, values = (yield from build_cache(page, whole_shape, self._job, target, report)), page.values
+            cache, values = (
+                (yield from build_cache(page, whole_shape, self._job, target, report)),
+                b"".join(page.values),
+            )
         added = count_added(last.binding.layout if last else None, cache.binding.layout)
         return PageResult(cache, cache.binding.snapshot(values, time), added, page)
 

@@ -99,7 +99,7 @@ def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeri
     if verdicts and host.maintenance:
         lines.add(readings.HOST_MAINTENANCE, lines.row(host.labels, {}), 1)
     columns, rows = _shared_columns(tuple([column for column, _ in cells])), np.array([r for _, r in cells], np.int32)
-    return HostSeries(lines.layout(), measured, columns, rows, lines.constants(measured))
+    return HostSeries(lines.layout().packed(), measured, columns, rows, lines.constants(measured))
 
 
 def _add_readings(lines: _Lines, fleet: FleetView, host: HostView, *, verdicts: bool) -> None:
@@ -140,14 +140,14 @@ def with_states(series: HostSeries, old: HostView, new: HostView) -> HostSeries 
     if old.present != new.present or readings.DEVICE_STATE not in families or "state" in layout.summary.external:
         return None
     at = families.index(readings.DEVICE_STATE)
-    if len(layout.rows[at]) != len(new.devices) or any("state" in each.labels for each in new.devices):
+    if len(layout.backs[at]) != len(new.devices) or any("state" in each.labels for each in new.devices):
         return None
-    # A quote inside a label's value is escaped, so this can only match the label itself.
-    rows = tuple(
+    # A quote inside a label's value is escaped, so this can only match the label itself. It sorts into the back.
+    backs = tuple(
         row.replace(b',state="%b"' % before.state.encode(), b',state="%b"' % after.state.encode())
-        for row, before, after in zip(layout.rows[at], old.devices, new.devices, strict=True)
+        for row, before, after in zip(layout.backs[at], old.devices, new.devices, strict=True)
     )
-    return series._replace(layout=replace(layout, rows=(*layout.rows[:at], rows, *layout.rows[at + 1 :])))
+    return series._replace(layout=replace(layout, backs=(*layout.backs[:at], backs, *layout.backs[at + 1 :])))
 
 
 class FindingSeries:

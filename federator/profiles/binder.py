@@ -154,9 +154,9 @@ class _Binder:
     def _likeness(self) -> Hashable:
         table, read = self._table, _labels_read(self._profile)
         numbers = {row: number for number, row in enumerate(table.labels)}
-        runs = {rows: tuple(map(numbers.__getitem__, rows)) for rows in dict.fromkeys(table.layout.rows)}
+        runs = {rows: tuple(map(numbers.__getitem__, rows)) for rows in dict.fromkeys(table.runs)}
         sets = tuple([(self._owner(labels), *map(labels.get, read)) for labels in table.labels.values()])
-        rows = tuple(map(runs.__getitem__, table.layout.rows))
+        rows = tuple(map(runs.__getitem__, table.runs))
         return self._profile, table.layout.schema, rows, sets, self.left_out
 
     def _column(self, name: str, sources: Sequence[Source]) -> Column | None:

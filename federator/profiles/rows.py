@@ -48,7 +48,7 @@ class Table:
     def __init__(self, layout: Layout, profile: Profile) -> None:
         self.layout = layout
         self._profile = profile
-        runs = layout.rows
+        self.runs = runs = layout.rows()
         if profile.accompanies:  # it reads a few rows of a long page
             sources = [source for each in profile.readings.values() for source in each]
             selectors = [each for source in sources for each in (*source.terms, *source.when, *source.unless)]
@@ -63,7 +63,7 @@ class Table:
         """With `once`, families that have the very same rows as an earlier one are passed over."""
         seen: set[Rows] = set()
         for family in self.families(selector):
-            rows = self.layout.rows[family]
+            rows = self.runs[family]
             if once and (rows in seen or seen.add(rows)):  # type: ignore[func-returns-value]
                 continue
             for position, row in enumerate(rows):

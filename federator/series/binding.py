@@ -14,11 +14,14 @@ from federator.formats.changes import Numbers
 from federator.formats.exposition import Page, PageError
 from federator.formats.families import COMPOUND, Family, family_of
 from federator.formats.labels import Labels, classic_metric_name
+from federator.loops import lines
 from federator.relabel.samples import Attach, SampleRules
 from federator.series.layout import Duplicates, Layout, Rows, Snapshot, schema_of, suffix_of
 from federator.series.limits import Limits, name_culprits
 from federator.series.numbering import DROPPED, Numbered, Numbering
 from federator.steps import Steps
+
+_Bounds = tuple[tuple[int, int], ...]
 
 
 class SampleLimitError(PageError):
@@ -51,17 +54,18 @@ class Binding:
     kept: int  # after relabelling, repeats included, as Prometheus counts
     duplicates: Duplicates
     filtered: bool  # whether rules dropped more than whole metric names
-    _order: "array[int] | None"  # None where each family is one stretch of the page
-    _stretches: tuple[slice, ...]
+    _order: "array[int] | None"  # None where the families are stretches of the page, one after the other
+    _stretches: _Bounds
 
     def positions(self) -> Sequence[int]:
         """Where in the page the served samples stand."""
-        return self._order or [at for stretch in self._stretches for at in range(stretch.start, stretch.stop)]
+        return self._order or [at for bounds in self._stretches for at in range(*bounds)]
 
-    def snapshot(self, values: list[bytes], time: float) -> Snapshot:
+    def snapshot(self, values: bytes, time: float) -> Snapshot:
+        """`values` has a line for each sample of the page."""
         if self._order is not None:
-            values = list(map(values.__getitem__, self._order))
-        return Snapshot(self.layout, tuple(map(b"".join, map(values.__getitem__, self._stretches))), time)
+            values = b"".join(map(values.splitlines(keepends=True).__getitem__, self._order))
+        return Snapshot(self.layout, lines.stretches(values, self._stretches), time)
 
 
 def bind(page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout) -> Steps[tuple[Binding, Numbered]]:
@@ -186,18 +190,19 @@ def _untyped(whole: _FamilyRows) -> Iterable[_FamilyRows]:
     ]
 
 
-def _stretches(families: list[Numbers]) -> tuple["array[int] | None", tuple[slice, ...]]:
+def _stretches(families: list[Numbers]) -> tuple["array[int] | None", _Bounds]:
     spans = tuple([(each.item(0), each.item(-1) + 1) for each in families])
-    if all(end - start == len(each) for (start, end), each in zip(spans, families, strict=True)):
-        return None, _slices(spans)
+    unbroken = all(end - start == len(each) for (start, end), each in zip(spans, families, strict=True))
+    if unbroken and all(one[1] <= other[0] for one, other in pairwise(spans)):
+        return None, _shared(spans)
     bounds = pairwise(accumulate(map(len, families), initial=0))
-    return array("I", np.concatenate(families).astype(np.uint32).tobytes()), _slices(tuple(bounds))
+    return array("I", np.concatenate(families).astype(np.uint32).tobytes()), _shared(tuple(bounds))
 
 
 @lru_cache(maxsize=64)
-def _slices(bounds: tuple[tuple[int, int], ...]) -> tuple[slice, ...]:
-    """Cached so that like targets share one copy."""
-    return tuple(slice(*pair) for pair in bounds)
+def _shared(bounds: _Bounds) -> _Bounds:
+    """Like targets share one copy."""
+    return bounds
 
 
 def count_added(old: Layout | None, new: Layout) -> int:

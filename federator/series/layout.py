@@ -6,13 +6,18 @@ values. Both are immutable, so a reader that holds them has a consistent cut at 
 
 A served line is `family name + row + value`. A *row* is `{labels} `, or `_bucket{labels} ` and the like
 in a histogram or summary. Samples with one label set share one row object.
+
+Rows take more memory than anything else, so a *packed* layout holds each in two parts. Labels are sorted, and those
+that name the host mostly end with `instance`. A host has few different *fronts* up to there, and like hosts share the
+*backs* after it.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
+from operator import add
+from typing import NamedTuple, TypeVar
 from weakref import WeakValueDictionary
 
 from federator.formats.families import Family
@@ -20,6 +25,9 @@ from federator.formats.labels import Labels, format_labels, read_labels
 
 Rows = tuple[bytes, ...]
 Identity = tuple[str, str]  # job and instance
+T = TypeVar("T")
+
+_LAST_OF_FRONT = b'instance="'
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -37,9 +45,10 @@ def schema_of(families: Iterable[Family]) -> Schema:
     return _schemas.setdefault(key, Schema(key))
 
 
-@lru_cache(maxsize=1024)
-def _shared(names: frozenset[str]) -> frozenset[str]:
-    return names
+@lru_cache(maxsize=2048)
+def _shared(value: T) -> T:
+    """One object for equal values."""
+    return value
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -102,14 +111,36 @@ _NO_ROWS: Mapping[bytes, frozenset[str]] = {}
 @dataclass(frozen=True, slots=True, eq=False)
 class Layout:
     schema: Schema
-    rows: tuple[Rows, ...]  # for each family of the schema
+    fronts: tuple[Rows, ...]  # for each family of the schema; the whole rows, unless it is packed
     summary: LabelSummary
+    backs: tuple[Rows, ...] = ()  # likewise, if it is packed
 
     def __len__(self) -> int:
-        return sum(map(len, self.rows))
+        return sum(map(len, self.fronts))
+
+    def rows(self) -> tuple[Rows, ...]:
+        """For each family. Those of a packed layout are made anew by each call."""
+        if not self.backs:
+            return self.fronts
+        runs = list(zip(self.fronts, self.backs, strict=True))
+        joined = {run: tuple(map(add, *run)) for run in set(runs)}
+        return tuple(map(joined.__getitem__, runs))
 
     def families(self) -> Iterable[tuple[Family, Rows]]:
-        return zip(self.schema.families, self.rows, strict=True)
+        return zip(self.schema.families, self.rows(), strict=True)
+
+    def packed(self) -> "Layout":
+        own: dict[bytes, bytes] = {}
+        front_of, back_of = {}, {}
+        runs = dict.fromkeys(rows := self.rows())
+        for row in set().union(*runs):
+            front = row[: row.find(b'"', row.find(_LAST_OF_FRONT) + len(_LAST_OF_FRONT)) + 1]
+            front_of[row], back_of[row] = own.setdefault(front, front), _shared(row[len(front) :])
+        alike: dict[Rows, Rows] = {}
+        fronts = {run: alike.setdefault(some := tuple(map(front_of.__getitem__, run)), some) for run in runs}
+        backs = {run: _shared(tuple(map(back_of.__getitem__, run))) for run in runs}
+        every_back = _shared(tuple(map(backs.__getitem__, rows)))
+        return Layout(self.schema, tuple(map(fronts.__getitem__, rows)), self.summary, every_back)
 
 
 class Snapshot(NamedTuple):
@@ -135,8 +166,8 @@ def suffix_of(row: bytes) -> str:
 def narrow(snapshot: Snapshot, keep: Callable[[int, Rows], Sequence[bool] | bool]) -> Snapshot:
     """The snapshot with fewer series. `keep` judges a family, given by index, whole or row by row."""
     layout = snapshot.layout
-    all_rows, all_values = list(layout.rows), list(snapshot.values)
-    for index, rows in enumerate(layout.rows):
+    all_rows, all_values = list(layout.rows()), list(snapshot.values)
+    for index, rows in enumerate(all_rows):
         mask = keep(index, rows)
         if mask is False:
             all_rows[index], all_values[index] = (), b""

@@ -134,7 +134,7 @@ class PushedSeries:
         for entry in self._entries.values():
             entry.samples = _RESHAPED
         page = self.changes().new
-        page.values = self.values()
+        page.values = self.values().splitlines(keepends=True)
         return page
 
     def changes(self) -> Changes:
@@ -152,9 +152,9 @@ class PushedSeries:
         self.reshaped = False
         return Changes(np.array(origins, np.intp), page)
 
-    def values(self) -> list[bytes]:
-        """In the order of `page`."""
-        return [value for entry in self._entries.values() for value in _served(entry.values)]
+    def values(self) -> bytes:
+        """One on each line, in the order of `page`."""
+        return b"".join([value for entry in self._entries.values() for value in _served(entry.values)])
 
 
 def _add_samples(page: Page, measurement: str, entry: _Entry) -> None:

@@ -1,30 +1,31 @@
 """Write selected series as Prometheus text 0.0.4, each family once under one header.
 
-Python-level work is per family and per batch of snapshots. Whatever is per sample happens inside
-`join`, `split` and slice assignment.
+Python-level work is per family and per batch of snapshots. Whatever is per sample is in `federator.loops`.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from io import BytesIO
-from itertools import compress
-from operator import iadd, itemgetter
+from itertools import chain, compress
+from operator import itemgetter
 from typing import NamedTuple
 
 from federator.formats.families import COMPOUND, Family
 from federator.formats.labels import escape_help
-from federator.series.layout import Rows, suffix_of
+from federator.loops import lines
+from federator.series.layout import Layout, Rows, suffix_of
 from federator.series.selection import Group
 
 _SNAPSHOTS_AT_ONCE = 128
-_VALUE_BYTES_AT_ONCE = 2048  # so at most half as many lines
+_LINES_AT_ONCE = 512
 
 
 class _Table(NamedTuple):
     """A group's snapshots, unpacked once for all of its families."""
 
-    rows: list[tuple[Rows, ...]]
+    layouts: list[Layout]
+    fronts: list[tuple[Rows, ...]]
+    backs: list[tuple[Rows, ...]]
     values: list[tuple[bytes, ...]]
     endings: list[bytes] | None  # for each snapshot, what ends its lines when timestamps are wanted
 
@@ -43,9 +44,12 @@ def render(groups: Iterable[Group], *, timestamps: bool = False) -> Iterator[byt
     columns: list[_Column] = []
     for snapshots, indexes in groups:
         endings = [b" %d\n" % (each.time * 1000) for each in snapshots] if timestamps else None
-        table = _Table([each.layout.rows for each in snapshots], [each.values for each in snapshots], endings)
-        families = snapshots[0].layout.schema.families
-        columns += [_Column(families[i], table, i) for i in indexes if any(map(itemgetter(i), table.rows))]
+        layouts = [each.layout for each in snapshots]
+        families = layouts[0].schema.families
+        no_backs: tuple[Rows, ...] = ((),) * len(families)
+        fronts, backs = [each.fronts for each in layouts], [each.backs or no_backs for each in layouts]
+        table = _Table(layouts, fronts, backs, [each.values for each in snapshots], endings)
+        columns += [_Column(families[i], table, i) for i in indexes if any(map(itemgetter(i), fronts))]
     for name, members in sorted(_by_name(columns).items()):
         header = _header(name, [column.family for column in members])
         for column in members:
@@ -83,23 +87,17 @@ def _header(name: str, families: Sequence[Family]) -> bytes:
 
 def _lines(name: bytes, column: _Column) -> Iterator[bytes]:
     table, pick = column.table, itemgetter(column.position)
-    for start in range(0, len(table.rows), _SNAPSHOTS_AT_ONCE):
+    for start in range(0, len(table.layouts), _SNAPSHOTS_AT_ONCE):
         batch = slice(start, start + _SNAPSHOTS_AT_ONCE)
-        runs = list(map(pick, table.rows[batch]))
-        rows: Sequence[bytes] = runs[0] if len(runs) == 1 else reduce(iadd, runs, [])
         texts: Iterable[bytes] = map(pick, table.values[batch])
         if table.endings is not None:
             texts = [text.replace(b"\n", end) for text, end in zip(texts, table.endings[batch], strict=True)]
-        values = BytesIO(b"".join(texts))
-        if column.only is not None:
+        values = b"".join(texts)
+        if column.only is None:
+            fronts, backs = map(pick, table.fronts[batch]), map(pick, table.backs[batch])
+            yield from lines.interleave(name, fronts, backs, values, _LINES_AT_ONCE)
+        else:
+            rows = list(chain.from_iterable(pick(each.rows()) for each in table.layouts[batch]))
             mask = [suffix_of(row) == column.only for row in rows]
-            rows = [row[len(column.only) :] for row in compress(rows, mask)]
-            values = BytesIO(b"".join(compress(values, mask)))
-        # Split as they are needed, or each reader that stalls would hold an object for every value of the family.
-        at = 0
-        while some := values.readlines(_VALUE_BYTES_AT_ONCE):
-            parts = [name] * (3 * len(some))
-            parts[1::3] = rows[at : at + len(some)]
-            parts[2::3] = some
-            at += len(some)
-            yield b"".join(parts)
+            taken = tuple([row[len(column.only) :] for row in compress(rows, mask)])
+            yield from lines.interleave(name, [taken], [()], b"".join(compress(BytesIO(values), mask)), _LINES_AT_ONCE)

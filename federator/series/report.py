@@ -42,7 +42,7 @@ def report_layout(target: Labels, external: Labels, *, extra: bool) -> Layout:
 
 def report_snapshot(layout: Layout, report: Report, time: float) -> Snapshot:
     values = (b"%d\n%.6f\n%d\n%d\n%d\n%g\n%d\n%d\n" % report).splitlines(keepends=True)
-    return Snapshot(layout, tuple(values[: len(layout.rows)]), time)
+    return Snapshot(layout, tuple(values[: len(layout.fronts)]), time)
 
 
 def is_up(report: Snapshot) -> bool:

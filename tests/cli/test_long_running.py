@@ -9,6 +9,7 @@ import pytest
 
 import federator
 from federator.formats.document import load_yaml
+from federator.loops import COMPILED
 from tests.support.commands import run, started
 from tests.support.exposition import labels_of, series
 from tests.support.service import one_job
@@ -20,7 +21,8 @@ def federate(address):
 
 
 def test_version():
-    assert run("--version") == (0, f"federator {federator.__version__}\n", "")
+    loops = "compiled" if COMPILED else "pure Python"
+    assert run("--version") == (0, f"federator {federator.__version__} ({loops} loops)\n", "")
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

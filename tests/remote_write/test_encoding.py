@@ -31,7 +31,7 @@ def layout_of(*label_sets, names=("m",), target=TARGET):
 
 
 def snapshot(layout, time, value=1):
-    return Snapshot(layout, tuple(b"%d\n" % value * len(rows) for rows in layout.rows), START + time)
+    return Snapshot(layout, tuple(b"%d\n" % value * len(rows) for rows in layout.rows()), START + time)
 
 
 class Pipeline:
@@ -106,7 +106,7 @@ PAGES = [layout_of(*({"k": k} for k in keys), names=names) for keys in ("a", "ab
 def test_series_stay_in_order_and_end_as_served_whatever_targets_and_hosts_do(steps):
     """Three targets have the same labels, and their times overlap and go back. Derived series collide with theirs."""
     pipeline, shown, derived = Pipeline(), {}, {}
-    own = {source: [Layout(each.schema, each.rows, each.summary) for each in (*PAGES, REPORT)] for source in range(5)}
+    own = {source: [Layout(each.schema, each.rows(), each.summary) for each in (*PAGES, REPORT)] for source in range(5)}
 
     def scrape(source, now, time):
         report = report_snapshot(own[source][-1], Report(shown[source] >= 0, 0, 0, 0, 0, 0, 0, 0), START + time)

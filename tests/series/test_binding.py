@@ -172,5 +172,5 @@ def test_series_added_counts_what_the_page_before_lacked():
 
 def test_a_rows_labels_keep_an_external_name_that_every_series_brings_itself():
     layout = Source(external={"site": "x", "zone": "y"}).read('a{site="own"} 1\n').result.snapshot.layout
-    labels = layout.summary.labels(layout.rows[0][0])
+    labels = layout.summary.labels(layout.rows()[0][0])
     assert labels == {"host": "n1", "instance": "n1:9400", "job": "j", "site": "own"}

@@ -10,8 +10,9 @@ from federator import PageError, parse
 from federator.formats.grammar import LineError, grammar
 from federator.formats.selectors import parse_selector
 from federator.relabel.samples import SampleRules
+from federator.series.layout import Layout
 from tests.support.exposition import key, samples, series
-from tests.support.pipeline import Source, merged
+from tests.support.pipeline import Source, merged, rendered
 
 NAMES = ["a", "b", "h_bucket", "h_sum", "h", "up"]
 LABELS = ["", "{}", '{x="1"}', '{x="2",y="1"}', '{ x="1", }', '{x="} 5"}', r'{x="\"\\\n# "}', '{le="1"}', '{x="a\nb"}']
@@ -132,7 +133,8 @@ def test_reusing_a_label_set_within_a_page_changes_nothing(pairs):
 @given(st.lists(st.one_of(values, st.text("0123456789.e+- #\r", max_size=8)), min_size=1, max_size=4), dialects)
 def test_checking_values_in_bulk_is_checking_each(texts, dialect):
     rules, tails = grammar(**dialect), [text.replace("\n", "").encode() + b"\n" for text in texts]
-    assert attempt(lambda: rules.values(tails)) == attempt(lambda: [rules.tail(each).value + b"\n" for each in tails])
+    one_by_one = attempt(lambda: b"".join(rules.tail(each).value + b"\n" for each in tails))
+    assert attempt(lambda: rules.values(b"".join(tails))) == one_by_one
 
 
 @given(
@@ -195,3 +197,16 @@ def test_selecting_by_layout_is_filtering_each_sample(pairs, match, anonymous):
         if any(each.matches_name(name) and each.matches_labels(labels) for each in selectors)
     }
     assert series(merged(*sources, match=match), without=()) == expected
+
+
+@given(two_pages(), st.sampled_from(["", '{a_instance="x"} ', '{instance="a\\"b",z="1"} ']))
+def test_a_packed_layout_has_the_same_rows_and_page(pages, odd_labels):
+    source = Source("honor_labels: true")
+    if isinstance(outcome(lambda: source.read(f"odd{odd_labels or ' '}1\n".encode() + pages[0])), str):
+        return
+    packed = source.result.snapshot
+    whole = packed._replace(layout=Layout(packed.layout.schema, packed.layout.rows(), packed.layout.summary))
+    assert packed.layout.backs
+    assert not whole.layout.backs
+    assert whole.layout.packed().rows() == whole.layout.fronts
+    assert rendered([packed]) == rendered([whole])

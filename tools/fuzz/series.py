@@ -79,7 +79,7 @@ def line_protocol(data: bytes) -> None:
         known = finish(build_cache(page, None, _JOB, _TARGET, _REPORT))
     except PageError:
         return
-    _reads_again(_text(known.binding.snapshot(page.values, 0)))
+    _reads_again(_text(known.binding.snapshot(b"".join(page.values), 0)))
 
 
 def devices(data: bytes, job: Job = _JOB, config: FleetConfig | None = None) -> None:
