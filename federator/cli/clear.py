@@ -1,13 +1,13 @@
 """`federator clear`"""
 
 import sys
+from collections.abc import Iterator
 
 import click
 
-from federator.cli.options import not_empty, say
-from federator.cli.remote import credential_options, each_reply, urls_option
-from federator.cli.status_text import name_finding
-from federator.formats.text import printable
+from federator.cli.options import not_empty
+from federator.cli.remote import change_each, credential_options, urls_option
+from federator.cli.status_text import Json, name_finding
 
 
 @click.command()
@@ -25,18 +25,21 @@ def clear(
     A finding whose cause is still there opens again. Exits with 1 if one does, or if there is nothing to clear.
     """
     request = {"host": host, "device": device, "finding": finding, "note": note}
-    worst = 0
-    for where, reply in each_reply(urls, credentials, "/api/v1/clear", request, expect="cleared"):
-        if reply is None:
-            worst = 2
-            continue
-        for each in reply["cleared"]:
-            click.echo(printable(f"{where}cleared {name_finding(each)}"))
-            if each["reopened"]:
-                click.echo(printable(f"  it has opened again, as its cause is still there: {each['evidence']}"))
-        if not reply["cleared"]:
-            none_open = f"no such finding is open; 'federator status --host {host}' lists what there is"
-            say(f"{where}nothing to clear: {reply['unknown'] or none_open}")
-        if not reply["cleared"] or any(each["reopened"] for each in reply["cleared"]):
-            worst = max(worst, 1)
-    sys.exit(worst)
+    none_open = f"no such finding is open; 'federator status --host {host}' lists what there is"
+    cleared = change_each(
+        urls,
+        credentials,
+        "/api/v1/clear",
+        request,
+        expect="cleared",
+        describe=_describe,
+        nothing=lambda reply: f"nothing to clear: {reply['unknown'] or none_open}",
+    )
+    if any(each["reopened"] for each in cleared):
+        sys.exit(1)
+
+
+def _describe(finding: Json) -> Iterator[str]:
+    yield f"cleared {name_finding(finding)}"
+    if finding["reopened"]:
+        yield f"it has opened again, as its cause is still there: {finding['evidence']}"

@@ -1,13 +1,12 @@
 """`federator forget`"""
 
-import sys
+from collections.abc import Iterator
 
 import click
 
-from federator.cli.options import not_empty, say
-from federator.cli.remote import credential_options, each_reply, urls_option
-from federator.cli.status_text import name_finding
-from federator.formats.text import printable
+from federator.cli.options import not_empty
+from federator.cli.remote import change_each, credential_options, urls_option
+from federator.cli.status_text import Json, name_finding
 
 
 @click.command()
@@ -27,18 +26,19 @@ def forget(
     if bool(host) == bool(match) or (device and not host):
         raise click.UsageError("give --host, with or without --device, or give --match")
     request = {"host": host or "", "device": device or "", "match": match or "", "dry_run": dry_run}
-    worst = 0
-    for where, reply in each_reply(urls, credentials, "/api/v1/forget", request, expect="forgotten"):
-        if reply is None:
-            worst = 2
-            continue
-        for each in reply["forgotten"]:
-            click.echo(printable(f"{where}{'would forget' if dry_run else 'forgot'} {each['host']}: {each['what']}"))
-            for finding in each.get("findings", ()):
-                click.echo(printable(f"  with the open {name_finding(finding)}"))
-            if each["returns"]:
-                click.echo(printable(f"  it will come back: {each['returns']}"))
-        if not reply["forgotten"]:
-            say(f"{where}nothing matches: {reply.get('unknown') or 'check --host and --match'}")
-            worst = max(worst, 1)
-    sys.exit(worst)
+
+    def describe(gone: Json) -> Iterator[str]:
+        yield f"{'would forget' if dry_run else 'forgot'} {gone['host']}: {gone['what']}"
+        yield from (f"with the open {name_finding(each)}" for each in gone.get("findings", ()))
+        if gone["returns"]:
+            yield f"it will come back: {gone['returns']}"
+
+    change_each(
+        urls,
+        credentials,
+        "/api/v1/forget",
+        request,
+        expect="forgotten",
+        describe=describe,
+        nothing=lambda reply: f"nothing matches: {reply.get('unknown') or 'check --host and --match'}",
+    )

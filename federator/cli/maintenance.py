@@ -3,13 +3,13 @@
 import getpass
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import click
 import orjson
 
-from federator.cli.options import not_empty, parsed, positive_duration, say
-from federator.cli.remote import credential_options, each_reply, urls_option
+from federator.cli.options import not_empty, parsed, positive_duration
+from federator.cli.remote import change_each, credential_options, each_reply, urls_option
 from federator.cli.status_text import Json, name_finding, name_maintenance
 from federator.formats.text import printable
 from federator.formats.units import format_duration
@@ -87,21 +87,23 @@ def listing(as_json: bool, urls: tuple[str, ...], **credentials: str) -> None:
 
 
 def _change(verb: str, done: str, request: Json, urls: Sequence[str], credentials: dict[str, str]) -> None:
-    """With shards only one federator has the host, so one that matches is enough."""
     if bool(request["host"]) == bool(request["match"]):
         raise click.UsageError("give --host or --match, and not both")
-    failed = changed = False
-    for where, reply in each_reply(urls, credentials, f"/api/v1/maintenance/{verb}", request, expect=done):
-        failed |= reply is None
-        if reply and not reply[done]:
-            say(f"{where}nothing to {verb}: {reply['unknown']}")
-        for each in reply[done] if reply else ():
-            changed = True
-            what = name_maintenance(each) if verb == "start" else f"maintenance: {each['reason']}"
-            click.echo(printable(f"{where}{_name(each)}: {done} {what}"))
-            for finding in each.get("findings", ()):
-                click.echo(printable(f"  still open: {name_finding(finding)}"))
-    sys.exit(2 if failed else 0 if changed else 1)
+
+    def describe(window: Json) -> Iterator[str]:
+        what = name_maintenance(window) if verb == "start" else f"maintenance: {window['reason']}"
+        yield f"{_name(window)}: {done} {what}"
+        yield from (f"still open: {name_finding(each)}" for each in window.get("findings", ()))
+
+    change_each(
+        urls,
+        credentials,
+        f"/api/v1/maintenance/{verb}",
+        request,
+        expect=done,
+        describe=describe,
+        nothing=lambda reply: f"nothing to {verb}: {reply['unknown']}",
+    )
 
 
 def _name(window: Json) -> str:

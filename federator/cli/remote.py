@@ -5,9 +5,10 @@ import http.client
 import json
 import os
 import ssl
+import sys
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from email.message import Message
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -17,7 +18,7 @@ import click
 import orjson
 
 from federator.cli.options import say, server_url
-from federator.formats.text import decode_file
+from federator.formats.text import decode_file, printable
 from federator.system.errors import SetupError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -85,6 +86,34 @@ def each_reply(
         yield where, reply
         if reply[expect] and reply.get("warning"):
             say(f"{where}this is not stored yet: {reply['warning']}")
+
+
+def change_each(
+    urls: Sequence[str],
+    credentials: dict[str, str],
+    path: str,
+    body: object,
+    *,
+    expect: str,
+    describe: Callable[[Any], Iterable[str]],
+    nothing: Callable[[Any], str],
+) -> list[Any]:
+    """Tell each federator, and print and return what they list under `expect`. `nothing` explains an empty reply.
+
+    Exits with 2 if one failed, and with 1 if none changed anything. One is enough, since only one shard has the host.
+    """
+    changed, failed = [], False
+    for where, reply in each_reply(urls, credentials, path, body, expect=expect):
+        failed |= reply is None
+        if reply and not reply[expect]:
+            say(where + nothing(reply))
+        for each in reply[expect] if reply else ():
+            changed.append(each)
+            title, *details = describe(each)
+            click.echo("\n  ".join(map(printable, (where + title, *details))))
+    if failed or not changed:
+        sys.exit(2 if failed else 1)
+    return changed
 
 
 class Server:

@@ -28,9 +28,9 @@ async def clear(request: web.Request) -> web.Response:
         name = resolve(asked.host, {host.name for host in view.hosts})
     except UnknownHostError as error:
         return await saved_reply(state, {"known": False, "cleared": [], "unknown": str(error)})
-    hosts = [host for host in view.hosts if host.name == name]
-    if any(host.via for host in hosts):
-        raise queries.bad_request(f"{name} is judged by the federator at {hosts[0].via}; clear it there")
+    named = [host for host in view.hosts if host.name == name]
+    if not (hosts := [host for host in named if not host.via]):
+        raise queries.bad_request(f"{name} is judged by the federator at {named[0].via}; clear it there")
     card = None
     if asked.device:
         if not (found := find_device(hosts, asked.device)):

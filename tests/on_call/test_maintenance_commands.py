@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.service import one_job
+from tests.support.site import gpus
 from tools.peers import free_address
 
 START = ("maintenance", "start", "--for", "2h", "--reason", "new \x1b[2Jfans")
@@ -73,3 +75,28 @@ async def test_each_of_several_federators_is_told_even_if_one_is_away(on_call):
     assert (status, output.count("gpu-03.dc.example: started"), "cannot reach" in errors) == (2, 2, True)
     assert (await pair[0].ask("maintenance", "list", *urls[2:]))[1].count("gpu-03") == 2
     assert (await pair[0].ask("clear", "--host", "GPU-01", *urls[2:]))[1].count("cleared critical device_lost") == 2
+
+
+async def test_one_shard_that_has_the_host_is_enough(on_call, federator):
+    owner, other = await on_call(), await federator("influx:")
+    urls = ["--url", owner.address, "--url", other.address]
+    for code in (0, 79):
+        owner.nodes["gpu-02"].page = gpus("x", "y", XID={"x": code})
+        await owner.scrape_again()
+    for command in (["clear"], START, ["maintenance", "end"], ["forget"]):
+        status, output, errors = await owner.ask(*command, "--host", "gpu-02", *urls)
+        assert (status, owner.address in output, f"{other.address}: nothing" in errors) == (0, True, True), command
+        assert (await owner.ask(*command, "--host", "nobody", *urls))[0] == 1
+
+
+async def test_a_host_is_cleared_although_a_site_has_one_of_the_same_name(on_call, exporter, federator):
+    site, node = await on_call(), await exporter(gpus("own", XID=0))
+    own = {"targets": [node.address], "labels": {"host": "gpu-01", "cluster": "centre"}}
+    relaying = one_job(site.address, honor_labels="true", metrics_path="/federate", profile="federator")
+    centre = await federator(relaying + f"  - {{job_name: own, static_configs: [{json.dumps(own)}]}}")
+    node.page = gpus("own", XID=79)
+    await centre.scrape_again()
+    status, output, _ = await site.ask("clear", "--host", "gpu-01", "--url", centre.address)
+    assert (status, output) == (0, "cleared critical error_code on gpu-01 device 0 code 79\n")
+    status, _, errors = await site.ask("clear", "--host", "gpu-02", "--url", centre.address)
+    assert (status, f"is judged by the federator at {site.address}" in errors) == (2, True)
