@@ -66,8 +66,8 @@ _SERVICE = (
         "10m",
         f"{_ANY} finds no target for job {_JOB}",
         "Nothing that this job should scrape is watched. Check its selectors, its port and its relabelling rules.",
-        "This shows what discovery finds:\n\n```sh\nfederator targets FILE\n```\n\nIf the fleet has no such "
-        "exporters, remove the job.",
+        "This shows what discovery finds and drops:\n\n```sh\nfederator targets --config FILE --explain\n```\n\n"
+        "If the fleet has no such exporters, remove the job.",
     ),
     _alert(
         "FederatorFileSdFailing",

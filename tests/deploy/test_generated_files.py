@@ -3,9 +3,11 @@
 import json
 import re
 
+import click
 import pytest
 from ruamel.yaml import YAML
 
+from federator.cli import main
 from federator.formats.readings import READINGS
 from tests.support.shared import ROOT
 from tools.generated.checkout import generated
@@ -64,3 +66,10 @@ def test_panels_fit_the_grid_and_do_not_overlap(path):
     cells = [(at["x"] + x, at["y"] + y) for at in places for x in range(at["w"]) for y in range(at["h"])]
     assert len(cells) == len(set(cells))
     assert max(x for x, _ in cells) == 23
+
+
+def test_the_runbooks_commands_are_ones_that_federator_takes():
+    lines = re.findall(r"(?m)^federator (\w+)(.*)\n```", (ROOT / "docs/alerts.md").read_text())
+    assert {"check", "status", "targets"} <= {name for name, _ in lines}
+    for name, arguments in lines:
+        main.get_command(click.Context(main), name).make_context(name, arguments.split())  # parsed, and not run
