@@ -69,10 +69,15 @@ def real_prometheus(peer, tmp_path):
 
 
 @pytest.fixture
-def site(tmp_path):
+def site_class():
+    return Site
+
+
+@pytest.fixture
+def site(tmp_path, site_class):
     """Makes a Site from the config's text beyond its jobs."""
     made = []
-    yield lambda config="": made.append(Site(tmp_path, config)) or made[-1]
+    yield lambda config="": made.append(site_class(tmp_path, config)) or made[-1]
     for each in made:
         each.database.close()
         assert not each.fleet.failed

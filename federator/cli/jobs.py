@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
 
 import click
 import orjson
@@ -11,11 +10,8 @@ import orjson
 from federator.cli.events import history_options, local_time, time_option
 from federator.cli.options import count, not_empty, say
 from federator.cli.remote import Server
-from federator.cli.status_text import name_finding
+from federator.cli.status_text import Json, name_finding, rough_duration
 from federator.formats.text import printable
-from federator.formats.units import format_duration
-
-Json = dict[str, Any]
 
 _HOSTS_LISTED = 8
 _NAME_WIDTH = 40
@@ -49,13 +45,9 @@ def jobs(job: str | None, since: str | None, limit: int, url: str, as_json: bool
         sys.exit(1)
 
 
-def _span(seconds: float) -> str:
-    return format_duration(round(seconds) if seconds < 600 else seconds // 60 * 60)
-
-
 def _run_time(job: Json, now: datetime) -> str:
     end = datetime.fromisoformat(job["end"]) if job["end"] else now
-    return _span(max(0, (end - datetime.fromisoformat(job["start"])).total_seconds()))
+    return rough_duration(max(0, (end - datetime.fromisoformat(job["start"])).total_seconds()))
 
 
 def _state(job: Json) -> str:
@@ -98,7 +90,7 @@ def _details(job: Json, now: datetime) -> Iterator[str]:
 
 
 def _usage(usage: Json) -> Iterator[str]:
-    times = (f"{_span(usage[name + '_seconds'])} {name}" for name in ("allocated", "busy", "idle", "unseen"))
+    times = (f"{rough_duration(usage[name + '_seconds'])} {name}" for name in ("allocated", "busy", "idle", "unseen"))
     yield f"  time      {', '.join(times)}, over all devices"
     forms = (
         ("mean_utilization", "{:.0f}% mean utilisation", 100),

@@ -4,7 +4,6 @@ import os
 import shutil
 import sys
 import time
-from typing import Any
 
 import click
 import orjson
@@ -12,11 +11,11 @@ import orjson
 from federator.cli import status_text
 from federator.cli.options import parsed, say
 from federator.cli.remote import Server, UnavailableError, credential_options, url_option
+from federator.cli.status_text import Json
 from federator.formats.units import parse_duration
 
 _POLL_SECONDS = 1.0
-
-Json = dict[str, Any]
+_CRITICAL = "a critical finding is open"
 
 
 @click.command()
@@ -69,9 +68,6 @@ def status(
             for line in fleet.get("unknown") or [objection]:
                 say(line)
         sys.exit(1)
-
-
-_CRITICAL = "a critical finding is open"
 
 
 def _objection(fleet: Json, hosts: tuple[str, ...], match: str | None, idle: bool) -> str:

@@ -150,9 +150,13 @@ def _finding(finding: Json, now: datetime) -> Iterator[_Line]:
     yield from (_Line(line, _DETAIL, hang=_DETAIL) for line in details if line)
 
 
+def rough_duration(seconds: float) -> str:
+    """From ten minutes on, in whole minutes."""
+    return format_duration(round(seconds) if seconds < 600 else seconds // 60 * 60)
+
+
 def _ago(time: str, now: datetime) -> str:
-    seconds = max(0, int((now - datetime.fromisoformat(time)).total_seconds()))
-    return format_duration(seconds if seconds < 600 else seconds // 60 * 60)
+    return rough_duration(max(0, int((now - datetime.fromisoformat(time)).total_seconds())))
 
 
 def _devices(devices: Sequence[Json], width: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
-from federator.config.fields import Duration, KeyProblemError, Pattern, Period, Section, one_or_many
+from federator.config.fields import Duration, HashableSection, KeyProblemError, Pattern, Period, Section, one_or_many
 from federator.formats.units import parse_duration
 from federator.formats.verdicts import Action, Severity
 
@@ -56,14 +56,7 @@ Bound = Annotated[float | str, PlainValidator(_bound)]  # a number, or the name 
 Line = Annotated[str, Field(min_length=1), AfterValidator(lambda text: " ".join(text.split()))]
 
 
-class _Part(Section):
-    """Hashed by identity, so that the engine can keep its state under it."""
-
-    def __hash__(self) -> int:
-        return id(self)
-
-
-class Setting(_Part):
+class Setting(HashableSection):
     """A number that the config may change, under `fleet.findings`."""
 
     default: float = Field(allow_inf_nan=False)
@@ -81,7 +74,7 @@ class Setting(_Part):
         return data
 
 
-class Test(_Part):
+class Test(HashableSection):
     """One thing that must be true of a reading."""
 
     reading: str
@@ -130,7 +123,7 @@ class Test(_Part):
             yield self.over
 
 
-class Case(_Part):
+class Case(HashableSection):
     """One way for a check to find something. What it leaves out comes from its check."""
 
     when: Annotated[tuple[Test, ...], BeforeValidator(one_or_many)] = ()

@@ -63,6 +63,13 @@ class Section(BaseModel):
         return {field.alias or name for name, field in cls.model_fields.items()}
 
 
+class HashableSection(Section):
+    """Hashed by identity, so that what is worked out from it can be kept under it."""
+
+    def __hash__(self) -> int:
+        return id(self)
+
+
 def _text(value: Any) -> str:
     if not isinstance(value, str):
         raise ValueError("expected text; if it starts with '[' or '{', put it in quotes")

@@ -37,18 +37,6 @@ class _Override(Section):
     findings: Mapping[str, object]
 
 
-class _FleetSection(Section):
-    lost_after: Duration = 30
-    down_after: Duration = 120
-    retire_after: Duration = 900
-    hold: Duration = 300
-    history: bool = True
-    idle: Idle = Field(default_factory=Idle)
-    findings: Mapping[str, object] = Field(default_factory=dict)
-    overrides: tuple[_Override, ...] = ()
-    error_codes: Mapping[str, object] = Field(default_factory=dict)
-
-
 @dataclass(frozen=True, slots=True)
 class Tuning:
     """What the config says of one check. None leaves the check's own value."""
@@ -108,6 +96,18 @@ class FleetConfig:
                 settings = {**tunings[name].settings, **keys["settings"]}
                 tunings[name] = replace(tunings[name], **{**keys, "settings": settings})
         return tunings
+
+
+class _FleetSection(Section):
+    lost_after: Duration = FleetConfig.lost_after
+    down_after: Duration = FleetConfig.down_after
+    retire_after: Duration = FleetConfig.retire_after
+    hold: Duration = FleetConfig.hold
+    history: bool = FleetConfig.history
+    idle: Idle = Field(default_factory=Idle)
+    findings: Mapping[str, object] = Field(default_factory=dict)
+    overrides: tuple[_Override, ...] = ()
+    error_codes: Mapping[str, object] = Field(default_factory=dict)
 
 
 def read_fleet(

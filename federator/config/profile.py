@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from federator.config.error_codes import ErrorCodes, Verdict
-from federator.config.fields import KeyProblemError, Pattern, Section, Selectors, one_or_many
+from federator.config.fields import HashableSection, KeyProblemError, Pattern, Section, Selectors, one_or_many
 from federator.config.new_readings import NewReading, NewReadingName
 from federator.formats.labels import Labels
 from federator.formats.readings import FIRST_READINGS, READINGS, Reading
@@ -49,14 +49,7 @@ ReadingName = Annotated[str, PlainValidator(_reading)]
 Word = Annotated[str, AfterValidator(_word)]
 
 
-class _Part(Section):
-    """Hashed by identity, so that what is worked out from a part can be cached under it."""
-
-    def __hash__(self) -> int:
-        return id(self)
-
-
-class Source(_Part):
+class Source(HashableSection):
     """One way to get a reading."""
 
     terms: Selectors = Field(alias="from")  # added up
@@ -85,7 +78,7 @@ def _sources(value: Any) -> Any:
     return [{"from": each} if isinstance(each, str) else each for each in one_or_many(value)]
 
 
-class DeviceLabels(_Part):
+class DeviceLabels(HashableSection):
     found_in: Selectors
     index: Names = Field(min_length=1)
     uuid: Names = ()
@@ -108,14 +101,14 @@ class DeviceLabels(_Part):
     cores_per_device: Names = ()
 
 
-class WorkloadJoin(_Part):
+class WorkloadJoin(HashableSection):
     """For an exporter that names the workload on one family only."""
 
     metric: Pattern
     on: Names = Field(min_length=1)
 
 
-class Workloads(_Part):
+class Workloads(HashableSection):
     hpc_job: Names = ()
     no_job: Names = ()  # values of that label which stand for no job
     user: Names = ()
@@ -123,17 +116,17 @@ class Workloads(_Part):
     always: bool = False  # a device with no workload label is known to be unallocated
 
 
-class Pushed(_Part):
+class Pushed(HashableSection):
     identity: Mapping[str, Names] = Field(default_factory=dict)  # for each measurement, the tags that identify
     presence: Selectors = ()
 
 
-class ClaimedOnly(_Part):
+class ClaimedOnly(HashableSection):
     label: str
     cause: str
 
 
-class Profile(_Part):
+class Profile(HashableSection):
     version: Literal["1", "2"]
     name: Word
     like: str = ""  # the built-in profile that this one started from

@@ -9,6 +9,7 @@ from subprocess import DEVNULL
 
 from federator.formats.text import printable
 from federator.formats.units import format_duration, format_size
+from federator.system.turns import pause
 
 MAX_BYTES = 4 * 1024 * 1024
 _TAIL_BYTES = 4096
@@ -92,14 +93,14 @@ async def stream_command(
     try:
         await _finish(output, program, seconds)
         if status := process.get_returncode():
-            await _briefly(output.closed[2])
+            await pause(output.closed[2], _LAST_WORDS_SECONDS)
             raise _failure(program, status, b"" if secret else output.tails[2] or output.tails[1])
     finally:
         try:
             if output.refusal or not (output.exited.is_set() and output.closed[1].is_set()):
                 with contextlib.suppress(OSError):
                     os.killpg(process.get_pid(), signal.SIGKILL)
-                await _briefly(output.exited)
+                await pause(output.exited, _LAST_WORDS_SECONDS)
         finally:
             process.close()
 
@@ -121,12 +122,6 @@ async def _finish(output: _Output, program: str, seconds: float) -> None:
         raise CommandError(
             f"{program} did not end in {format_duration(seconds)}", "check that it reaches its server, or raise timeout"
         ) from None
-
-
-async def _briefly(event: asyncio.Event) -> None:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_LAST_WORDS_SECONDS):
-            await event.wait()
 
 
 def _failure(program: str, status: int, said: bytes) -> CommandError:

@@ -107,7 +107,6 @@ class JobReader:
             name=record.name or "",
             user=intern(record.user_name or ("" if record.user_id is None else str(record.user_id))),
             account=intern(record.account or ""),
-            partition=intern(record.partition or ""),
             state=state,
             # Slurm may drop the detail of a job that has ended.
             allocations=known.allocations if known and end is not None else (yield from self._allocations(record)),

@@ -25,7 +25,6 @@ class SlurmNode:
     state: str = "IDLE"  # or MIXED, ALLOCATED, DOWN, ERROR, FUTURE or UNKNOWN
     flags: frozenset[str] = frozenset()  # such as DRAIN
     reason: str = ""
-    boot_time: int | None = None
     partitions: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
     gres: str = ""
@@ -63,7 +62,6 @@ class SlurmJob:
     name: str
     user: str
     account: str
-    partition: str
     # RUNNING, SUSPENDED or COMPLETING while it holds its nodes. Afterwards Slurm's final state, or REQUEUED, or
     # UNKNOWN if Slurm forgot the job before its end was seen.
     state: str

@@ -5,7 +5,7 @@ from sys import intern
 from federator.steps import Steps
 from federator.workloads.gres import read_installed
 from federator.workloads.model import SlurmNode, SlurmNodes
-from federator.workloads.replies import NodeRecord, Reply, number_of, words_of
+from federator.workloads.replies import NodeRecord, Reply, words_of
 
 _BASE_STATES = frozenset({"IDLE", "MIXED", "ALLOCATED", "DOWN", "ERROR", "FUTURE", "UNKNOWN"})
 
@@ -42,7 +42,6 @@ def _node(record: NodeRecord) -> SlurmNode:
         state=next((word for word in words if word in _BASE_STATES), "UNKNOWN"),
         flags=frozenset(words) - _BASE_STATES,
         reason=record.reason or "",
-        boot_time=number_of(record.boot_time) or None,
         partitions=tuple(map(intern, words_of(record.partitions))),
         features=tuple(map(intern, words_of(record.features))),
         gres=intern(record.gres or ""),

@@ -52,7 +52,6 @@ class NodeRecord(msgspec.Struct, frozen=True, gc=False):
     hostname: str | None = None
     address: str | None = None
     reason: str | None = None
-    boot_time: Number = None
     partitions: Words = None
     features: Words = None
     gres: str | None = None
@@ -65,7 +64,6 @@ class JobRecord(msgspec.Struct, frozen=True, gc=False):
     user_name: str | None = None
     user_id: int | None = None
     account: str | None = None
-    partition: str | None = None
     start_time: Number = None
     end_time: Number = None
     restart_cnt: int | None = None

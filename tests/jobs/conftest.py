@@ -4,8 +4,5 @@ from tests.support.jobs import JobSite
 
 
 @pytest.fixture
-def site(tmp_path):
-    made = []
-    yield lambda config="": made.append(JobSite(tmp_path, config)) or made[-1]
-    for each in made:
-        each.database.close()
+def site_class():
+    return JobSite

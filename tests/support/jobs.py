@@ -52,7 +52,7 @@ class JobSite(Site):
         """federator hears of it at the next `refresh`."""
         held = tuple(Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items())
         key = RunKey(number, int(self.clock.time) - ago, restarts)
-        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "train", "RUNNING", held)
+        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "RUNNING", held)
         return self
 
     def finish(self, number, state="FAILED", ago=0):

@@ -35,7 +35,7 @@ def test_every_version_gives_the_same_jobs(version):
         Allocation("gpu-03", (0, 1, 2, 3), 4, shared=True),
     )
     key = RunKey(7, 1000, 0)
-    assert read.running[key] == SlurmJob(key, "7", "train", "u1", "lab", "train", "RUNNING", held)
+    assert read.running[key] == SlurmJob(key, "7", "train", "u1", "lab", "RUNNING", held)
     assert [(each.id, each.parent_id) for each in read.running.values()] == [("7", "7"), ("8_0", "8"), ("10+1", "10")]
     assert [(each.id, each.state, each.end) for each in read.ended.values()] == [("14", "NODE_FAIL", 1500)]
 

@@ -9,6 +9,7 @@ from federator.discovery.slurm.poller import poller_for
 from federator.discovery.source import Publish, Update
 from federator.formats.target_lists import Discovered, Listing, discovered
 from federator.steps import Steps
+from federator.system.listening import Endpoint
 from federator.system.turns import paced
 from federator.workloads.model import SlurmNode, SlurmNodes
 
@@ -71,5 +72,4 @@ def _target(node: SlurmNode, port: int) -> Discovered:
         "__meta_slurm_gpus": str(node.gpus),
         "__expected_devices__": str(node.gpus) if node.gpus and not node.mig else "",
     }
-    address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    return discovered(address, {name: value for name, value in labels.items() if value})
+    return discovered(str(Endpoint(host, port)), {name: value for name, value in labels.items() if value})

@@ -3,7 +3,7 @@
 const hex = (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`;
 
 // One word for a shell. A control character is spelled out, since pasted as it is, it would act on the terminal.
-export function quoted(text) {
+function quoted(text) {
   if (/^[\w.:/@+,-]+$/.test(text)) return text;
   if (/[\0-\x1f\x7f]/.test(text)) return `$'${text.replace(/[\0-\x1f\x7f'\\!]/g, hex)}'`;
   return `'${text.replaceAll("'", "'\\''")}'`;

@@ -13,7 +13,7 @@ const SEVERITIES = ["critical", "warning", "info"];
 const ENDINGS = { stopped: "ended", repaired: "was repaired", unwatched: "went out of sight" };
 
 // Another federator's page does not say when its findings began.
-export const isDated = ({ since }) => Date.parse(since) > Date.UTC(2000);
+const isDated = ({ since }) => Date.parse(since) > Date.UTC(2000);
 export const jobLinks = (workloads, to) => commas(workloads.map((name) => link(to.job(jobOf(name)), name)));
 
 export function worstFirst(a, b) {
