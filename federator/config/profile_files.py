@@ -78,6 +78,7 @@ def builtin_profiles() -> tuple[Profile, ...]:
     profiles = read_profiles(files)
     if problems := [problem for file in files for problem in file.problems]:
         raise ConfigError(problems)
+    _builtin_files.cache_clear()  # they take 0.4 MB, and only a profile that is `like` one needs them again
     return tuple(profiles)
 
 

@@ -1,23 +1,10 @@
-"""How the actions are doing, for `status` and `/metrics`."""
+"""How the actions are doing, for `/metrics`."""
 
 from collections.abc import Iterator
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from federator.web.choosing import unknown_label
 from federator.web.state import State
-
-
-def action_problems(state: State) -> Iterator[str]:
-    if not (reconciler := state.actions and state.actions.reconciler):
-        return
-    yield from reconciler.problems()
-    selectors, external = reconciler.config.match, state.config.external_labels
-    hosts = list(state.fleet.served()) if selectors else []
-    if hosts and (misspelt := unknown_label(selectors, hosts, [external])):
-        yield f"check actions.match: {misspelt}"
-    elif hosts and not any(host.matches(selectors, external) for host in hosts):
-        yield "actions.match matches no host, so none will be taken out; check its labels"
 
 
 def action_metrics(state: State) -> Iterator[Metric]:

@@ -21,15 +21,14 @@ from federator.web.forget import forget
 from federator.web.gate import gate
 from federator.web.influx import InfluxRoutes
 from federator.web.jobs import jobs
-from federator.web.metrics import TEXT, metrics
 from federator.web.readers import Readers
-from federator.web.reports import report
 from federator.web.state import STATE, State, require_ready
 from federator.web.streaming import stream
 from federator.web.targets import targets
 
 log = logging.getLogger(__name__)
 
+_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _SHUTDOWN_SECONDS = 1.0  # for replies under way
 _MAX_URL_BYTES = 256 * 1024  # Prometheus asks by GET, however long its selectors are
 _MAX_HEADERS = 64
@@ -108,6 +107,18 @@ async def reload(request: web.Request) -> web.Response:
     return web.Response(text="The config is in use.\n")
 
 
+async def metrics(request: web.Request) -> web.Response:
+    from federator.web.metrics import metrics  # on first use, since prometheus_client takes 1 MB
+
+    return await metrics(request)
+
+
+async def report(request: web.Request) -> web.StreamResponse:
+    from federator.web.reports import report  # on first use too
+
+    return await report(request)
+
+
 async def federate(request: web.Request) -> web.StreamResponse:
     # Scraping itself, federator would keep serving series whose targets have gone.
     if (scraper := request.headers.get(SCRAPER_HEADER)) == request.app[STATE].scheduler.id:
@@ -117,7 +128,7 @@ async def federate(request: web.Request) -> web.StreamResponse:
     state = require_ready(request, warm=queries.flag(given, "warm"))
     cut = await paced(state.view.cut(state.accel.snapshots(state.fleet.view(), selectors), selectors), fair=True)
     groups = await paced(select(cut.snapshots, selectors), fair=True)
-    return await stream(request, render(groups, timestamps=timestamps), TEXT)
+    return await stream(request, render(groups, timestamps=timestamps), _TEXT)
 
 
 async def service_discovery(request: web.Request) -> web.StreamResponse:

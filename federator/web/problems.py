@@ -6,7 +6,7 @@ from time import monotonic
 
 from federator.formats.units import format_duration
 from federator.system.overload import NOTICE
-from federator.web.actions import action_problems
+from federator.web.choosing import unknown_label
 from federator.web.state import State
 
 NO_TARGET_SECONDS = 300.0
@@ -31,7 +31,7 @@ def problems(state: State) -> list[str]:
         *filter(None, own),
         *state.guard.problems(),
         *sending,
-        *action_problems(state),
+        *_actions(state),
         *_discovery(state),
         *_without_targets(state),
         *state.jobs.problems(),
@@ -40,6 +40,18 @@ def problems(state: State) -> list[str]:
         *listed,
         *more,
     ]
+
+
+def _actions(state: State) -> Iterator[str]:
+    if not (reconciler := state.actions and state.actions.reconciler):
+        return
+    yield from reconciler.problems()
+    selectors, external = reconciler.config.match, state.config.external_labels
+    hosts = list(state.fleet.served()) if selectors else []
+    if hosts and (misspelt := unknown_label(selectors, hosts, [external])):
+        yield f"check actions.match: {misspelt}"
+    elif hosts and not any(host.matches(selectors, external) for host in hosts):
+        yield "actions.match matches no host, so none will be taken out; check its labels"
 
 
 def _discovery(state: State) -> Iterator[str]:

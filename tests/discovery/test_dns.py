@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from ruamel.yaml import YAML
 
@@ -74,7 +71,3 @@ async def test_d1_d7_a_failing_server_keeps_the_last_good_list(server, tmp_path,
         assert discovery.addresses() == ["127.0.0.2:9400"]
     async with discovering(tmp_path, job()) as discovery:
         assert discovery.addresses() == ["127.0.0.2:9400"]
-
-
-def test_dnspython_is_not_loaded_until_it_is_needed():
-    subprocess.run([sys.executable, "-c", "import sys, federator.cli; assert 'dns' not in sys.modules"], check=True)

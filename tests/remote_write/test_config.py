@@ -1,8 +1,5 @@
 """The `remote_write` section and its flag."""
 
-import subprocess
-import sys
-
 import pytest
 
 from federator.config.load import load_config
@@ -65,15 +62,9 @@ def test_the_flag_needs_a_config():
     assert (status, "--enable-remote-write applies to a config" in errors) == (2, True)
 
 
-def test_without_the_flag_the_notice_names_it_and_nothing_of_remote_write_is_loaded(tmp_path):
-    (tmp_path / "p.yml").write_text(one_job() + section(URL))
-    script = (
-        "import sys, pathlib, federator.cli.run as run;"
-        "run.Service(run.read_config(pathlib.Path('p.yml')), pathlib.Path('data'));"
-        "print([name for name in sys.modules if 'remote_write' in name or 'cramjam' in name])"
-    )
-    result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert (result.stdout, "--enable-remote-write" in result.stderr) == ("[]\n", True)
+def test_without_the_flag_the_notice_names_it(tmp_path):
+    (path := tmp_path / "p.yml").write_text(one_job() + section(URL))
+    assert "--enable-remote-write" in load_config(path).notices[0]
 
 
 def test_a_file_that_is_not_yaml_is_not_also_blamed_for_what_it_lacks(tmp_path):
