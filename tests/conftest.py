@@ -20,6 +20,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 os.environ.pop("COLUMNS", None)  # a parallel worker inherits it from readline, and `status` would wrap its lines
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command that a test starts would compile federator again
 
 
 @pytest.fixture(scope="session")

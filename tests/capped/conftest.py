@@ -26,7 +26,7 @@ async def capped(stack, exporter, tmp_path):
     @asynccontextmanager
     async def start(jobs="", rest="", *, megabytes=300, seconds=20, files=4096, arguments=()):
         address, log = peers.free_address(), tmp_path / "log"
-        (tmp_path / "c.yml").write_text(one_job(neighbour.address, interval="2s") + jobs + "\n" + rest)
+        (tmp_path / "c.yml").write_text(one_job(neighbour.address, interval="500ms") + jobs + "\n" + rest)
         caps = f'ulimit -d {megabytes * 1024}; ulimit -t {seconds}; ulimit -n {files}; ulimit -Sn 64; exec "$@"'
         command = ["sh", "-c", caps, "sh", *FEDERATOR, "run", "--config", "c.yml", "--listen", address, *arguments]
         with peers.running(command, log, tmp_path) as process:

@@ -5,7 +5,9 @@ import gzip
 import json
 
 import pytest
+from click.testing import CliRunner
 
+from federator import cli
 from tests.support.commands import run
 from tests.support.exposition import series, types
 from tests.support.service import one_job
@@ -39,9 +41,10 @@ def test_check_warns_of_files_that_are_not_usable_yet(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.yml")), ids=lambda path: path.name)
-def test_each_example_is_valid(path):
-    status, output, _ = run("check", path)
-    assert (status, " is valid" in output) == (0, True)
+def test_each_example_is_valid(path, monkeypatch):
+    monkeypatch.setattr(cli, "start_logging", lambda: None)
+    result = CliRunner().invoke(cli.main, ["check", str(path)], catch_exceptions=False)
+    assert (result.exit_code, " is valid" in result.stdout) == (0, True), result.stderr
 
 
 @pytest.mark.parametrize(
