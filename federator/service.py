@@ -18,6 +18,7 @@ from federator.config.web import WebConfig
 from federator.discovery.manager import Discovery
 from federator.fleet.fleet import Fleet
 from federator.fleet.store import persister
+from federator.fleet.store.archive import Archive
 from federator.fleet.store.database import Database
 from federator.history.switch import HistorySwitch
 from federator.ingest.intake import Intake
@@ -75,7 +76,7 @@ class Service:
         receiver.set_job(config.pushes)
         saver = persister.Persister(fleet.journal, database, refusal)
         jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
-        parts = (view, fleet, intake, saver, discovery, scheduler, receiver, jobs)
+        parts = (view, fleet, intake, saver, Archive(fleet, saver), discovery, scheduler, receiver, jobs)
         accounts = ledger.Ledger(fleet.journal, stored.records.pop(ledger.TABLE, {}))
         self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())
         if config.remote_write and data_dir:
@@ -93,7 +94,7 @@ class Service:
 
     async def run(self, listener: socket.socket, web_config: WebConfig | None = None) -> None:
         """Until cancelled."""
-        state = self.state
+        state, shard = self.state, self.state.discovery.shard
         auth = Auth(web_config or WebConfig())
         if auth.config.is_open and not ip_address(host := listener.getsockname()[0]).is_loopback:
             log.warning(
@@ -109,6 +110,7 @@ class Service:
                 if state.remote_write:
                     tasks.create_task(state.remote_write.run())
                 tasks.create_task(self._event_log.run())
+                tasks.create_task(state.archive.run(state.guard, shard.owns if shard.total > 1 else None))
                 self._set_writers(state.config)
                 self._jobs.configure(state.config)
                 tasks.create_task(self._jobs.run(state.started, state.guard))

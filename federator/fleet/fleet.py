@@ -6,6 +6,7 @@ Nothing changes but in `apply`, `advance` and the commands, which the service ca
 import logging
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
@@ -16,14 +17,16 @@ from federator.fleet.checks.coverage import Coverage
 from federator.fleet.checks.engine import Engine
 from federator.fleet.checks.error_codes import ErrorCodeCheck
 from federator.fleet.checks.tuning import Tunings
+from federator.fleet.departures import Departures
 from federator.fleet.findings.job_errors import JobErrors
-from federator.fleet.findings.journal import Journal, Stored
+from federator.fleet.findings.journal import Journal, Stored, StoredFinding
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.findings.repair import Repairs
 from federator.fleet.inventory import sensors
 from federator.fleet.inventory.host import FindingKey, Host
 from federator.fleet.inventory.hosts import Hosts
 from federator.fleet.inventory.presence import REMEMBER_SECONDS
+from federator.fleet.inventory.records import HostRecord
 from federator.fleet.inventory.targets import Targets
 from federator.fleet.maintenance import Schedule
 from federator.fleet.model import (
@@ -65,6 +68,7 @@ class Fleet:
         self.lifecycle = Lifecycle(config, self.journal)
         self.hosts = Hosts(self.journal, self.lifecycle)
         self.targets = Targets(self.hosts, config)
+        self.departures = Departures(self.hosts, self.targets, self.journal, stored.departed)
         self.knows_holders = True  # False while a scheduler has yet to be heard, and no device is then free
         self.directory = Directory()
         self.out_of_service: Mapping[tuple[str, str], OutOfService] = {}  # the actions set this
@@ -80,12 +84,15 @@ class Fleet:
         self._peers_due = 0.0
         for record in stored.hosts:
             self.hosts.add(record)
-        for each in stored.findings:
+        self._restore(stored.findings, config)
+        self.maintenance = Schedule(self.hosts, self.lifecycle, self.journal, stored.records["maintenance"].values())
+        self.configure(config)
+
+    def _restore(self, findings: Iterable[StoredFinding], config: FleetConfig) -> None:
+        for each in findings:
             # One of a check that this config lacks stays on disk, untouched, for a config that has it.
             if each.finding.kind in config.checks and (host := self.hosts.by_id(each.host_id)):
                 host.findings[FindingKey.of(each.finding)] = each.finding
-        self.maintenance = Schedule(self.hosts, self.lifecycle, self.journal, stored.records["maintenance"].values())
-        self.configure(config)
 
     def configure(self, config: FleetConfig) -> None:
         now, table, lifecycle, journal = self.clock.now(), self._table, self.lifecycle, self.journal
@@ -113,30 +120,75 @@ class Fleet:
             host.due = 0
 
     def add_target(self, target: TargetInfo) -> None:
+        self.departures.drop_target(target.key)  # a page that waits was read under the settings before
         self.targets.add(target)
+        self.departures.holds(target.key, None, self.clock.now())
 
     def remove_target(self, key: int) -> None:
         """Its hosts are judged at the next `advance`, since its successor may be added in the same breath."""
+        self.departures.drop_target(key)
         self.targets.remove(key)
         self._sites.drop(key)
 
     def apply(self, observations: Iterable[tuple[int, Observation]]) -> None:
         """Take in the latest observation of some targets, given by key. Many at once cost little more than one."""
+        any_departed = bool(self.departures)
+        with self._updating() as now:
+            for key, observation in observations:
+                if not (any_departed and self.departures.holds(key, observation, now)):
+                    self._observe(key, observation, now)
+
+    def _observe(self, key: int, observation: Observation, now: float) -> None:
+        if observation.relayed or self._sites:
+            self._sites.observe(self.targets[key], observation, now)
+        try:
+            self.targets.observe(key, observation, now)
+        except Exception:  # noqa: BLE001 - a fault of federator's own on one page must not reach the others
+            self._report_failure(self.targets[key].labels.get("instance", ""))
+            self.targets.observe(key, Observation(time=observation.time, error=_OWN_FAILURE, excused=True), now)
+
+    def let_go(self, hosts: Iterable[Host]) -> Steps[None]:
+        """Drop departed hosts from memory, now that they are on disk."""
+        for host in hosts:
+            self.departures.let_go(host, self.clock.now())
+            yield
+
+    def take_back(self, ids: Iterable[str], found: Iterable[tuple[HostRecord, Iterable[StoredFinding]]]) -> Steps[None]:
+        """`found` is what the disk has of those departed hosts."""
+        missing = set(ids)
+        for record, findings in found:
+            with self._updating():
+                if host := self.departures.take_back(record):
+                    missing.discard(record.id)
+                    self._restore(findings, self.config)
+                    self.maintenance.mark(host)
+            yield
+        for each in missing:
+            self.departures.give_up(each)
+            yield
+        yield from self._take_released()
+
+    def _take_released(self) -> Steps[None]:
+        for key, observation in self.departures.released(self.clock.now()):
+            with self._updating() as now:
+                if observation is None:
+                    self.targets.add(self.targets[key])
+                else:
+                    self._observe(key, observation, now)
+            yield
+
+    @contextmanager
+    def _updating(self) -> Iterator[float]:
+        """Gives the time, and then updates the hosts that have changed meanwhile, and no others."""
         now = self.clock.now()
         waiting, self.hosts.changed = self.hosts.changed, {}
-        for key, observation in observations:
-            if observation.relayed or self._sites:
-                self._sites.observe(self.targets[key], observation, now)
-            try:
-                self.targets.observe(key, observation, now)
-            except Exception:  # noqa: BLE001 - a fault of federator's own on one page must not reach the others
-                self._report_failure(self.targets[key].labels.get("instance", ""))
-                self.targets.observe(key, Observation(time=observation.time, error=_OWN_FAILURE, excused=True), now)
+        yield now
         self.update(now)
         self.hosts.changed = waiting
 
     def advance(self) -> Steps[None]:
         """Let time pass, and catch up with changes of targets and of the config."""
+        yield from self._take_released()
         now = self.clock.now()
         self.maintenance.expire(now)
         if now >= self._peers_due:
@@ -190,6 +242,7 @@ class Fleet:
         filling.allocate(self._table, host, host.rows, {})
         self._own.pop(host, None)
         self.directory.put(host, None)
+        self.departures.note(host, self.clock.now())
         return False
 
     def _update(self, hosts: Sequence[Host], now: float) -> None:
@@ -248,6 +301,7 @@ class Fleet:
             known = views.known_digest(self._table, host.rows.rows)
             self._own[host] = views.view_of(host, known, self._coverage.of(host))
         self.directory.put(host, self._own.get(host))
+        self.departures.note(host, now)
 
     def place(self, view: HostView, placement: Placement) -> None:
         """Take in what the schedulers say of a host. Its view follows at the next `advance`."""
@@ -260,12 +314,16 @@ class Fleet:
             (self.senders.add if known else self.senders.discard)(name)
             self.journal.store("senders", name, {} if known else None)
 
+    def is_foreign(self, record: HostRecord, owns: Callable[[str], bool]) -> bool:
+        """Whether it is a scraped host that another shard has taken over."""
+        name = record.key.name
+        labels = {source.host or name for source, _ in record.shown_by} or {name}
+        return name not in self.senders and not any(map(owns, labels))
+
     def keep_only(self, owns: Callable[[str], bool]) -> None:
-        """Drop the scraped hosts that another shard has taken over."""
+        """Drop those that are foreign, and that no target shows."""
         for host in self.hosts:
-            name = host.record.key.name
-            labels = {source.host or name for source, _ in host.record.shown_by} or {name}
-            if name not in self.senders and not any(map(owns, labels)):
+            if not host.sources and self.is_foreign(host.record, owns):
                 self.hosts.erase(host, self.clock.now(), "another shard has its host now")
 
     def forget(self, hosts: Iterable[HostView]) -> None:
@@ -295,7 +353,7 @@ class Fleet:
         return [each for each in findings if FindingKey.of(each) in again]
 
     def retired(self) -> Iterator[HostView]:
-        """The hosts that are remembered and no longer served."""
+        """Those in memory that are no longer served. `Archive` brings in the others."""
         return (views.view_of(host, 0, ()) for host in self.hosts if host.record.retired)
 
     def served(self) -> Iterator[HostView]:

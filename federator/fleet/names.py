@@ -20,7 +20,7 @@ def _full(name: str) -> str:
     return name.strip().rstrip(".").lower()
 
 
-def _short(name: str) -> str:
+def short_name(name: str) -> str:
     """An address has no short form."""
     full = _full(name)
     return full if full.rpartition(".")[2].isdecimal() else full.partition(".")[0]
@@ -33,14 +33,14 @@ def resolve(asked: str, names: Collection[str], nearby: Callable[[], Iterable[st
     """
     if asked in names:
         return asked
-    full, short = _full(asked), _short(asked)
+    full, short = _full(asked), short_name(asked)
     found = [name for name in names if _full(name) == full]
-    found = found or [name for name in names if _short(name) == full or _full(name) == short]
+    found = found or [name for name in names if short_name(name) == full or _full(name) == short]
     if len(found) == 1:
         return found[0]
     if found:
         raise UnknownHostError(f"{asked} may be any of {', '.join(sorted(found)[:_LISTED])}; write the name in full")
-    spellings = {form(name): name for name in sorted(nearby() if nearby else names) for form in (_short, _full)}
+    spellings = {form(name): name for name in sorted(nearby() if nearby else names) for form in (short_name, _full)}
     close = get_close_matches(full[:_LONGEST_NAME], spellings, n=1, cutoff=0.5)
     hint = f"; did you mean {spellings[close[0]]}?" if close else ""
     raise UnknownHostError(f"{asked[:_LONGEST_NAME]} is not known{hint}")
@@ -55,7 +55,7 @@ class Directory:
         self._sorted: list[str] | None = None
 
     def put(self, owner: Hashable, view: HostView | None) -> None:
-        short, before = _short(view.name) if view else None, self._listed_under.pop(owner, None)
+        short, before = short_name(view.name) if view else None, self._listed_under.pop(owner, None)
         if before is not None and before != short:
             del self._views[before][owner]
             if not self._views[before]:
@@ -68,7 +68,7 @@ class Directory:
 
     def find(self, asked: str) -> list[HostView]:
         """One view for each vendor and cluster, chosen as `Fleet.served` does. Raises UnknownHostError."""
-        short = _short(asked)
+        short = short_name(asked)
         alike = self._views.get(short, {}).values()
         name = resolve(asked, {each.name for each in alike}, lambda: self._around(short))
         found: dict[HostKey, HostView] = {}

@@ -8,8 +8,8 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from federator.fleet.inventory import presence
-from federator.fleet.inventory.host import Host
-from federator.fleet.inventory.records import Peer
+from federator.fleet.inventory.host import Device, Host
+from federator.fleet.inventory.records import HostRecord, Peer
 from federator.fleet.inventory.source import HostSource
 from federator.fleet.model import Blind, DeviceView, Finding, HostView, Part, Rows
 from federator.fleet.readings.table import NO_VALUES, Table, as_rows
@@ -72,6 +72,13 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
         blind,
         any("allocated" in each.columns for each in good),
         maintenance=host.maintenance,
+    )
+
+
+def outline(record: HostRecord) -> HostView:
+    """Of a host that is on disk only: enough to choose it by name or by labels."""
+    return view_of(
+        Host(record, devices={each.card: Device(each) for each in record.devices if not each.retired}), 0, ()
     )
 
 

@@ -8,7 +8,7 @@ from federator.formats.selectors import selects_target
 from federator.outputs.fleet_json import Json, describe_finding
 from federator.web import queries
 from federator.web.choosing import refuse_unknown_labels, why_no_match
-from federator.web.commands import Command, find_device, posted, saved_reply
+from federator.web.commands import Command, find_device, posted, recall_departed, saved_reply
 from federator.web.state import State, require_ready
 
 _USAGE = 'post {"host": ...}, {"host": ..., "device": ...} or {"match": ...}'
@@ -27,6 +27,7 @@ async def forget(request: web.Request) -> web.Response:
         raise queries.bad_request(_USAGE)
     selectors = queries.selectors({"match[]": [asked.match] * bool(asked.match)})
     state = require_ready(request)
+    await recall_departed(state, asked.host, selectors)
     view = state.fleet.view()
     known = [*(host for host in view.hosts if not host.via), *state.fleet.retired()]
     external, senders = view.config.external_labels, state.receiver.senders

@@ -13,7 +13,7 @@ from federator.formats.units import parse_duration
 from federator.outputs.fleet_json import Json, describe_finding, describe_maintenance
 from federator.web import queries
 from federator.web.choosing import refuse_unknown_labels, why_no_match
-from federator.web.commands import Command, posted, saved_reply
+from federator.web.commands import Command, posted, recall_departed, saved_reply
 from federator.web.state import STATE, State, require_ready
 
 
@@ -52,11 +52,11 @@ async def start(request: web.Request) -> web.Response:
     if not seconds:
         raise queries.bad_request(f"{asked.for_!r} is not above zero; write a duration such as 2h")
     state = require_ready(request)
-    fleet, now = state.fleet, state.fleet.clock.now()
     try:
-        hosts = _chosen(state, asked)[0]
+        hosts, _ = await _chosen(state, asked)
     except UnknownHostError as error:
         return await saved_reply(state, {"started": [], "unknown": str(error)})
+    fleet, now = state.fleet, state.fleet.clock.now()
     keys = {host.key.machine: host.key for host in hosts}
     if asked.host and len(keys) > 1:
         example = f'{{host="{hosts[0].name}",cluster="{hosts[0].key.cluster}"}}'
@@ -70,12 +70,12 @@ async def start(request: web.Request) -> web.Response:
 async def end(request: web.Request) -> web.Response:
     asked = await posted(request, _End, 'post "host" or "match", with an "author" of up to 200 characters if wanted')
     state = require_ready(request)
-    fleet, now = state.fleet, state.fleet.clock.now()
     try:
         # A host that was forgotten meanwhile is known only by its window.
-        hosts, name = _chosen(state, asked, [each.host.name for each in fleet.maintenance])
+        hosts, name = await _chosen(state, asked, [each.host.name for each in state.fleet.maintenance])
     except UnknownHostError as error:
         return await saved_reply(state, {"ended": [], "unknown": str(error)})
+    fleet, now = state.fleet, state.fleet.clock.now()
     machines = {host.key.machine for host in hosts}
     windows = [each for each in fleet.maintenance if each.host.machine in machines or each.host.name == name]
     for window in windows:
@@ -92,16 +92,17 @@ async def end(request: web.Request) -> web.Response:
     return await saved_reply(state, {"ended": ended, "unknown": unknown})
 
 
-def _chosen(state: State, asked: _End, more_names: Sequence[str] = ()) -> tuple[list[HostView], str]:
+async def _chosen(state: State, asked: _End, more_names: Sequence[str] = ()) -> tuple[list[HostView], str]:
     """The hosts, and the name if one was asked for. Raises UnknownHostError."""
     if bool(asked.host) == bool(asked.match):
         raise queries.bad_request('give "host" or "match", and not both')
+    selectors = queries.selectors({"match[]": [asked.match] if asked.match else []})
+    await recall_departed(state, asked.host, selectors)
     known, external, name = [*state.fleet.served(), *state.fleet.retired()], state.config.external_labels, ""
     if asked.host:
         name = resolve(asked.host, {*(host.name for host in known), *more_names})
         hosts = [host for host in known if host.name == name]
     else:
-        selectors = queries.selectors({"match[]": [asked.match or ""]})
         refuse_unknown_labels(selectors, known, [external])
         if not (hosts := [host for host in known if host.matches(selectors, external)]):
             raise UnknownHostError(why_no_match(selectors, known, external))

@@ -114,6 +114,7 @@ class _Collector:
         yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.persister.writes)
         journal = state.fleet.journal
         yield _total("events_evicted", "Old events that gave way to new ones.", journal.evicted)
+        yield _total("records_dropped", "Records of history left out while they could not be stored.", journal.dropped)
         yield _total(
             "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
         )

@@ -41,9 +41,11 @@ async def _availability(state: State, period: Period) -> Tables:
 
 
 async def _faults(state: State, period: Period) -> Tables:
+    # In this order, since a host may leave memory meanwhile, and only does so once it is on disk.
     listed = [each for host in chain(state.fleet.served(), state.fleet.retired()) for each in host.findings]
+    departed = [each.finding for each in await state.archive.findings()]
     history = await state.persister.history("findings", StoredFinding, period.since)
-    return await paced(faults([*listed, *(each.finding for each in history)], period))
+    return await paced(faults([*departed, *listed, *(each.finding for each in history)], period))
 
 
 async def _usage(state: State, period: Period) -> Tables:

@@ -10,6 +10,7 @@ from aiohttp import web
 from federator.config.jobs import Config
 from federator.discovery.manager import Discovery
 from federator.fleet.fleet import Fleet
+from federator.fleet.store.archive import Archive
 from federator.fleet.store.persister import Persister
 from federator.history.switch import HistorySwitch
 from federator.ingest.intake import Intake
@@ -36,6 +37,7 @@ class State:
     fleet: Fleet
     intake: Intake
     persister: Persister
+    archive: Archive
     discovery: Discovery
     scheduler: Scheduler
     receiver: Receiver

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 
+from federator.fleet.findings import journal
 from federator.fleet.store import database, persister
 from federator.fleet.store.database import Database
 from federator.fleet.store.rows import Row, stored_in
@@ -76,6 +77,24 @@ async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, 
         await becomes(lambda: service.metric("federator_inventory_up"), 1)
     stored = stored_in(Database(tmp_path / "data").load())
     assert (len(stored.hosts[0].devices), len(stored.events)) == (201, 201)
+
+
+async def test_what_waits_for_a_full_disk_is_bounded_and_what_is_left_out_is_counted(site, monkeypatch):
+    monkeypatch.setattr(journal, "UNSAVED_KEPT", 3)
+    fleet = site()
+    notes, saver = fleet.fleet.journal, persister.Persister(fleet.fleet.journal, fleet.database, "")
+    notes.store("jobs", "early", "running")
+    await saver.save()
+    fleet.database._connection.execute("PRAGMA query_only = 1")
+    notes.store("jobs", "early", "ended", 0)
+    notes.store("jobs", "late", "running")
+    for number in range(1, 10):
+        notes.store("jobs", str(number), "ended", number)
+        fleet.scrape(gpus(f"a{number}"), f"n{number}:9400").remove(f"n{number}:9400")
+        fleet.fleet.forget(fleet.fleet.view().hosts)
+        await saver.save()
+    assert ([key for _, key in notes.unsaved.records], notes.unsaved.hosts) == (["early", "late", *"789"], {})
+    assert (len(notes.unsaved.findings), notes.dropped) == (3, 12)
 
 
 @pytest.mark.parametrize(

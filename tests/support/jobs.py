@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from federator.fleet.store.database import Database
-from federator.fleet.store.rows import decode, rows_of, stored_in
+from federator.fleet.store.rows import decode, stored_in
 from federator.jobs.model import JobRecord
 from federator.jobs.tracker import Tracker
 from federator.outputs.jobs_json import describe_job
@@ -81,7 +81,7 @@ class JobSite(Site):
         return only
 
     def stored_history(self):
-        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        self.save()
         return list(decode(JobRecord, self.database.history("jobs", 0, float("inf"))))
 
     def holders(self):

@@ -3,7 +3,7 @@
 import math
 
 from federator.fleet.findings.journal import StoredFinding
-from federator.fleet.store.rows import decode, rows_of
+from federator.fleet.store.rows import decode
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.faults import faults
@@ -36,7 +36,7 @@ class Books:
         return self
 
     def _history(self, table, kind):
-        self.site.database.save(list(rows_of(self.site.fleet.journal.take_unsaved())))
+        self.site.save()
         return list(decode(kind, self.site.database.history(table, 0, math.inf)))
 
     def _make(self, report, records, ago):

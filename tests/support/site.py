@@ -4,6 +4,7 @@ from textwrap import dedent
 
 from federator.config.load import load_config
 from federator.fleet.fleet import Fleet
+from federator.fleet.store.archive import read_hosts
 from federator.fleet.store.database import Database
 from federator.fleet.store.rows import rows_of, stored_in
 from federator.formats.selectors import parse_selector
@@ -79,13 +80,25 @@ class Site:
         """Stores only what was marked as changed, as the service does. The targets are discovered again."""
         assert not self.fleet.failed
         places = list(self.targets)
-        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        self.save()
         self.database.close()
         self._start(self._text if config is None else config)
         for place in places:
             self._target(*place)
         self.fleet.start()
         return self.wait(0)
+
+    def save(self):
+        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+
+    def _attend_to_departed(self):
+        """What `Archive` does in the service."""
+        fleet, now = self.fleet, self.clock.time
+        if leaving := fleet.departures.leaving(now):
+            self.save()
+            finish(fleet.let_go(leaving))
+        if fleet.departures and (ids := [*fleet.departures.wanted, *self.database.departed_due(now)]):
+            finish(fleet.take_back(ids, read_hosts(self.database, ids)))
 
     def reload(self, config):
         """Of the `fleet` section and the check files."""
@@ -111,6 +124,7 @@ class Site:
             result = finish(reader.close(tracked.target, tracked.report, self.clock.time))
             tracked.succeed(result.cache, result.snapshot, _REPORT._replace(scraped=result.cache.binding.scraped))
         self.intake.take_in([tracked.target.key])
+        self._attend_to_departed()
         return self
 
     def keep(self, seconds, page, *arguments, **labels):
@@ -137,6 +151,7 @@ class Site:
         self.clock.time += seconds
         finish(self.receiver.expire())
         finish(self.intake.catch_up())
+        self._attend_to_departed()
         return self
 
     def federate(self, *match):

@@ -1,18 +1,20 @@
 """The history of events, and the list of what has changed since the last save."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
 from heapq import merge
 from itertools import count
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from federator.fleet.inventory.clues import Clues
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
 from federator.fleet.model import Event, Finding, HostKey
 from federator.system.clock import Clock
 
 EVENTS_KEPT = 10_000  # of each of two kinds, so that a storm of warnings evicts nothing critical
+UNSAVED_KEPT = 10_000  # rows of each table's history, while they cannot be written
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,7 @@ class Stored:
     """All that outlasts a restart."""
 
     hosts: list[HostRecord] = field(default_factory=list)
+    departed: Clues = field(default_factory=Clues)
     findings: list[StoredFinding] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     last_event: int = 0  # the highest id in use
@@ -53,6 +56,7 @@ class Journal:
         self.on_event: Callable[[Event], None] = lambda _: None
         self.evicted = 0  # events
         self.folded = 0  # occurrences that got no finding of their own
+        self.dropped = 0  # records of history that could not be written for too long
         self._clock = clock
         self._open = {each.finding.id for each in stored.findings if each.finding.is_open}
         self._major: deque[Event] = deque()
@@ -128,6 +132,29 @@ class Journal:
             failed.events | now.events,
             failed.records | now.records,
         )
+
+    @property
+    def has_backlog(self) -> bool:
+        return sum(map(len, self.unsaved)) > UNSAVED_KEPT
+
+    def shed(self, on_disk: Container[tuple[str, str | int]]) -> None:
+        """Bound what waits for a full disk. A change to a row that is there stays, or a restart would undo it."""
+        hosts, findings, events, records = self.unsaved
+        for number in [key for key, each in hosts.items() if not each and ("hosts", key) not in on_disk]:
+            del hosts[number]
+        for event in [key for key, each in events.items() if not each and ("events", key) not in on_disk]:
+            del events[event]
+        ended = [key for key, each in findings.items() if not each.listed and ("findings", key) not in on_disk]
+        for number in ended[:-UNSAVED_KEPT]:
+            del findings[number]
+            self.dropped += 1
+        kept: Counter[str] = Counter()
+        for place in [place for place in reversed(records) if place not in on_disk]:
+            record, time = records[place]
+            kept[place[0]] += time is not None
+            if record is None or (time is not None and kept[place[0]] > UNSAVED_KEPT):
+                del records[place]
+                self.dropped += record is not None
 
     def _add(self, event: Event) -> None:
         self.unsaved.events[event.id] = event

@@ -1,4 +1,4 @@
-"""Every host that is remembered, found by its name or by its cards. Hosts and findings follow the cards."""
+"""Every host that is in memory, found by its name or by its cards. Hosts and findings follow the cards."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -51,6 +51,11 @@ class Hosts:
     def at(self, key: HostKey) -> Host | None:
         return next((host for host in self.called(key.name) if host.record.key == key), None)
 
+    def known_by(self, host: Host) -> set[str]:
+        """Its names and its cards' names, or its id if it has neither."""
+        names, cards = self._indexed[host]
+        return {*names, *cards} or {host.record.id}
+
     def add(self, record: HostRecord) -> Host:
         host = self._all[record.id] = Host(record)
         self._index(host)
@@ -75,9 +80,13 @@ class Hosts:
 
     def erase(self, host: Host, now: float, why: str) -> None:
         self._lifecycle.remove(host, host.findings.values(), now, "unwatched", why)
+        self._journal.host_erased(host.record)
+        self.drop(host)
+
+    def drop(self, host: Host) -> None:
+        """From memory only."""
         del self._all[host.record.id]
         self._index(host)
-        self._journal.host_erased(host.record)
         self.changed[host] = None
 
     def machine_with(self, bound: BoundProfile, usual: Host | None) -> Host | None:

@@ -101,6 +101,9 @@ class HostRecord:
     retired: bool = False
     displaced: bool = False  # another machine has its name now, so only its cards can identify it
     serviced: bool = False  # it is under maintenance, or has not been seen since, so new cards replace its old ones
+    # Of one that has departed, and need not be in memory:
+    clues: str = ""  # to its names and cards
+    due: float | None = None  # when it must be looked at again
 
     def drop_baselines(self, number: int) -> None:
         self.baselines = {key: value for key, value in self.baselines.items() if key.place.number != number}

@@ -1,5 +1,6 @@
 """Which targets speak for which hosts, and what each observation does to them."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,6 +50,17 @@ class Targets:
             attached = any(host is each for each, _ in target.sources.values())
             if not attached and any(each.job == info.job for each in known):
                 self._attach(target, _Name(name, host.record.key.vendor), host, confirmed=info.source_id(name) in known)
+
+    def names_sought(self, key: int, observation: Observation | None) -> Iterator[str]:
+        """The names of hosts and cards that observing this would look up, or with None, adding the target."""
+        target = self._targets[key]
+        if observation is None:
+            yield target.info.labels.get("host", "")
+        for bound in observation.hosts if observation else ():
+            _, source = target.sources.get(_Name(bound.host, bound.profile.vendor), (None, None))
+            if not (source and source.bound is bound and source.status == "good"):
+                yield bound.host
+                yield from filter(None, identity.unique_names(matching.cards_on(bound)))
 
     def _in_cluster(self, name: str, info: TargetInfo) -> list[Host]:
         """A target or a host with no `cluster` label may be in any."""

@@ -1,8 +1,9 @@
 """`fleet.db`, in SQLite. Every method blocks.
 
 The version is in `PRAGMA user_version`. Each table of version 2 has a key, a JSON `record`, and a `time` that is NULL
-while its row is in use. A row with a time is history, which is read only on demand. Each save is one transaction in
-SQLite's rollback journal, so a kill at any moment leaves a file that opens.
+while its row is in use. A row with a time is history, which is read only on demand. So is a departed host, whose
+time says when it must be looked at again. Each save is one transaction in SQLite's rollback journal, so a kill at any
+moment leaves a file that opens.
 """
 
 import os
@@ -11,6 +12,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from federator.fleet.store import version_1
 from federator.fleet.store.rows import SCHEMA, TABLES, VERSION, Row
@@ -18,6 +20,7 @@ from federator.system.files import describe, try_lock
 
 LOCK_SECONDS = 3.0  # an old process may still be on its way out
 HISTORY_KEPT = 50_000  # rows of each table
+_FIELD = "CASE WHEN json_valid(record) THEN json_extract(record, '$.{}') END"
 _WRITE_FAILURES = {
     sqlite3.SQLITE_BUSY: "it is locked; close the program that is reading or writing it",
     # SQLite falls back to reading when it opens the file, and does not look at the permissions again.
@@ -46,7 +49,10 @@ class Database:
         return self._converted is not None
 
     def load(self) -> Sequence[Row]:
-        """The rows that are in use. It writes nothing, even to a file of version 1. Raises RefusedError."""
+        """The rows that are in use, and the clues of each departed host. Raises RefusedError.
+
+        It writes nothing, even to a file of version 1.
+        """
         try:
             return self._read(self._open()) if os.path.lexists(self.path) else ()
         except sqlite3.OperationalError as error:
@@ -97,12 +103,35 @@ class Database:
         """Raises StoreError."""
         return [record for key in keys for record in self._select(f"SELECT record FROM {table} WHERE key = ?", key)]
 
+    def departed(self, after: str, containing: str, limit: int) -> list[tuple[str, str]]:
+        """By id, with their records, those whose JSON in lower case has this text. Raises StoreError."""
+        where = "key > ? AND +time IS NOT NULL AND instr(lower(record), ?) ORDER BY key LIMIT ?"
+        return list(self._rows(f"SELECT key, record FROM hosts WHERE {where}", after, containing, limit))
+
+    def departed_due(self, time: float) -> list[str]:
+        """Their ids. Raises StoreError."""
+        return list(self._select("SELECT key FROM hosts WHERE time <= ?", time))
+
+    def findings_of_departed(self, ids: Sequence[str] = ()) -> Iterator[str]:
+        """Of those hosts, or of all. Raises StoreError."""
+        hosts = ",".join("?" * len(ids)) or "SELECT key FROM hosts WHERE time IS NOT NULL"
+        where = f"time IS NULL AND {_FIELD.format('host_id')} IN ({hosts})"
+        return self._select(f"SELECT record FROM findings WHERE {where}", *ids)
+
+    def keys_in_use(self) -> list[tuple[str, str | int]]:
+        """With their tables, and with the departed hosts. Raises StoreError."""
+        parts = (f"SELECT '{table}', key FROM {table}" + " WHERE time IS NULL" * (table != "hosts") for table in TABLES)
+        return [*(row[:2] for row in self._converted or ()), *self._rows(" UNION ALL ".join(parts))]
+
     def _select(self, query: str, *values: object) -> Iterator[str]:
+        return (text for (text,) in self._rows(query, *values))
+
+    def _rows(self, query: str, *values: object) -> Iterator[Any]:
         if self._connection is None or self.needs_migration:
             return
         try:
             if self._connection.execute("PRAGMA user_version").fetchone()[0]:
-                yield from (record for (record,) in self._connection.execute(query, values))
+                yield from self._connection.execute(query, values)
         except sqlite3.Error as error:
             raise StoreError(f"cannot read {self.path}: {error}") from None
 
@@ -149,7 +178,9 @@ class Database:
             self._converted = list(version_1.convert(connection))
             return self._converted
         query = "SELECT key, record FROM {} WHERE time IS NULL ORDER BY key"
-        return [Row(table, *row) for table in TABLES for row in connection.execute(query.format(table))]
+        rows = [Row(table, *row) for table in TABLES for row in connection.execute(query.format(table))]
+        departed = f"SELECT key, {_FIELD.format('clues')}, time FROM hosts WHERE +time IS NOT NULL"
+        return rows + [Row("hosts", *row) for row in connection.execute(departed)]
 
     def _refuse(self, what: str, remedy: str) -> RefusedError:
         self.close()
@@ -166,7 +197,7 @@ def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
     for table, own in by_table.items():
         connection.executemany(f"DELETE FROM {table} WHERE key = ?", [(r.key,) for r in own if r.record is None])
         connection.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", [r[1:] for r in own if r.record is not None])
-        if any(row.time is not None for row in own):
+        if table != "hosts" and any(row.time is not None for row in own):
             oldest_kept = f"SELECT time FROM {table} WHERE time IS NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
             connection.execute(f"DELETE FROM {table} WHERE time < ({oldest_kept})", (HISTORY_KEPT,))
 

@@ -56,6 +56,10 @@ class Persister:
         self._connection = asyncio.Lock()  # one thread at a time
         self._saving: asyncio.Task[None] | None = None
 
+    @property
+    def is_storing(self) -> bool:
+        return bool(self._database) and not self.error
+
     async def run(self) -> None:
         try:
             took = 0.0
@@ -81,25 +85,29 @@ class Persister:
 
     async def history(self, table: str, kind: type[T], since: float = 0, until: float = math.inf) -> list[T]:
         """What became history between those times, the oldest first. Raises StoreError."""
-        texts = await self._read(lambda file: file.history(table, since, until))
+        texts = await self._read_saved(lambda file: file.history(table, since, until))
         return await paced(_listed(decode(kind, texts)))
 
     async def search(
         self, table: str, kind: type[T], since: float, containing: str, keep: Callable[[T], bool], limit: int | None
     ) -> list[T]:
         """The newest of the history whose JSON has that text, and that `keep` takes. Raises StoreError."""
-        return await self._read(
+        return await self._read_saved(
             lambda file: list(islice(filter(keep, decode(kind, file.newest(table, since, containing))), limit))
         )
 
     async def lookup(self, table: str, kind: type[T], keys: Collection[str]) -> list[T]:
         """Raises StoreError."""
-        return await self._read(lambda file: list(decode(kind, file.lookup(table, keys)))) if keys else []
+        return await self._read_saved(lambda file: list(decode(kind, file.lookup(table, keys)))) if keys else []
 
-    async def _read(self, read: Callable[[Database], list[T]]) -> list[T]:
-        await self.save()
+    async def read(self, read: Callable[[Database], list[T]]) -> list[T]:
+        """From the file as it is, without the changes that are not saved yet. Raises StoreError."""
         async with self._connection:
             return await in_thread(partial(read, self._database)) if self._database else []
+
+    async def _read_saved(self, read: Callable[[Database], list[T]]) -> list[T]:
+        await self.save()
+        return await self.read(read)
 
     async def _save(self) -> None:
         unsaved = self._journal.take_unsaved()
@@ -114,6 +122,11 @@ class Persister:
                 log.error("%s", error)
             self.error, self._database = str(error), None if isinstance(error, RefusedError) else self._database
             self._journal.put_back(unsaved)
+            if self._journal.has_backlog:
+                on_disk = []
+                with suppress(StoreError):
+                    on_disk = await self.read(Database.keys_in_use)
+                self._journal.shed(set(on_disk))
         else:
             if self.error:
                 log.info("the inventory is stored again")

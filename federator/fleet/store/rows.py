@@ -26,7 +26,7 @@ class Row(NamedTuple):
     table: str
     key: str | int
     record: str | None  # JSON; None deletes the row
-    time: float | None = None  # when it became history
+    time: float | None = None  # when it became history; for a departed host, when it is due
 
 
 @cache
@@ -49,7 +49,7 @@ def decode(kind: type[T], texts: Iterable[str]) -> Iterator[T]:
 
 def rows_of(unsaved: Unsaved) -> Iterator[Row]:
     for key, host in unsaved.hosts.items():
-        yield Row("hosts", key, encode(host) if host else None)
+        yield Row("hosts", key, encode(host) if host else None, host.due if host else None)
     for key, stored in unsaved.findings.items():
         finding = stored.finding
         kept = stored.listed or finding.severity != "info"
@@ -63,9 +63,11 @@ def rows_of(unsaved: Unsaved) -> Iterator[Row]:
 def stored_in(rows: Iterable[Row]) -> Stored:
     """Raises ValueError for a host that cannot be read. A finding or an event that cannot be is only passed over."""
     stored = Stored()
-    for table, key, record, _ in rows:
+    for table, key, record, time in rows:
         try:
-            if table == "hosts":
+            if table == "hosts" and time is not None:
+                stored.departed.add(str(key), record or "")
+            elif table == "hosts":
                 stored.hosts.append(_adapter(HostRecord).validate_json(record or ""))
             elif table == "findings":
                 stored.findings.append(_adapter(StoredFinding).validate_json(record or ""))
