@@ -78,7 +78,7 @@ class Fleet:
         self._filler = Filler(self._table)
         self._sites = Sites(self._table, self._filler, self.directory)
         self._own: dict[Host, HostView] = {}  # of those that are served
-        self.failed: set[str] = set()  # the hosts and targets on which federator itself has
+        self.failed: set[str] = set()  # the hosts and targets on which federator itself has failed
         self._started = False
         self._next_due = 0.0  # no host is due before this
         self._peers_due = 0.0

@@ -49,7 +49,6 @@ class Schedule:
         key, planned = window.host, window.maintenance
         del self._windows[key.machine]
         self._journal.store(_TABLE, ascii(key.machine), None)
-        self._journal.store(_TABLE, ascii((key.machine, planned.since)), Window(key, replace(planned, until=now)), now)
         message = f"maintenance {how}; it was: {planned.reason}"
         self._journal.record_note(key, "maintenance_ended", message, now, duration=round(now - planned.since, 3))
         for host in self._touch(key):

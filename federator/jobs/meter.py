@@ -11,7 +11,7 @@ from federator.jobs.model import Usage
 # If federator itself stood still for longer, as on a suspended machine, nobody knows what the devices did.
 LONGEST_STEP_SECONDS = 60.0
 
-_BUSY, _IDLE, _UTILIZATION, _ENERGY, _POWERED = _COLUMNS = range(5)
+_COLUMNS = range(5)  # busy time, idle time, utilisation, energy, and whether any power was read
 
 
 class Seat(NamedTuple):

@@ -1,5 +1,6 @@
 """Hosts that have departed are on disk only, and come back with all that was known of them."""
 
+import asyncio
 import time
 from contextlib import closing
 
@@ -7,12 +8,14 @@ import pytest
 
 from federator.fleet.departures import LINGER_SECONDS, PATIENCE_SECONDS
 from federator.fleet.inventory.clues import Clues, clues_to
+from federator.fleet.store import archive
 from federator.fleet.store.archive import Archive, read_hosts
 from federator.fleet.store.database import Database
 from federator.fleet.store.persister import Persister
 from federator.relabel.shards import Shard
 from federator.steps import finish
-from tests.support.service import becomes, one_job, running
+from federator.system.errors import Guard
+from tests.support.service import becomes, eventually, one_job, running
 from tests.support.site import FakeClock, gpus
 
 FAULTS = ["device_lost c", "error_code a 79"]
@@ -59,6 +62,21 @@ def test_a_slow_disk_delays_only_the_host_that_returns_and_not_for_long(site):
     ids = list(fleet.fleet.departures.wanted)
     finish(fleet.fleet.take_back(ids, read_hosts(fleet.database, ids)))
     assert (fleet.keep(10, WORN).states()["a"], fleet.findings(), len(fleet.hosts())) == ("degraded", FAULTS[1:], 2)
+
+
+async def test_a_read_that_fails_is_tried_again(site, monkeypatch, caplog):
+    monkeypatch.setattr(archive, "_RETRY_SECONDS", 0.01)
+    fleet = depart(site())
+    fleet._attend_to_departed = lambda: None
+    keeper = Archive(fleet.fleet, Persister(fleet.fleet.journal, fleet.database, ""))
+    fleet.database._connection.execute("ALTER TABLE hosts RENAME TO aside")
+    fleet.scrape(WORN)
+    task = asyncio.create_task(keeper.run(Guard(), None))
+    await eventually(lambda: "departed hosts cannot be recalled" in caplog.text)
+    await keeper._persister.read(lambda file: file._connection.execute("ALTER TABLE aside RENAME TO hosts").fetchall())
+    await becomes(fleet.findings, FAULTS)
+    task.cancel()
+    await keeper._persister.read(lambda _: [])  # no thread is left with the file
 
 
 def test_a_host_that_the_file_has_lost_is_learned_anew_at_once(site):

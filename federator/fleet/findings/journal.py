@@ -135,7 +135,8 @@ class Journal:
 
     @property
     def has_backlog(self) -> bool:
-        return sum(map(len, self.unsaved)) > UNSAVED_KEPT
+        hosts, findings, events, records = self.unsaved
+        return len(hosts) + len(findings) + len(events) + len(records) > UNSAVED_KEPT
 
     def shed(self, on_disk: Container[tuple[str, str | int]]) -> None:
         """Bound what waits for a full disk. A change to a row that is there stays, or a restart would undo it."""

@@ -57,8 +57,8 @@ class Targets:
         if observation is None:
             yield target.info.labels.get("host", "")
         for bound in observation.hosts if observation else ():
-            _, source = target.sources.get(_Name(bound.host, bound.profile.vendor), (None, None))
-            if not (source and source.bound is bound and source.status == "good"):
+            known = target.sources.get(_Name(bound.host, bound.profile.vendor or ""))
+            if not (known and known[1].bound is bound and known[1].status == "good"):
                 yield bound.host
                 yield from filter(None, identity.unique_names(matching.cards_on(bound)))
 

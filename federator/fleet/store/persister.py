@@ -72,8 +72,9 @@ class Persister:
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_SAVE_SECONDS):
                     await self.save()
-                if self._database:
-                    self._database.close()
+                    async with self._connection:
+                        if self._database:
+                            self._database.close()
 
     async def save(self) -> None:
         """Store every change made so far, or set `error`."""
@@ -102,8 +103,11 @@ class Persister:
 
     async def read(self, read: Callable[[Database], list[T]]) -> list[T]:
         """From the file as it is, without the changes that are not saved yet. Raises StoreError."""
-        async with self._connection:
-            return await in_thread(partial(read, self._database)) if self._database else []
+        await self._connection.acquire()
+        reading = in_thread(partial(read, self._database) if self._database else list[T])
+        # The thread keeps the connection until it is done, even if its caller is cancelled.
+        reading.add_done_callback(lambda _: self._connection.release())
+        return await asyncio.shield(reading)
 
     async def _read_saved(self, read: Callable[[Database], list[T]]) -> list[T]:
         await self.save()

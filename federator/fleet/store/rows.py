@@ -14,7 +14,7 @@ from federator.fleet.model import Event
 T = TypeVar("T")
 
 VERSION = 2
-TABLES = ("hosts", "findings", "events", "senders", "maintenance", "actions", "jobs", "usage", "charts", "ledger")
+TABLES = ("hosts", "findings", "events", "senders", "maintenance", "actions", "jobs", "charts", "ledger")
 SCHEMA = (
     *(f"CREATE TABLE {table} (key PRIMARY KEY, record TEXT NOT NULL, time REAL)" for table in TABLES),
     *(f"CREATE INDEX {table}_by_time ON {table} (time)" for table in TABLES),
