@@ -19,6 +19,7 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 from federator.client import errors
 from federator.client.bodies import ends_by_closing
 from federator.client.resolver import Resolver
+from federator.client.tls_transport import start_tls
 
 T = TypeVar("T")
 
@@ -40,11 +41,10 @@ class _Connection(asyncio.Protocol):
 
     __slots__ = (
         "_chunks", "_complete", "_failure", "_head_bytes", "_headers", "_lost", "_parser", "_size", "_transport",
-        "_waiter", "_writer", "reusable", "status", "used",
+        "_waiter", "reusable", "status", "used",
     )  # fmt: skip
 
     _transport: asyncio.Transport
-    _writer: asyncio.Transport  # the same, or the TLS layer above it
 
     def __init__(self) -> None:
         self.status = 0
@@ -63,17 +63,11 @@ class _Connection(asyncio.Protocol):
         self._failure: errors.RequestError | None = None
         self._waiter: asyncio.Future[None] | None = None
 
-    async def start_tls(self, context: ssl.SSLContext, server_name: str) -> None:
-        """Reading is still paused on the socket itself: uvloop's TLS layer, if paused, loses the end of a reply."""
-        loop = asyncio.get_running_loop()
-        secured = await loop.start_tls(self._transport, self, context, server_hostname=server_name)
-        self._writer = cast("asyncio.Transport", secured)
-
     async def send(self, request: bytes) -> bool:
         """Wait for the reply's head. False if the connection closed with no reply at all."""
         self.status, self._complete, self._head_bytes = 0, False, 0
         if not self._transport.is_closing():
-            self._writer.write(request)
+            self._transport.write(request)
         while not (self.status or self._failure or self._lost):
             await self._wait()
         if self._failure and not self.status:
@@ -104,7 +98,7 @@ class _Connection(asyncio.Protocol):
 
     def close(self) -> None:
         self.reusable = False
-        self._writer.abort()
+        self._transport.abort()
 
     def _wait(self) -> "asyncio.Future[None]":
         self._waiter = asyncio.get_running_loop().create_future()
@@ -115,7 +109,7 @@ class _Connection(asyncio.Protocol):
             self._waiter.set_result(None)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = self._writer = cast("asyncio.Transport", transport)
+        self._transport = cast("asyncio.Transport", transport)
 
     def data_received(self, data: bytes) -> None:
         had_head, had_bytes = self.status, self._size
@@ -237,11 +231,12 @@ class DirectPool:
         infos = [(family, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port)) for family, address in addresses]
         try:
             opened = await start_connection(infos, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
-            _, connection = await asyncio.get_running_loop().create_connection(_Connection, sock=opened)
+            connection = _Connection()
             if secure:
-                await connection.start_tls(
-                    tls if isinstance(tls, ssl.SSLContext) else _system_trust(), (self._server_name or host).rstrip(".")
-                )
+                context = tls if isinstance(tls, ssl.SSLContext) else _system_trust()
+                await start_tls(opened, connection, context, (self._server_name or host).rstrip("."))
+            else:
+                await asyncio.get_running_loop().create_connection(lambda: connection, sock=opened)
         except ssl.SSLError as error:
             raise errors.handshake_failed(error) from None
         except OSError as error:
