@@ -296,7 +296,7 @@ class Fleet:
         elif record.retired:
             self._own.pop(host, None)
         elif (old := self._own.get(host)) and not reshaped:
-            self._own[host] = views.view_of(host, old.known, old.blind)
+            self._own[host] = views.view_of(host, old.known, old.blind, old.parts)
         else:
             known = views.known_digest(self._table, host.rows.rows)
             self._own[host] = views.view_of(host, known, self._coverage.of(host))

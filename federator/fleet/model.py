@@ -5,8 +5,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from pydantic_core import core_schema
 
 from federator.config.fleet import FleetConfig
 from federator.formats.labels import Labels
@@ -93,8 +95,22 @@ class Identity(NamedTuple):
         return f"device {self.device} ({details})" if details else f"device {self.device}"
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
+NO_IDENTITY = Identity()
+
+
+class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """A storm makes and copies these by the ten thousand, which takes a dataclass thirty times as long."""
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
+        """So that the store reads and writes them like its other records."""
+        return core_schema.no_info_plain_validator_function(
+            lambda fields: msgspec.convert(fields, cls),
+            serialization=core_schema.plain_serializer_function_ser_schema(msgspec.to_builtins),
+        )
+
+
+class Finding(Record, frozen=True):
     """One thing that is wrong. It is open until `ended` is set, and is then held for a while. This is stored."""
 
     id: str
@@ -108,7 +124,7 @@ class Finding:
     since: float
     last: float  # when it last occurred
     card: str = ""  # empty for a finding about the host, or a link of no card
-    identity: Identity = field(default_factory=Identity)  # as when it opened
+    identity: Identity = NO_IDENTITY  # as when it opened
     link: str = ""
     peer: str = ""
     peer_port: str = ""
@@ -133,8 +149,7 @@ class Finding:
         return self.ended is None
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Record, frozen=True):
     """One entry in the history. This is stored."""
 
     id: int
@@ -143,7 +158,7 @@ class Event:
     event: str
     message: str
     card: str = ""
-    identity: Identity = field(default_factory=Identity)
+    identity: Identity = NO_IDENTITY
     finding: str = ""
     finding_id: str = ""
     severity: str = ""

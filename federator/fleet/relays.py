@@ -1,8 +1,9 @@
 """The hosts behind other federators. Their readings go into the table, and their verdicts are taken as they come."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig

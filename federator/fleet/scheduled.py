@@ -1,7 +1,8 @@
 """Join what a host's pages say of its workloads with what the schedulers say."""
 
 import math
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Device, Host

@@ -70,8 +70,10 @@ class Judge:
                 self._lifecycle.remove(host, [finding], now, "stopped")
 
     def _is_replaced(self, host: Host, key: FindingKey) -> bool:
-        others = (host.findings.get(key._replace(kind=kind)) for kind in self._config.replacing.get(key.kind, ()))
-        return any(other and other.is_open for other in others)
+        for kind in self._config.replacing.get(key.kind, ()):
+            if (other := host.findings.get(key._replace(kind=kind))) and other.is_open:
+                return True
+        return False
 
     def _is_critical(self, condition: Condition) -> bool:
         return (condition.severity or self._config.checks[condition.key.kind].severity) == "critical"

@@ -1,6 +1,6 @@
 """Make a host's view from what is held of it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,13 +9,14 @@ from xxhash import xxh3_64_intdigest
 
 from federator.fleet.inventory import presence
 from federator.fleet.inventory.host import Device, Host
-from federator.fleet.inventory.records import HostRecord, Peer
+from federator.fleet.inventory.records import HostRecord, Peer, shared
 from federator.fleet.inventory.source import HostSource
 from federator.fleet.model import Blind, DeviceView, Finding, HostView, Part, Rows
 from federator.fleet.readings.table import NO_VALUES, Table, as_rows
 from federator.formats.verdicts import SEVERITIES
 
 _NO_PEER = Peer()
+Parts = Mapping[str, Sequence[Part]]
 shared_part = lru_cache(maxsize=8192)(Part)
 
 
@@ -26,10 +27,11 @@ def known_digest(table: Table, rows: Mapping[str, Rows]) -> int:
 
 
 def worst_first(finding: Finding) -> tuple[object, ...]:
-    return not finding.is_open, SEVERITIES.index(finding.severity), finding.since
+    return finding.ended is not None, SEVERITIES.index(finding.severity), finding.since
 
 
-def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
+def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | None = None) -> HostView:
+    """`parts` may be those of the view before, unless the host was wired since."""
     record = host.record
     labels = {source: source.labels_for(record.key.name) for source in host.exporters}
     devices = tuple(
@@ -43,17 +45,6 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
         )
         for card, each in host.devices.items()
     )
-    positions = {each.record.number: at for at, each in enumerate(host.devices.values())}
-    parts = {
-        scope: tuple(
-            [
-                shared_part(positions.get(at.number, -1), at.device, at.part, *record.peers.get(at, _NO_PEER))
-                for at in places
-            ]
-        )
-        for scope, places in host.rows.places.items()
-        if scope not in ("host", "device")
-    }
     good = [each.bound for each in host.exporters if each.bound and each.status == "good"]
     return HostView(
         record.id,
@@ -62,7 +53,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...]) -> HostView:
         tuple(each.target for each in host.exporters),
         min((each.target.key for each in host.exporters), default=-1),
         devices,
-        parts,
+        _parts(host) if parts is None else parts,
         host.rows.rows,
         known,
         presence.expected(host),
@@ -80,6 +71,22 @@ def outline(record: HostRecord) -> HostView:
     return view_of(
         Host(record, devices={each.card: Device(each) for each in record.devices if not each.retired}), 0, ()
     )
+
+
+def _parts(host: Host) -> Parts:
+    positions, peers = {each.record.number: at for at, each in enumerate(host.devices.values())}, host.record.peers
+    return {
+        scope: shared(
+            tuple(
+                [
+                    shared_part(positions.get(at.number, -1), at.device, at.part, *peers.get(at, _NO_PEER))
+                    for at in places
+                ]
+            )
+        )
+        for scope, places in host.rows.places.items()
+        if scope not in ("host", "device")
+    }
 
 
 def unseen(view: HostView, note: str) -> HostView:

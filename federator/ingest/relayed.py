@@ -1,10 +1,11 @@
 """Read another federator's `accel_*` series back into hosts, devices and findings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import cast, get_args
 
+from msgspec import structs
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.check_files import builtin_checks
@@ -172,4 +173,4 @@ def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:
         workloads=hit if which in host.details else tuple(host.workloads.get(device, ())),
         follows=details.get("follows", ""),
     )
-    return replace(finding, ended=0, ending="stopped") if which in host.ended else finding
+    return structs.replace(finding, ended=0, ending="stopped") if which in host.ended else finding

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 import orjson
+from msgspec import structs
 
 from federator.fleet.findings.journal import StoredFinding
 from federator.fleet.model import Finding
@@ -68,5 +69,5 @@ def _as_now(finding: Finding, now: Mapping[str, Finding]) -> Finding:
     if not finding.is_open:
         return finding
     if (latest := now.get(finding.id)) is None:
-        return replace(finding, ended=finding.last, ending="unwatched")
-    return replace(finding, ended=latest.ended, ending=latest.ending)
+        return structs.replace(finding, ended=finding.last, ending="unwatched")
+    return structs.replace(finding, ended=latest.ended, ending=latest.ending)

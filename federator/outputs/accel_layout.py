@@ -1,9 +1,10 @@
 """Which `accel_*` series one host has, with their labels."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +36,7 @@ class HostSeries(NamedTuple):
 
 class _Lines:
     def __init__(self, fleet: FleetView, host: HostView) -> None:
-        self._maker = RowMaker(fleet.config.external_labels)
+        self.maker = RowMaker(fleet.config.external_labels)
         self._vendor = host.key.vendor
         self.families: dict[Family, dict[bytes, tuple[int, int]]] = {}
 
@@ -44,21 +45,21 @@ class _Lines:
         if self._vendor:
             own["vendor"] = self._vendor
         if target.keys().isdisjoint(own):
-            return self._maker.row({**target, **own})
+            return self.maker.row({**target, **own})
         # A target label such as `model` gives way where the series has one of its own.
         kept = {name: text for name, text in target.items() if own.get(name) != text}
-        return self._maker.row(merge(kept, own, honor=False))
+        return self.maker.row(merge(kept, own, honor=False))
 
     def add(self, family: Family, row: bytes, value: int, column: int = 0) -> None:
         """With a column, `value` is the row of the table."""
         self.families.setdefault(family, {}).setdefault(row, (column, value))
 
     def layout(self) -> Layout:
-        shared: dict[tuple[bytes, ...], tuple[bytes, ...]] = {}
-        rows = tuple([shared.setdefault(each, each) for each in map(tuple, self.families.values())])
-        return Layout(schema_of(self.families), rows, self._maker.summary({}))
+        return Layout(
+            schema_of(self.families), tuple(map(tuple, self.families.values())), self.maker.summary({})
+        ).packed()
 
-    def constants(self, skipped: int = 0) -> tuple[bytes, ...]:
+    def constants(self, skipped: int) -> tuple[bytes, ...]:
         members = list(self.families.values())[skipped:]
         return _shared(tuple([b"".join([b"%d\n" % value for _, value in each.values()]) for each in members]))
 
@@ -99,7 +100,7 @@ def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeri
     if verdicts and host.maintenance:
         lines.add(readings.HOST_MAINTENANCE, lines.row(host.labels, {}), 1)
     columns, rows = _shared_columns(tuple([column for column, _ in cells])), np.array([r for _, r in cells], np.int32)
-    return HostSeries(lines.layout().packed(), measured, columns, rows, lines.constants(measured))
+    return HostSeries(lines.layout(), measured, columns, rows, lines.constants(measured))
 
 
 def _add_readings(lines: _Lines, fleet: FleetView, host: HostView, *, verdicts: bool) -> None:
@@ -150,45 +151,58 @@ def with_states(series: HostSeries, old: HostView, new: HostView) -> HostSeries 
     return series._replace(layout=replace(layout, backs=(*layout.backs[:at], backs, *layout.backs[at + 1 :])))
 
 
+class _Rendered(NamedTuple):
+    finding: Finding
+    target: Labels
+    row: bytes
+    info: bytes
+
+
+_labelled_by = attrgetter("severity", "action", "follows", "identity")  # all else that a label shows is fixed by the id
+_SCHEMAS = [schema_of(readings.OF_FINDINGS[:count]) for count in range(4)]
+
+
 class FindingSeries:
-    """One host's findings. Their labels seldom change, so in a storm only the new ones are rendered."""
+    """The findings of one host with these targets. In a storm only the new ones are rendered."""
 
     def __init__(self, fleet: FleetView, host: HostView) -> None:
+        self.targets = host.targets
         self._lines = _Lines(fleet, host)
-        self._rows: dict[tuple[object, ...], tuple[bytes, bytes]] = {}
-        self._rendered = 0
-
-    @property
-    def is_outgrown(self) -> bool:
-        """Whether it holds on to many rows of findings that have gone."""
-        return self._rendered > 4 * len(self._rows) + 16
+        self._known: dict[str, _Rendered] = {}
+        self._rows: set[bytes] = set()
 
     def snapshot(self, host: HostView) -> Snapshot:
         """A fault that is repaired has been seen for long enough, so it is not held."""
-        lines, known, self._rows = self._lines, self._rows, {}
-        lines.families = {}
-        for finding, target in _with_targets(host, (each for each in host.findings if each.ending != "repaired")):
-            key = (finding.id, finding.severity, finding.action, finding.follows, finding.identity, *target.items())
-            row, info = self._rows[key] = known.get(key) or self._render(finding, target)
-            lines.add(readings.FINDING, row, 1)
-            lines.add(readings.FINDING_INFO, info, 1)
-            if not finding.is_open:
-                lines.add(readings.FINDING_ENDED, row, 1)
-        return Snapshot(lines.layout(), lines.constants(), 0)
+        by_card = {each.card: each.labels for each in host.devices}
+        by_source = {each.source_id(host.name): {**each.labels, "host": host.name} for each in host.targets}
+        before, self._known = self._known, {}
+        for finding in host.findings:
+            if finding.ending != "repaired":
+                target = (by_source.get(finding.source) if finding.source else by_card.get(finding.card)) or host.labels
+                known = before.get(finding.id)
+                if known is None or known.finding is not finding or known.target is not target:
+                    known = self._render(finding, target, known)
+                self._known[finding.id] = known
+        every = self._known.values()
+        ended = [each.row for each in every if each.finding.ended is not None]
+        runs = [
+            tuple(dict.fromkeys(run))
+            for run in ([each.row for each in every], [each.info for each in every], ended)
+            if run
+        ]
+        rows, maker = set().union(*runs), self._lines.maker
+        maker.forget(self._rows - rows)
+        self._rows = rows
+        layout = Layout(_SCHEMAS[len(runs)], tuple(runs), maker.summary({}))
+        return Snapshot(layout, tuple([b"1\n" * len(run) for run in runs]), 0)
 
-    def _render(self, finding: Finding, target: Labels) -> tuple[bytes, bytes]:
-        self._rendered += 1
+    def _render(self, finding: Finding, target: Labels, old: _Rendered | None) -> _Rendered:
+        if old and old.target == target and _labelled_by(old.finding) == _labelled_by(finding):
+            return _Rendered(finding, target, old.row, old.info)
         labels = {"finding": finding.kind, "severity": finding.severity, "link": finding.link, "code": finding.code}
         labels |= _named(finding.identity)
-        return self._lines.row(target, labels), self._lines.row(target, labels | _details(finding))
-
-
-def _with_targets(host: HostView, findings: Iterable[Finding]) -> Iterator[tuple[Finding, Labels]]:
-    by_card = {each.card: each.labels for each in host.devices}
-    by_source = {each.source_id(host.name): {**each.labels, "host": host.name} for each in host.targets}
-    for finding in findings:
-        own = by_source.get(finding.source) if finding.source else by_card.get(finding.card)
-        yield finding, own or host.labels
+        row = self._lines.row
+        return _Rendered(finding, target, row(target, labels), row(target, labels | _details(finding)))
 
 
 def _details(finding: Finding) -> dict[str, str]:

@@ -32,7 +32,7 @@ class _Cached:
     finding_series: FindingSeries | None = None
 
     def make_findings(self, fleet: FleetView) -> Snapshot:
-        if self.finding_series is None or self.finding_series.is_outgrown:
+        if self.finding_series is None or self.finding_series.targets != self.view.targets:
             self.finding_series = FindingSeries(fleet, self.view)
         return self.finding_series.snapshot(self.view)
 

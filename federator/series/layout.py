@@ -92,6 +92,11 @@ class RowMaker:
             self._own_external[text] = _shared(frozenset(self._external.keys() & labels.keys()))
         return self._rows[text]
 
+    def forget(self, rows: Iterable[bytes]) -> None:
+        """Free rows that have gone. Later summaries still cover them, which only makes a reader look more closely."""
+        for row in rows:
+            del self._rows[row], self._own_external[row]
+
     def summary(self, likely_common: Labels) -> LabelSummary:
         """`likely_common` is kept in place of a copy if it is just what the rows have in common."""
         common = dict(self._common or ())
@@ -101,7 +106,7 @@ class RowMaker:
             varying,
             tuple(self._identities),
             _shared(frozenset(self._external)),
-            _NO_ROWS if varying.isdisjoint(self._external) else self._own_external,
+            _NO_ROWS if varying.isdisjoint(self._external) else dict(self._own_external),
         )
 
 

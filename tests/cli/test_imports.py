@@ -10,7 +10,7 @@ from tests.support.service import Running, becomes, one_job
 from tests.support.site import gpus
 from tools import peers
 
-LIBRARIES = "bcrypt cramjam dns msgspec prometheus_client"
+LIBRARIES = "bcrypt cramjam dns prometheus_client"
 OWN = (
     "cli.remote config.remote_write discovery.dns discovery.kubernetes discovery.slurm lab monitoring "
     "outputs.actions outputs.remote_write web.reports"

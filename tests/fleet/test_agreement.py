@@ -159,4 +159,8 @@ async def test_a_get_changes_nothing(exporter, federator, monkeypatch):
     for path in ("/federate", "/metrics", "/api/v1/fleet", "/api/v1/heatmap", "/api/v1/events", "/api/v1/targets"):
         await service.text(path)
     await eventually(lambda: callers)
-    assert {task.get_coro().__qualname__ for task in callers} <= {"Intake.run", "JobRunner.run"}
+    assert {task.get_coro().__qualname__ for task in callers} <= {
+        "Intake.run",
+        "JobRunner.run",
+        "Service._become_ready",
+    }

@@ -1,7 +1,9 @@
 """An application's error shows on every card of its job at once. That is one finding, on the first card to show it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from federator.fleet.findings.lifecycle import OCCURRENCE_SECONDS, Lifecycle
 from federator.fleet.inventory.host import Condition, Device, FindingKey, Host
@@ -40,9 +42,9 @@ class JobErrors:
     def record(self, host: Host, device: Device, condition: Condition) -> None:
         """An error code's occurrence."""
         now, key, place = condition.since, condition.key, host.record.key
-        hit, tuning = device.workloads_hit(now), host.tuning(key)
-        jobs, action = {each.job for each in hit}, tuning.action or condition.action or ""
-        if len(jobs) != 1 or not tuning.enabled or not is_applications(place.vendor, key.code, action):
+        tuning = host.tuning(key)
+        may_spread = tuning.enabled and is_applications(place.vendor, key.code, tuning.action or condition.action or "")
+        if not may_spread or len(jobs := {each.job for each in device.workloads_hit(now)}) != 1:
             self._lifecycle.record_event(host, condition)
             return
         while self._bursts and self._bursts[oldest := next(iter(self._bursts))].last < now - OCCURRENCE_SECONDS:

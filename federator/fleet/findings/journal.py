@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from federator.fleet.inventory.clues import Clues
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
-from federator.fleet.model import Event, Finding, HostKey
+from federator.fleet.model import Event, Finding, HostKey, Record
+from federator.profiles.devices import Workload
 from federator.system.clock import Clock
 
 EVENTS_KEPT = 10_000  # of each of two kinds, so that a storm of warnings evicts nothing critical
 UNSAVED_KEPT = 10_000  # rows of each table's history, while they cannot be written
 
 
-@dataclass(frozen=True, slots=True)
-class StoredFinding:
+class StoredFinding(Record, frozen=True):
     host_id: str
     finding: Finding
     listed: bool = True  # it is open or held; otherwise it is history
@@ -99,21 +99,36 @@ class Journal:
         """An event about maintenance or an action, whose host may no longer be remembered."""
         self._add(Event(next(self._ids), self._clock.wall(time), host, event, message, duration=duration))
 
-    def record_finding(self, finding: Finding, event: str, time: float, message: str = "", **more: Any) -> None:
-        """`more` are fields of the event that differ from the finding's."""
-        fields: dict[str, Any] = {
-            "card": finding.card,
-            "identity": finding.identity,
-            "finding": finding.kind,
-            "finding_id": finding.id,
-            "severity": finding.severity,
-            "action": finding.action,
-            "link": finding.link,
-            "code": finding.code,
-            "workloads": finding.workloads,
-        }
-        when = self._clock.wall(time)
-        self._add(Event(next(self._ids), when, finding.host, event, message or finding.evidence, **fields | more))
+    def record_finding(
+        self,
+        finding: Finding,
+        event: str,
+        time: float,
+        message: str = "",
+        *,
+        workloads: tuple[Workload, ...] | None = None,
+        duration: float | None = None,
+    ) -> None:
+        """The message and the workloads are the finding's, unless they are given."""
+        self._add(
+            Event(
+                next(self._ids),
+                self._clock.wall(time),
+                finding.host,
+                event,
+                message or finding.evidence,
+                card=finding.card,
+                identity=finding.identity,
+                finding=finding.kind,
+                finding_id=finding.id,
+                severity=finding.severity,
+                action=finding.action,
+                link=finding.link,
+                code=finding.code,
+                workloads=finding.workloads if workloads is None else workloads,
+                duration=duration,
+            )
+        )
 
     def store(self, table: str, key: str, record: object | None, time: float | None = None) -> None:
         """Keep a dataclass in one of the other tables, or with None delete it. With a time, it is history."""

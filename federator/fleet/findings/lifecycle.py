@@ -7,9 +7,9 @@ under the same id if the condition returns meanwhile.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from typing import Literal
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
@@ -129,7 +129,8 @@ class Lifecycle:
         alike = [
             each
             for each in host.findings.values()
-            if (each.kind, each.card, each.severity) == (key.kind, key.card, condition.severity)
+            if each.card == key.card
+            and (each.kind, each.severity) == (key.kind, condition.severity)
             and (each.severity != "critical" or (each.is_open and each.action == condition.action))
         ]
         if not key.code or len(alike) < CODES_OF_A_KIND:

@@ -7,7 +7,8 @@ of those, because a restart of the exporter alone also clears it.
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from federator.config.fleet import FleetConfig
 from federator.fleet.checks import error_codes

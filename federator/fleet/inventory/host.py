@@ -70,14 +70,17 @@ class Device:
         return (*self._labels_hit(time), *self.runs_hit(time, sudden=sudden))
 
     def runs_hit(self, time: float, *, sudden: bool = True) -> tuple[Workload, ...]:
-        labelled = any(each.hpc_job for each in self._labels_hit(time))
-        return () if labelled else runs_hit(self.runs, time, sudden=sudden)
+        if not self.runs or any(each.hpc_job for each in self._labels_hit(time)):
+            return ()
+        return runs_hit(self.runs, time, sudden=sudden)
 
     def _labels_hit(self, time: float) -> tuple[Workload, ...]:
         """One that came with the same page as the fault had not started yet, nor had a requeued job's next run."""
+        if not self.earlier_workloads:
+            return self.workloads
         succeeded = self.workloads and not _same_labels(self.workloads, self.earlier_workloads)
         just_left = self.workloads_since >= (time if succeeded else time - _LATE_ERROR_SECONDS)
-        return self.earlier_workloads if just_left and self.earlier_workloads else self.workloads
+        return self.earlier_workloads if just_left else self.workloads
 
 
 def _same_labels(some: tuple[Workload, ...], others: tuple[Workload, ...]) -> bool:
@@ -168,7 +171,10 @@ class Host:
         return sum(each.good_pages for each in self.exporters)
 
     def device_at(self, number: int) -> Device | None:
-        return next((each for each in self.devices.values() if each.record.number == number), None)
+        for device in self.devices.values():
+            if device.record.number == number:
+                return device
+        return None
 
     def tuning(self, key: FindingKey) -> Tuning:
         device = self.devices.get(key.card)

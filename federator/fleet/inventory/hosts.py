@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from federator.fleet.findings.journal import Journal

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
+from federator.config.profile import Profile
 from federator.fleet.inventory.records import DeviceRecord
 from federator.fleet.model import UNPROVEN, ConfigDigest, Observation, Silence, SourceId, TargetInfo
 from federator.formats.labels import Labels
@@ -15,6 +17,11 @@ from federator.profiles.extraction import Plan
 # `empty`: it answers with no device. `swapped`: it shows another machine's, and is not believed yet.
 Status = Literal["pending", "good", "failing", "empty", "swapped"]
 RECENT_SCRAPES = 12
+
+
+@lru_cache(maxsize=256)
+def _richness(profile: Profile) -> int:
+    return len(profile.readings.keys() & FIRST_READINGS)
 
 
 @dataclass(slots=True, eq=False)
@@ -56,7 +63,7 @@ class HostSource:
     @property
     def rank(self) -> tuple[int, int]:
         """The lowest supplies a reading. It depends on nothing but the config, so that replicas agree."""
-        return -len(self.bound.profile.readings.keys() & FIRST_READINGS) if self.bound else 0, self.target.key
+        return -_richness(self.bound.profile) if self.bound else 0, self.target.key
 
     @property
     def accompanies(self) -> bool:
