@@ -9,7 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from federator.lab.fleet import Fleet, FleetSpec
+from federator.lab.dcgm import DcgmNode
+from federator.lab.fleet import FleetSpec
 from federator.system.files import replace_file
 
 _KINDS = ("hang", "reset", "rubbish", "half")
@@ -24,7 +25,9 @@ class Troubles:
     def __init__(self, directory: Path) -> None:
         self._directory = directory
         self._random = random.Random(0)
-        self._nodes = Fleet(FleetSpec(vipu=0, dcgm=2 * PASSING, mlu=0)).jobs["dcgm-exporter"]
+        # A card's UUID follows from its host's name, so these must not be named like the healthy hosts.
+        versions = FleetSpec().dcgm_versions
+        self._nodes = [DcgmNode(f"passing-{n}", versions[n % len(versions)], 8, 600, 1) for n in range(2 * PASSING)]
         self._address = ""
 
     async def start(self, count: int) -> asyncio.Server:

@@ -22,10 +22,11 @@ _MESSAGES = {
     "TimeSeries": [(1, "labels", "Label"), (2, "samples", "Sample")],
     "Metadata": [(1, "type", "int32"), (2, "name", "string"), (4, "help", "string")],
     "WriteRequest": [(1, "timeseries", "TimeSeries"), (3, "metadata", "Metadata")],
+    "UnreadRequest": [(1, "timeseries", "bytes"), (3, "metadata", "Metadata")],  # each series is left as it came
 }
 
 
-def _write_request():
+def _classes(*titles):
     file, kinds = descriptor_pb2.FileDescriptorProto(name="w", syntax="proto3"), descriptor_pb2.FieldDescriptorProto
     for title, fields in _MESSAGES.items():
         message = file.message_type.add(name=title)
@@ -33,13 +34,14 @@ def _write_request():
             if kind in _MESSAGES:
                 message.field.add(name=name, number=number, type_name=kind, label=kinds.LABEL_REPEATED)
             else:
-                message.field.add(name=name, number=number, type=getattr(kinds, f"TYPE_{kind.upper()}"))
+                label = kinds.LABEL_REPEATED if kind == "bytes" else kinds.LABEL_OPTIONAL
+                message.field.add(name=name, number=number, type=getattr(kinds, f"TYPE_{kind.upper()}"), label=label)
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("WriteRequest"))
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(title)) for title in titles]
 
 
-WriteRequest = _write_request()
+WriteRequest, UnreadRequest = _classes("WriteRequest", "UnreadRequest")
 
 
 def decode(body):
