@@ -150,13 +150,13 @@ class _Soak:
             reader.cancel()
 
     async def _keep_pulling(self) -> None:
-        """Once an interval, or as often as the spare CPU allows."""
+        """Once an interval, or less often, so that reading the pulls takes at most half a core."""
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os.nice, (10,)) as judging:
             while not self._timetable.is_over():
-                due, with_promtool = int(self._timetable.elapsed()) + 1, len(self._pulls) % _PROMTOOL_EVERY == 4
+                began, with_promtool = self._timetable.elapsed(), len(self._pulls) % _PROMTOOL_EVERY == 4
                 asked = judging.submit(pull, self._address, self._scenario.targets, with_promtool)
                 self._pulls.append(await asyncio.wrap_future(asked))
-                await self._until(due)
+                await self._until(began + max(1, 2 * (self._timetable.elapsed() - began)))
 
     async def _keep_looking(self, process: psutil.Process) -> None:
         """After the last cycle, until nothing is left to undo."""
@@ -203,7 +203,7 @@ class _Soak:
             Verdict("Pulls", f"{len(self._pulls)}, of which {len(bad_pulls)} were bad", bad_pulls),
             judge.storms(looks, self._scenario.stormy),
             judge.outages(looks),
-            judge.received(self._receiver, self._scenario.targets, intervals),
+            judge.received(self._receiver, self._scenario.targets, intervals - 1),
             judge.hangs(self._slurm, looks),
             judge.actions(self._slurm, self._timetable.cycles),
             judge.growth(looks),

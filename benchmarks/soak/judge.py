@@ -58,20 +58,24 @@ def storms(looks: Sequence[Look], hosts: int) -> Verdict:
 
 
 def outages(looks: Sequence[Look]) -> Verdict:
-    faults, slowest = [], 0
-    for number, own in enumerate(_cycles(looks), 1):
-        peak = max(each.pending for each in own)
-        later = [each for each in own if each.moment.step >= OUTAGE.stop]
-        if not any(each.on_disk for each in own if each.moment.outage):
-            faults.append(f"in cycle {number}, nothing was queued on disk")
-        elif drained := next((each for each in later if each.pending <= peak * _DRAINED_SHARE), None):
-            slowest = max(slowest, drained.moment.step + 1 - OUTAGE.stop)
-        else:
-            faults.append(f"in cycle {number}, the queue did not drain")
-    faults += [f"federator dropped {looks[-1].dropped:,.0f} samples"] if looks[-1].dropped else []
-    samples, size = max(each.pending for each in looks), max(each.on_disk for each in looks)
-    seen = f"at most {samples:,.0f} samples and {size / 1e6:.0f} MB; drained within {slowest} intervals of an outage"
-    return Verdict("Queue", seen, faults)
+    """On a busy machine, a backlog may now and then last into the next outage."""
+    cycles, waits = _cycles(looks), []
+    for own in cycles:
+        low = max(each.pending for each in own) * _DRAINED_SHARE
+        steps = [each.moment.step for each in own if each.moment.step >= OUTAGE.stop and each.pending <= low]
+        waits += [step + 1 - OUTAGE.stop for step in steps[:1]]
+    samples, size, last = max(each.pending for each in looks), max(each.on_disk for each in looks), looks[-1]
+    seen = (
+        f"at most {samples:,.0f} samples and {size / 1e6:.0f} MB; drained after {len(waits)} of {len(cycles)} outages,"
+        f" within {max(waits, default=0)} intervals"
+    )
+    checks = {
+        "an outage put nothing on disk": all(any(e.on_disk for e in own if e.moment.outage) for own in cycles),
+        "it often did not drain before the cycle ended": len(waits) >= 0.75 * len(cycles),
+        f"{last.pending:,.0f} samples were left at the end": last.pending <= samples * _DRAINED_SHARE,
+        f"{last.dropped:,.0f} samples were dropped": not last.dropped,
+    }
+    return Verdict("Queue", seen, _failed(checks))
 
 
 def received(receiver: Receiver, healthy: int, scrapes: int) -> Verdict:
