@@ -38,3 +38,16 @@ async def test_no_round_runs_while_federator_is_starting(exporter, federator, mo
     await becomes(lambda: bool(slow.requests), True)
     answer.set()
     await becomes(lambda: set(rounds), {True})
+
+
+async def test_a_fault_of_their_own_is_shown_and_survived(exporter, federator, monkeypatch):
+    monkeypatch.setattr(runner, "SHORTEST_ROUND_SECONDS", 0.01)
+    service = await federator((await exporters_for(exporter, ["n1"]))[1] + SECTIONS)
+
+    async def failures():
+        return sum("fails in its actions" in each for each in (await service.json("/api/v1/fleet"))["problems"])
+
+    with monkeypatch.context() as broken:
+        broken.setattr(runner.Reconciler, "reconcile", None)
+        await becomes(failures, 1)
+    await becomes(failures, 0)

@@ -5,6 +5,7 @@ import pytest
 from federator.outputs.remote_write.directory import Claim, find_leftovers
 from federator.outputs.remote_write.disk import Batch, DiskQueue
 from federator.outputs.remote_write.protocol import Request
+from federator.outputs.remote_write.queue import Queue
 from federator.outputs.remote_write.status import Losses, Reason
 from federator.system.errors import SetupError
 
@@ -51,6 +52,13 @@ def test_a_restart_goes_on_after_the_last_batch_that_was_sent(tmp_path):
     queue.append(Batch([Request(b"x", 10)], 4), LIMIT)
     assert (queue.backlog.samples, queue.backlog.oldest, queue.newest) == (30, 2, 3)
     assert (drain(queue), losses.recent(), list(tmp_path.glob("*.v1"))) == ([2, 3, 4], [], [])
+
+
+def test_a_batch_that_is_moving_to_disk_is_counted_once(tmp_path):
+    queue, batch = Queue(tmp_path, "r", LIMIT, Losses("r")), Batch([Request(b"x", 10)], 1)
+    queue.put(batch)
+    queue.disk.append(batch, LIMIT)
+    assert queue.backlog.samples == 10
 
 
 def test_the_oldest_go_at_the_cap_and_are_counted(tmp_path):

@@ -24,6 +24,7 @@ from federator.outputs.actions.model import (
     Step,
 )
 from federator.outputs.actions.survey import Nodes, Surveyor, seen_to_end
+from federator.system.errors import Guard
 
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 300.0
@@ -64,6 +65,7 @@ class Reconciler:
         self.config = config
         self.schedulers = {each.name: each for each in schedulers}
         self.plan = Plan()
+        self.guard = Guard()
         self._fleet, self._ledger, self._save, self._why_paused = fleet, ledger, save, why_paused
         self._surveyor = Surveyor(config, lambda: fleet.config.external_labels)
         self._failures: dict[Place, _Failure] = {}
@@ -100,9 +102,11 @@ class Reconciler:
         return await self._carry_out(plan.step, nodes[plan.step.place.scheduler][plan.step.place.node])
 
     def is_failing(self, name: SchedulerName) -> bool:
-        return bool(self.schedulers[name].error) or any(place.scheduler == name for place in self._failures)
+        calls_fail = any(place.scheduler == name for place in self._failures)
+        return bool(self.schedulers[name].error) or calls_fail or any(self.guard.problems())
 
     def problems(self) -> Iterator[str]:
+        yield from self.guard.problems()
         for name, scheduler in self.schedulers.items():
             if scheduler.error:
                 yield f"actions in {name} fail: {scheduler.error}"

@@ -63,8 +63,10 @@ class Actions:
     async def _keep_reconciling(self, reconciler: Reconciler) -> None:
         period = min(max(reconciler.config.for_ / 4, SHORTEST_ROUND_SECONDS), LONGEST_ROUND_SECONDS)
         while True:
-            # Until then some hosts are not in the views yet, and would seem to have gone.
-            busy = self._started() and await reconciler.reconcile()
+            busy = False
+            with reconciler.guard.round_of("its actions"):
+                # Until then some hosts are not in the views yet, and would seem to have gone.
+                busy = self._started() and await reconciler.reconcile()
             await asyncio.sleep(_BETWEEN_CALLS_SECONDS if busy else period)
 
     def _why_paused(self) -> str:

@@ -46,7 +46,7 @@ class Queue:
     def backlog(self) -> Backlog:
         """Its size is that on disk."""
         size, samples, oldest = self.disk.backlog
-        waiting = [batch for batch, _ in self._memory]
+        waiting = [batch for batch, _ in self._memory if not batch.place]  # one may have just reached the disk
         return Backlog(
             size, samples + sum(each.samples for each in waiting), oldest or (waiting[0].time if waiting else 0)
         )
