@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from federator.fleet.store.database import Database
-from federator.fleet.store.rows import decode, rows_of, stored_in
+from federator.fleet.store.rows import decode, stored_in
 from federator.jobs.model import JobRecord
 from federator.jobs.tracker import Tracker
 from federator.outputs.jobs_json import describe_job
@@ -52,7 +52,7 @@ class JobSite(Site):
         """federator hears of it at the next `refresh`."""
         held = tuple(Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items())
         key = RunKey(number, int(self.clock.time) - ago, restarts)
-        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "train", "RUNNING", held)
+        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "RUNNING", held)
         return self
 
     def finish(self, number, state="FAILED", ago=0):
@@ -81,7 +81,7 @@ class JobSite(Site):
         return only
 
     def stored_history(self):
-        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        self.save()
         return list(decode(JobRecord, self.database.history("jobs", 0, float("inf"))))
 
     def holders(self):
