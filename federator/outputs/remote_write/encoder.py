@@ -93,14 +93,15 @@ def _requests(group: Sequence[_Part], bounds: Bounds) -> Iterable[Request]:
     lengths = np.fromiter(map(len, table), np.int64, len(table))[pieces]
     sizes = lengths[:, 0] + lengths[:, 1] + lengths[:, 2] + protocol.SAMPLE_BYTES
     samples = protocol.samples(_bits(group, counts), [part.time for part in group], counts)
-    texts = np.array(table, object)
+    # Like series have like sizes, so only a few starts are made.
+    known_sizes, size_numbers = np.unique(sizes, return_inverse=True)
+    texts = np.array([*table, *map(protocol.field_start, known_sizes.tolist())], object)
+    # Five pieces for each series. The last stands in for its sample.
+    order = np.column_stack((size_numbers + len(table), pieces, size_numbers))
     for cut in _cuts(sizes + _FRAMING, bounds):
-        count = cut.stop - cut.start
-        parts = [b""] * (5 * count)
-        parts[0::5] = map(protocol.field_start, sizes[cut].tolist())
-        parts[1::5], parts[2::5], parts[3::5] = texts[pieces[cut].T].tolist()
+        parts = texts.take(order[cut].ravel()).tolist()
         parts[4::5] = samples[cut].tolist()
-        yield Request(protocol.compress(b"".join(parts)), count)
+        yield Request(protocol.compress(b"".join(parts)), cut.stop - cut.start)
 
 
 def _cuts(sizes: NDArray[np.int64], bounds: Bounds) -> Iterable[slice]:
