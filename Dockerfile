@@ -2,8 +2,11 @@
 ARG BASE=python:3.11-slim-bookworm
 
 FROM ${BASE} AS build
+# For the compiled loops. On a base with no apt and no compiler, they run as Python.
+RUN if command -v apt-get; then apt-get update && apt-get install -y --no-install-recommends gcc libc6-dev; fi
 WORKDIR /src
 COPY pyproject.toml constraints.txt README.md ./
+COPY tools/build_loops.py tools/
 COPY federator federator
 RUN python3 -m venv /opt/federator \
     && /opt/federator/bin/pip install --no-cache-dir --only-binary :all: --constraint constraints.txt . \
@@ -17,7 +20,7 @@ ENV PATH=/opt/federator/bin:$PATH
 # A number, so that Kubernetes can tell that it is not root.
 USER 9470:9470
 # A base that lacks a library then fails the build, and not the first run.
-RUN federator check /etc/federator/federator.yml
+RUN federator --version && federator check /etc/federator/federator.yml
 # From here, the default --data-dir is the volume.
 WORKDIR /
 VOLUME /data

@@ -85,9 +85,11 @@ def _sink() -> Iterator[str]:
 
 
 @contextmanager
-def federator(config: Path, *flags: str, module: str = "federator", match: str = "") -> Iterator[Contender]:
+def federator(
+    config: Path, *flags: str, module: str = "federator", match: str = "", prefix: tuple[str, ...] = ()
+) -> Iterator[Contender]:
     address = peers.free_address()
-    command = [sys.executable, "-m", module, "run", "--config", config, "--listen", address, *flags]
+    command = [*prefix, sys.executable, "-m", module, "run", "--config", config, "--listen", address, *flags]
     log, began = config.parent / "federator.log", time.monotonic()
     with peers.running(
         [*command, "--data-dir", tempfile.mkdtemp(dir=config.parent)], log, ready=f"http://{address}/-/ready"
@@ -141,6 +143,7 @@ def without_profiles(config: Path) -> Iterator[Contender]:
 ALL = {
     "federator": federator,
     "raw pull": partial(federator, match='{job=~".+",__name__!~"accel_.+"}'),
+    "pure Python": partial(federator, prefix=("env", "FEDERATOR_NO_EXTENSIONS=1")),
     "vmagent": vmagent,
     "prometheus": prometheus,
     "remote write": partial(remote_write, rule=_WITHOUT_ACCEL),

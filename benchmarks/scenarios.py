@@ -74,7 +74,7 @@ class Scenario:
 
 _RENAME = "{source_labels: [__name__], regex: 'DCGM_FI_PROF_(.+)', target_label: __name__, replacement: DCGM_FI_P_$1}"
 SCENARIOS = {
-    "base": Scenario(("federator", "vmagent", "raw pull", "remote write", "write all")),
+    "base": Scenario(("federator", "vmagent", "raw pull", "remote write", "write all", "pure Python")),
     "storm": Scenario(("federator",), storm=True),
     "tls": Scenario(("federator",), tls=True),
     "prometheus": Scenario(("federator", "prometheus")),

@@ -1,6 +1,7 @@
 """The package, installed as users install it, running the main job away from the checkout."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ pytestmark = pytest.mark.installs
 def call(*command):
     result = subprocess.run([str(each) for each in command], capture_output=True, text=True, check=False, timeout=600)
     assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 def wheel(directory):
@@ -33,11 +35,13 @@ def git_url(_):
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_a_clean_install_runs_the_main_job(tmp_path, package):
     call(sys.executable, "-m", "venv", tmp_path / "venv")
-    only_wheels = ["--only-binary", ":all:", "--no-binary", "federator"]  # so no compiler is needed
+    only_wheels = ["--only-binary", ":all:", "--no-binary", "federator"]  # so no library needs a compiler
     call(
         tmp_path / "venv/bin/pip", "install", *only_wheels, "--constraint", ROOT / "constraints.txt", package(tmp_path)
     )
     command, address, log = tmp_path / "venv/bin/federator", peers.free_address(), tmp_path / "log"
+    if os.environ.get("CI"):  # which has a compiler; the image's test builds without one
+        assert "(compiled loops)" in call(command, "--version")
     with peers.running([command, "simulate", "--gaudi=0"], log, cwd=tmp_path):
         config = peers.wait_until(lambda: re.search(r"run --config (\S+)", log.read_text()))[1]
         run = [command, "run", "--config", config, "--listen", address]

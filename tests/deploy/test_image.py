@@ -65,6 +65,7 @@ def test_the_image_runs_its_own_command_as_a_user_and_passes_its_own_health_chec
     container = call(*buildah, "from", "--pull-never", "localhost/federator")
     run = [*buildah, "run", "--isolation=chroot", container, "--"]
     assert call(*run, "id", "-u") == "9470"
+    assert "(pure Python loops)" in call(*run, "federator", "--version")  # this base has no compiler
     (tmp_path / "list.json").write_text('[{"targets": ["127.0.0.1:9470"]}]')  # itself: all that its network has
     call(*buildah, "copy", "--chmod=644", container, tmp_path / "list.json", "/etc/federator/targets/")
     log = tmp_path / "log"

@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tools.fuzz import series, settings, slurm, wire
+from tools.fuzz import kubernetes, remote_write, series, settings, slurm, wire
 
 
 class Check(NamedTuple):
@@ -60,10 +60,31 @@ checks:
 _SLURM = b"""{"nodes": [{"name": "n1", "state": ["IDLE"], "gres": "gpu:4", "boot_time": {"set": true, "number": 1}}]}\f\
 {"jobs": [{"job_id": 1, "job_state": "RUNNING", "nodes": "n[1-1]", "start_time": 1,
 "gres_detail": ["gpu:2(IDX:0-1)"]}]}"""
+_LARGE = b"# TYPE a gauge\n" + b"".join(b'a{x="%d"} %d\n' % (n, n) for n in range(12))
+_CODES = b"""version: 2
+name: p
+vendor: v
+recognise: [heat]
+device: {found_in: heat, index: card}
+readings: {error_code: [{from: heat}]}
+error_codes: {format: hex, codes: {'29, 30-3F': {meaning: m, severity: critical, action: reset, follows: true}}}
+"""
+_SECTIONS = (
+    b"url: http://r/w\nqueue_config: {max_samples_per_send: 9, max_disk_size: 1GB}\nheaders: {A: b}\n",
+    b"command_prefix: [ssh, n]\npartitions: [p]\n",
+    b"dry_run: true\nmax_hosts: 5%\nkubernetes: {condition: C}\n",
+)
+_KUBECONFIG = b"""current-context: c
+contexts: [{name: c, context: {cluster: k, user: u}}]
+clusters: [{name: k, cluster: {server: 'https://k:1', extensions: [{name: e, extension: 1}]}}]
+users: [{name: u, user: {exec: {command: p, args: [a], env: [{name: A, value: b}], provideClusterInfo: true,
+  apiVersion: client.authentication.k8s.io/v1}}}]
+"""
 CHECKS = {
     "exposition": Check(
         series.exposition, tuple(bytes([40 + n]) + page for n in range(4) for page in (_PAGE, _PLAIN_PAGE))
     ),
+    "changed-page": Check(series.changed_page, (_LARGE + b"\f" + _LARGE.replace(b'"7"', b'"77"') + b"b 1\n",)),
     "line-protocol": Check(
         series.line_protocol, (b'm\\ x,host=a,t=b\\,c f=1i,g=-2.5e3,s="a\\"b",ok=t 17\nm value=1\n# c\n',)
     ),
@@ -81,12 +102,18 @@ CHECKS = {
         series.devices, (_DCGM + b"\f" + _DCGM.replace(b"GPU-1", b"GPU-2") + b"\f" + _DCGM[:80], _RELAYED)
     ),
     "job": Check(settings.job, (_JOB,)),
-    "profile": Check(settings.profile, (_PROFILE,)),
+    "profile": Check(settings.profile, (_PROFILE, _CODES)),
     "check": Check(settings.check, (_CHECK,)),
     "slurm-fields": Check(
         slurm.fields, (b"r[1-2]n[08-10,3],x", b"gpu:h100:8(S:0-1),shard:2(0/4,2/4)", b"gpu:3(IDX:0,2-3)")
     ),
     "slurm-replies": Check(slurm.replies, (_SLURM,)),
+    "sections": Check(settings.sections, _SECTIONS),
+    "time": Check(settings.time, (b"1h30m", b"2026-03-01t14:00:01.5+01:00")),
+    "kubeconfig": Check(kubernetes.kubeconfig, (_KUBECONFIG,)),
+    "owner-path": Check(kubernetes.owner_path, (b"batch/v1\fjobs\fn\fa.b",)),
+    "remote-write": Check(remote_write.encoding, (_PAGE, _PLAIN_PAGE)),
+    "disk-queue": Check(remote_write.disk_queue, (b"\x50\x11F\xf0\xf0\0",)),
     "address": Check(settings.address, (b"n-1.a:9400/m%20x?a=b&c", b"[::1]:80", b"https://n/")),
     "gzip": Check(wire.gzip_body, (b"\x0c" + gzip.compress(b"a 1\n" * 99, mtime=0) * 2,)),
     "accept-encoding": Check(wire.accept_encoding, (b"gzip;q=0.5, zstd, *;q=0",)),

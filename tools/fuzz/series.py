@@ -1,6 +1,7 @@
 """What exporters and pushing hosts send. Whatever is accepted must be served as a page that reads the same."""
 
 from collections.abc import Iterable
+from unittest import mock
 
 import orjson
 
@@ -55,6 +56,14 @@ def _reads_again(text: bytes) -> None:
     assert _samples(_read(PageReader(_AGAIN, None, openmetrics=False), [text])[1]) == _samples(text)
 
 
+def scrape(page: bytes) -> tuple[Snapshot, bytes]:
+    """A first page, and what is served of it. Raises PageError."""
+    reader = PageReader(_JOB, None, openmetrics=False)
+    finish(reader.feed(page))
+    snapshot = finish(reader.close(_TARGET, _REPORT, 0)).snapshot
+    return snapshot, _text(snapshot)
+
+
 def exposition(data: bytes) -> None:
     """The first byte chooses the dialect and where the page is cut."""
     mode, body = data[0] if data else 0, data[1:]
@@ -66,6 +75,22 @@ def exposition(data: bytes) -> None:
     chunks = body[: mode >> 2], body[mode >> 2 :]
     assert all(_read(PageReader(job, last, openmetrics=openmetrics), chunks)[1] == text for last in (None, known))
     _reads_again(text)
+
+
+def changed_page(data: bytes) -> None:
+    """Pages with a form feed between them, each taken for a large one. What came before must not matter."""
+    last = None
+    with mock.patch("federator.formats.exposition.BLOCK_BYTES", 32):
+        for page in data.split(b"\f")[:4]:
+            try:
+                expected = scrape(page)[1]
+            except PageError:
+                expected = None
+            try:
+                last, text = _read(PageReader(_JOB, last, openmetrics=False), [page])
+            except PageError:
+                text = None
+            assert text == expected
 
 
 def line_protocol(data: bytes) -> None:

@@ -1,5 +1,6 @@
 """What people write, and what discovery is told."""
 
+import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import TypeVar
 from yarl import URL
 
 from federator.client.session import Route
+from federator.config.actions import ActionsConfig
 from federator.config.arguments import split_target
 from federator.config.check_files import read_checks
 from federator.config.fields import Section
@@ -17,11 +19,14 @@ from federator.config.model import GlobalConfig, ScrapeConfig
 from federator.config.problems import ConfigFile
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings
+from federator.config.remote_write import RemoteWriteConfig
+from federator.config.slurm import SlurmConfig
 from federator.discovery.tables import read_fields, read_table
 from federator.formats.document import DocumentError, load_yaml
 from federator.formats.readings import READINGS
 from federator.formats.selectors import SelectorError, parse_selector
 from federator.formats.target_lists import Listing, discovered, parse_target_list
+from federator.formats.times import parse_time
 from federator.formats.units import format_duration, format_size, parse_duration, parse_size
 from federator.relabel.targets import Target, TargetSettings, make_target
 from tools.fuzz.series import devices
@@ -120,3 +125,13 @@ def address(data: bytes) -> None:
     _can_be_asked(text := data.decode(errors="replace"), {}, TargetSettings("j"))
     with suppress(ValueError):
         split_target(text)
+
+
+def sections(data: bytes) -> None:
+    for model in (RemoteWriteConfig, SlurmConfig, ActionsConfig):
+        _section(model, data)
+
+
+def time(data: bytes) -> None:
+    with suppress(ValueError):
+        assert math.isfinite(parse_time(data.decode(errors="replace"), 0))
