@@ -126,7 +126,7 @@ def devices(data: bytes, job: Job = _JOB, config: FleetConfig | None = None) -> 
         now = fleet.view()
         described = [fleet_json.describe_host(now, host, links=True) for host in now.hosts]
         orjson.dumps([finish(fleet_json.totals(now, now.hosts)), described])
-        stored_in(rows_of(fleet.journal.take_unsaved()))
+        stored_in(row._replace(time=None) for row in rows_of(fleet.journal.take_unsaved()))  # as if none had left
         derived = AccelSeries().snapshots(now)
         served = parse(_text(*finish(view.cut(derived)).snapshots), strict=True).samples
         assert len({(each.name, *sorted(each.labels.items())) for each in served}) == len(served)

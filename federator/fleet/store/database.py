@@ -66,7 +66,7 @@ class Database:
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:
             raise self.damaged(error) from None
 
-    def save(self, rows: Sequence[Row]) -> None:
+    def save(self, rows: Iterable[Row]) -> None:
         """The first save to a file of version 1 migrates it. Raises StoreError, and then the file is as it was."""
         try:
             connection = self._connection or self._create()
@@ -191,15 +191,18 @@ class Database:
 
 
 def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
-    by_table: dict[str, list[Row]] = {}
-    for row in rows:
-        by_table.setdefault(row.table, []).append(row)
-    for table, own in by_table.items():
-        connection.executemany(f"DELETE FROM {table} WHERE key = ?", [(r.key,) for r in own if r.record is None])
-        connection.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", [r[1:] for r in own if r.record is not None])
-        if table != "hosts" and any(row.time is not None for row in own):
-            oldest_kept = f"SELECT time FROM {table} WHERE time IS NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
-            connection.execute(f"DELETE FROM {table} WHERE time < ({oldest_kept})", (HISTORY_KEPT,))
+    """Each row is let go once it is written."""
+    grown = set()
+    for table, key, record, ended in rows:
+        if record is None:
+            connection.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+        else:
+            connection.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (key, record, ended))
+        if ended is not None:
+            grown.add(table)
+    for table in grown - {"hosts"}:
+        oldest_kept = f"SELECT time FROM {table} WHERE time IS NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
+        connection.execute(f"DELETE FROM {table} WHERE time < ({oldest_kept})", (HISTORY_KEPT,))
 
 
 def _code(error: Exception) -> int:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from time import process_time
 
 from federator.fleet.findings.journal import Journal, Stored
@@ -118,7 +118,9 @@ class Persister:
         if not self._database or not (any(unsaved) or self._database.needs_migration):
             return
         try:
-            rows = await paced(_listed(rows_of(unsaved)))
+            # Findings and events never change, so the thread encodes them one by one. A storm has very many.
+            changing = await paced(_listed(rows_of(unsaved._replace(findings={}, events={}))))
+            rows = chain(changing, rows_of(unsaved._replace(hosts={}, records={})))
             async with self._connection:
                 await in_thread(partial(self._database.save, rows))
         except StoreError as error:
