@@ -12,10 +12,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from federator.config.profile import Profile, Source
+from federator.formats.floats import parse_floats
 from federator.formats.readings import Reading
 from federator.profiles.columns import Column, Slot, Values
 
@@ -215,13 +215,5 @@ def extract(pages: Sequence[tuple[Plan, Values]], *, false_zeros: bool = False) 
     first = pages[0][0]
     cells = first.cells if all(plan is first for plan, _ in pages) else np.stack([plan.cells for plan, _ in pages])
     return first.extractor.evaluate(
-        _numbers(b"".join(texts))[np.array(starts)[:, None] + cells], false_zeros=false_zeros
+        parse_floats(b"".join(texts))[np.array(starts)[:, None] + cells], false_zeros=false_zeros
     )
-
-
-def _numbers(text: bytes) -> Floats:
-    try:
-        # Over twice as fast as NumPy's own parser, but JSON has no NaN, +Inf or 007.
-        return np.array(orjson.loads(b"[%b]" % text[:-1].replace(b"\n", b",")), dtype=float)
-    except orjson.JSONDecodeError:
-        return np.array(text.split(), dtype=float)

@@ -23,12 +23,11 @@ from federator.web.influx import InfluxRoutes
 from federator.web.jobs import jobs
 from federator.web.readers import Readers
 from federator.web.state import STATE, State, require_ready
-from federator.web.streaming import stream
+from federator.web.streaming import EXPOSITION, stream
 from federator.web.targets import targets
 
 log = logging.getLogger(__name__)
 
-_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _SHUTDOWN_SECONDS = 1.0  # for replies under way
 _MAX_URL_BYTES = 256 * 1024  # Prometheus asks by GET, however long its selectors are
 _MAX_HEADERS = 64
@@ -128,7 +127,7 @@ async def federate(request: web.Request) -> web.StreamResponse:
     state = require_ready(request, warm=queries.flag(given, "warm"))
     cut = await paced(state.view.cut(state.accel.snapshots(state.fleet.view(), selectors), selectors), fair=True)
     groups = await paced(select(cut.snapshots, selectors), fair=True)
-    return await stream(request, render(groups, timestamps=timestamps), _TEXT)
+    return await stream(request, render(groups, timestamps=timestamps), EXPOSITION)
 
 
 async def service_discovery(request: web.Request) -> web.StreamResponse:

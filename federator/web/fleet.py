@@ -17,7 +17,7 @@ from federator.web import queries
 from federator.web.choosing import resolve_all, why_no_match
 from federator.web.problems import problems
 from federator.web.state import require_ready
-from federator.web.streaming import stream
+from federator.web.streaming import json_list, stream
 
 _HOSTS_A_PAGE = 500
 
@@ -41,10 +41,9 @@ async def _reply(
     """Each host is described as it is sent, so that no reply is ever held whole."""
 
     def pieces() -> Iterable[bytes]:
-        yield orjson.dumps(head)[:-1] + b',"hosts":['
-        for number, host in enumerate(hosts):
-            yield b"," * bool(number) + orjson.dumps(describe(host))
-        yield b"]}"
+        yield orjson.dumps(head)[:-1] + b',"hosts":'
+        yield from json_list(map(describe, hosts))
+        yield b"}"
 
     return await stream(request, pieces(), "application/json")
 

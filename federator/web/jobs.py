@@ -13,7 +13,7 @@ from federator.outputs.fleet_json import timestamp
 from federator.outputs.jobs_json import describe_job
 from federator.web import queries
 from federator.web.state import require_ready
-from federator.web.streaming import stream
+from federator.web.streaming import json_list, stream
 
 _JOBS_A_REPLY = 100
 
@@ -49,10 +49,10 @@ async def jobs(request: web.Request) -> web.StreamResponse:
     head = {"time": timestamp(now), "problems": problems, "more": len(found) > limit}
 
     def pieces() -> Iterator[bytes]:
-        yield orjson.dumps(head)[:-1] + b',"jobs":['
-        for number, job in enumerate(page):
-            described = describe_job(job, tracker.clock_error(), old=tracker.is_old(job), judged=bool(called))
-            yield b"," * bool(number) + orjson.dumps(described)
-        yield b"]}"
+        yield orjson.dumps(head)[:-1] + b',"jobs":'
+        yield from json_list(
+            describe_job(job, tracker.clock_error(), old=tracker.is_old(job), judged=bool(called)) for job in page
+        )
+        yield b"}"
 
     return await stream(request, pieces(), "application/json")

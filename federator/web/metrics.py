@@ -16,10 +16,10 @@ from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web.actions import action_metrics
 from federator.web.state import STATE, State
+from federator.web.streaming import EXPOSITION
 
 _Key = TypeVar("_Key", bound=tuple[str, ...])
 
-TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 # Not `job`: whoever scrapes this page has a `job` of its own.
 _JOB = "scrape_job"
@@ -40,7 +40,7 @@ async def metrics(request: web.Request) -> web.Response:
     state = request.app[STATE]
     collector = _Collector(state, await paced(state.view.cut()))
     await paced(collector.count())
-    return web.Response(body=generate_latest(collector), headers={"Content-Type": TEXT})
+    return web.Response(body=generate_latest(collector), headers={"Content-Type": EXPOSITION})
 
 
 def _gauge(name: str, about: str, labels: Iterable[str], values: Mapping[_Key, float]) -> Metric:

@@ -9,7 +9,6 @@ from aiohttp import web
 from federator.fleet.findings.journal import StoredFinding
 from federator.fleet.store.database import StoreError
 from federator.formats.text import printable, suggestion
-from federator.formats.times import parse_time
 from federator.jobs.history import find_jobs
 from federator.reports.assets import assets
 from federator.reports.availability import availability
@@ -21,8 +20,9 @@ from federator.reports.text import csv_lines
 from federator.reports.usage import usage
 from federator.system.turns import paced
 from federator.web import queries
+from federator.web.jobs import moment, unreadable
 from federator.web.state import State, require_ready
-from federator.web.streaming import stream
+from federator.web.streaming import json_list, stream
 
 
 async def _accounts(state: State, since: float) -> list[Account]:
@@ -70,10 +70,7 @@ def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> s
 def _period(given: queries.Parameters, state: State) -> Period:
     now = state.fleet.clock.now()
     wall = state.fleet.clock.wall(now)
-    try:
-        since = parse_time(given["since"][-1], wall) if "since" in given else 0
-    except ValueError as error:
-        raise queries.bad_request(f"since: {error}") from None
+    since = moment(given, "since", wall, 0)
     period = Period(max(0, since - wall + now), now, wall - now)
     if since >= wall:
         raise queries.bad_request(f"since must be before now, which is {period.stamp(now)}")
@@ -90,7 +87,7 @@ async def report(request: web.Request) -> web.StreamResponse:
     try:
         tables = await _MAKERS[name](state, period)
     except StoreError as error:
-        raise web.HTTPServiceUnavailable(text=printable(str(error)) + "\n") from None
+        raise unreadable(error) from None
     if form == "csv":
         by = by or next(iter(REPORTS[name]))
         return await stream(
@@ -106,9 +103,8 @@ async def report(request: web.Request) -> web.StreamResponse:
     def pieces() -> Iterator[bytes]:
         yield orjson.dumps(head)[:-1]
         for each in [by] if by else tables:
-            yield f',"by_{each}":['.encode()
-            yield from (b"," * bool(number) + orjson.dumps(row) for number, row in enumerate(tables[each]))
-            yield b"]"
+            yield f',"by_{each}":'.encode()
+            yield from json_list(tables[each])
         yield b"}"
 
     return await stream(request, pieces(), "application/json")

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
+import orjson
 from aiohttp import web
 from isal import isal_zlib
 
@@ -15,6 +16,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 _BATCH_BYTES = 128 * 1024
 # A reader that takes nothing for this long is cut off, and with it the snapshots that it pins.
 STALL_SECONDS = 60.0
@@ -37,6 +39,13 @@ def choose_encoding(header: str) -> str:
     weights.setdefault("gzip", weights.get("*", 0))
     best = max(("zstd", "gzip", "identity"), key=lambda name: weights.get(name, 0))
     return best if weights.get(best, 0) > 0 else "identity"
+
+
+def json_list(items: Iterable[object]) -> Iterator[bytes]:
+    """An item at a time, so that the list is never held whole."""
+    yield b"["
+    yield from (b"," * bool(number) + orjson.dumps(item) for number, item in enumerate(items))
+    yield b"]"
 
 
 def _batches(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -17,7 +17,7 @@ from federator.relabel.targets import Dropped, Refused, Target, initial_labels
 from federator.series.layout import Duplicates
 from federator.system.turns import paced
 from federator.web.state import STATE
-from federator.web.streaming import stream
+from federator.web.streaming import json_list, stream
 
 if TYPE_CHECKING:
     from federator.outputs.remote_write.status import Status
@@ -44,18 +44,13 @@ async def targets(request: web.Request) -> web.StreamResponse:
         rest["remoteWrite"] = _remote_write(state.remote_write.status())
 
     def pieces() -> Iterator[bytes]:
-        yield b'{"status":"success","data":{"activeTargets":['
-        yield from _items(active if wanted in ("any", "active", "") else iter(()))
-        yield b'],"droppedTargets":['
-        yield from _items(_dropped(left_out) if wanted in ("any", "dropped", "") else iter(()))
-        yield b"]," + orjson.dumps(rest)[1:] + b"}"
+        yield b'{"status":"success","data":{"activeTargets":'
+        yield from json_list(active if wanted in ("any", "active", "") else ())
+        yield b',"droppedTargets":'
+        yield from json_list(_dropped(left_out) if wanted in ("any", "dropped", "") else ())
+        yield b"," + orjson.dumps(rest)[1:] + b"}"
 
     return await stream(request, pieces(), "application/json")
-
-
-def _items(items: Iterator[dict[str, Any]]) -> Iterator[bytes]:
-    for index, item in enumerate(items):
-        yield b"," * bool(index) + orjson.dumps(item)
 
 
 def _active(scraper: TargetState, found: Discovered | None, to_others: Duplicates | None) -> dict[str, Any]:

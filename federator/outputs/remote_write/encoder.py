@@ -1,14 +1,13 @@
 """From a round to requests. Python-level work is per snapshot and per request, and never per sample."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from federator.formats.families import Family
+from federator.formats.floats import parse_floats
 from federator.outputs.remote_write import protocol
 from federator.outputs.remote_write.labels import EncodedLabels, encode_labels
 from federator.outputs.remote_write.ledger import Round
@@ -116,17 +115,9 @@ def _cuts(sizes: NDArray[np.int64], bounds: Bounds) -> Iterable[slice]:
 def _bits(group: Sequence[_Part], counts: list[int]) -> NDArray[np.uint64]:
     if group[0].values is None:
         return np.full(sum(counts), protocol.STALE, np.uint64)
-    values = _numbers(b"".join([b"".join(part.values or ()) for part in group]))
+    values = parse_floats(b"".join([b"".join(part.values or ()) for part in group]))
     if len(values) != sum(counts):  # rules have dropped some
         arrangements = [part.labels.arrangement for part in group]
         starts = np.cumsum([0, *(each.size for each in arrangements[:-1])])
         values = values[np.concatenate([each.values for each in arrangements]) + starts.repeat(counts)]
     return values.view(np.uint64)
-
-
-def _numbers(text: bytes) -> NDArray[np.float64]:
-    """orjson is the quickest parser at hand, but it refuses NaN, +Inf and 007, and drops the sign of -0."""
-    if b"-0\n" not in text:
-        with suppress(orjson.JSONDecodeError):
-            return np.array(orjson.loads(b"[%b]" % text[:-1].replace(b"\n", b",")), np.float64)
-    return np.array(text.split(), np.float64)
