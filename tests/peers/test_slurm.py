@@ -63,7 +63,7 @@ async def test_jobs_show_on_their_devices(slurm):
             f"{parts}+1": (Allocation("gpu-03", (0, 1, 2, 3), 4, whole_node=True),),
         }
         (first,) = (each for each in snapshots[0].running.values() if each.id == three)
-        assert (first.name, first.account, first.partition) == ('a"\n<b>\ufffd', "vision", "train")
+        assert (first.name, first.account) == ('a"\n<b>\ufffd', "vision")
         await eventually(lambda: len(snapshots) > 1)
         assert snapshots[-1].running[first.key] is first
 

@@ -1,5 +1,6 @@
 """`make fuzz`. An input that fails is left in .fuzz/, and running with its path repeats the failure."""
 
+import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +27,7 @@ def main(name: str | None, saved: Path | None, seconds: int) -> None:
     if saved:
         CHECKS[name].run(saved.read_bytes())
         return
+    logging.disable(logging.WARNING)  # most inputs would earn a warning
     corpus = Path(".fuzz", name)
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(CHECKS[name].seeds):

@@ -1,6 +1,5 @@
 """Remote write: what is sent for a page, and what is read back from a damaged queue."""
 
-import logging
 import tempfile
 from contextlib import suppress
 from itertools import takewhile
@@ -31,7 +30,6 @@ def encoding(data: bytes) -> None:
 
 def disk_queue(data: bytes) -> None:
     """Each three bytes do one damage to a file. What is read must be what was written, in order and once."""
-    logging.getLogger("federator").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as directory:
         queue = DiskQueue(Path(directory), "r", Losses("r"))
         for time, requests in enumerate(_BATCHES, 1):
