@@ -91,7 +91,7 @@ class Fetcher:
         openmetrics = self._is_openmetrics(media_type)
         reader = open_reader(bool(openmetrics))
 
-        def take(pieces: Iterator[bytes]) -> Steps[None]:
+        def take(pieces: "Iterator[bytes]") -> "Steps[None]":  # quoted, or each scrape would evaluate them
             for piece in pieces:
                 if openmetrics is None and piece:
                     raise _wrong_type(media_type, piece)
