@@ -1,10 +1,10 @@
-"""The simulated fleet in a process of its own. It counts what it serves, so no contender reports on itself."""
+"""The simulated fleet in processes of its own. It counts what it serves, so no contender reports on itself."""
 
 import asyncio
 import multiprocessing
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,8 +28,11 @@ class Served:
 
 
 class _CountingLab(Lab):
-    def __init__(self, scenario: Scenario, directory: Path) -> None:
-        super().__init__(Fleet(scenario.spec()), directory, Endpoint("127.0.0.1", 0))
+    def __init__(self, scenario: Scenario, directory: Path, share: slice) -> None:
+        fleet = Fleet(scenario.spec())
+        fleet.jobs = {job: members[share] for job, members in fleet.jobs.items()}
+        fleet.controller.agents = fleet.agents[share]
+        super().__init__(fleet, directory, Endpoint("127.0.0.1", 0))
         self._scenario = scenario
         if scenario.tls:
             authority, self.tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -59,8 +62,8 @@ class _CountingLab(Lab):
         return served
 
 
-async def _serve(scenario: Scenario, directory: Path, pipe: Connection) -> None:
-    async with _CountingLab(scenario, directory) as lab:
+async def _serve(scenario: Scenario, directory: Path, share: slice, pipe: Connection) -> None:
+    async with _CountingLab(scenario, directory, share) as lab:
         pushing = None
         while (url := await asyncio.to_thread(pipe.recv)) is not None:
             if url and lab.fleet.pushers:
@@ -68,31 +71,37 @@ async def _serve(scenario: Scenario, directory: Path, pipe: Connection) -> None:
             pipe.send(lab.take())
 
 
-def _main(scenario: Scenario, directory: Path, pipe: Connection) -> None:
+def _main(scenario: Scenario, directory: Path, share: slice, pipe: Connection) -> None:
     raise_open_file_limit()
-    uvloop.run(_serve(scenario, directory, pipe))
+    uvloop.run(_serve(scenario, directory, share, pipe))
 
 
 class RunningFleet:
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe = pipe
+    def __init__(self, pipes: list[Connection]) -> None:
+        self._pipes = pipes
 
     def take(self, push_to: str = "") -> Served:
         """The first URL given is where Gaudi hosts push."""
-        self._pipe.send(push_to)
-        return self._pipe.recv()
+        for pipe in self._pipes:
+            pipe.send(push_to)
+        shares = [pipe.recv() for pipe in self._pipes]
+        return Served(sum(each.samples for each in shares), sum(each.missed for each in shares))
 
 
 @contextmanager
 def simulated(scenario: Scenario, directory: Path) -> Iterator[RunningFleet]:
-    ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("spawn").Process(target=_main, args=(scenario, directory, theirs))
-    process.start()
-    theirs.close()
-    try:
-        fleet = RunningFleet(ours)
+    directories, pipes = scenario.directories(directory), []
+    with ExitStack() as stack:
+        for number, own in enumerate(directories):
+            own.mkdir(exist_ok=True)
+            ours, theirs = multiprocessing.Pipe()
+            arguments = scenario, own, slice(number, None, len(directories)), theirs
+            process = multiprocessing.get_context("spawn").Process(target=_main, args=arguments)
+            process.start()
+            stack.callback(process.join)
+            stack.callback(process.kill)
+            theirs.close()
+            pipes.append(ours)
+        fleet = RunningFleet(pipes)
         fleet.take()  # answered once it is serving
         yield fleet
-    finally:
-        process.kill()
-        process.join()

@@ -1,5 +1,6 @@
 """The fleets and configs that are measured. Each differs from the base case in one way."""
 
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +11,10 @@ _XIDS = (13, 31, 48, 62, 63, 74, 79, 94, 95, 119, 120)
 _HEAT = re.compile(r"(?m)^DCGM_FI_DEV_GPU_TEMP(\{.*\}) .*\n")
 _IPU_ERROR = re.compile(r"(?m)^(gcipuinfo_ipu_error_state\{.*\}) 0$")
 _LABELDROP = "{action: labeldrop, regex: 'DCGM_FI_DRIVER_VERSION|part_number'}"
+_TARGETS_A_PROCESS = 9000  # the simulator holds two sockets for each, and 20,000 open files is a common limit
 _JOB = """
   - job_name: {job}
-    file_sd_configs: [{{files: [{directory}/{job}.json]}}]
+    file_sd_configs: [{{files: [{files}]}}]
     relabel_configs: [{{source_labels: [__address__], regex: '([^/]+)/.*', target_label: __address__}}]
     metric_relabel_configs: [{rule}]
 {more}"""
@@ -40,13 +42,17 @@ class Scenario:
         sizes = {"vipu": self.targets // 2, "dcgm": self.targets - self.targets // 2, "mlu": 0, "gaudi": self.gaudi}
         return FleetSpec(dcgm_versions=("4.8",), gzip=self.gzip, interval=self.interval, **sizes, **quiet)
 
+    def directories(self, root: Path) -> list[Path]:
+        """One for each process of the simulator, which writes its lists there."""
+        return [root, *(root / str(number) for number in range(1, math.ceil(self.targets / _TARGETS_A_PROCESS)))]
+
     def write_config(self, directory: Path) -> Path:
         """One file for every contender: a target rule, a sample rule, and otherwise the defaults."""
         more = f"    scheme: https\n    tls_config: {{ca_file: {directory}/ca.pem}}\n" if self.tls else ""
-        jobs = "".join(
-            _JOB.format(job=job, directory=directory, rule=self.rule, more=more)
-            for job in ("vipu-agents", "dcgm-exporter")
-        )
+        jobs = ""
+        for job in ("vipu-agents", "dcgm-exporter"):
+            files = ", ".join(f"{each}/{job}.json" for each in self.directories(directory))
+            jobs += _JOB.format(job=job, files=files, rule=self.rule, more=more)
         path = directory / "prometheus.yml"
         path.write_text(
             "influx:\n" if self.gaudi else f"global:\n  scrape_interval: {self.interval}s\nscrape_configs:{jobs}"
@@ -86,5 +92,6 @@ SCENARIOS = {
     "name-rule": Scenario(rule=_RENAME, churn=True),
     "800": Scenario(("federator",), targets=800, interval=15, warm_up=2, intervals=2),
     "8000": Scenario(("federator",), targets=8000, interval=15, warm_up=2, intervals=2),
+    "largest": Scenario(("federator",), targets=16_668, interval=15, warm_up=2, intervals=4),  # 100,008 devices
     "gaudi": Scenario(("federator",), targets=0, gaudi=31, interval=15, warm_up=1, intervals=4, match="up"),
 }
