@@ -116,6 +116,8 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
             "-" if math.isnan(n) else f"{n:{form}}" for n, form in zip(astuple(result), _COLUMNS.values(), strict=False)
         )
         print(f"{who:18}" + "".join(f"{cell:>14}" for cell in cells))
+    if ours := _medians(rounds).get("federator"):
+        print(f"Ready after {ours.ready_intervals:.1f} intervals, every target tried after {ours.warm_intervals:.1f}.")
     peer = next((each for each in _OTHERS if each in scenario.contenders), scenario.contenders[0])
     pairs = [(who, peer) for who in scenario.contenders if who != peer]
     for who, peer in pairs:
@@ -140,8 +142,7 @@ def _print_goals(results: dict[str, Rounds]) -> None:
     rows.append(("Parser speed against prometheus-client's, repeated page", repeated, 50, 100))
     rows.append(("The same, on a first page", first, 10, 25))
     if base := _medians(results["base"]).get("federator") if "base" in results else None:
-        print(f"\nEvery target had been tried {base.warm_intervals:.1f} intervals after the start.")
-        print(f"federator status: {base.status_seconds:.2f} s.")
+        print(f"\nfederator status: {base.status_seconds:.2f} s.")
         print(f"Ten stalled readers add {base.stalled_readers_mb:.0f} MB.")
         print(f"A pull of one host: {base.one_host_ms:.1f} ms; of one name: {base.one_name_ms:.1f} ms.")
     print(f"\n{'Measure':58}{'Measured':>9}{'Reach':>7}{'Aim':>7}")

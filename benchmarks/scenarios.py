@@ -92,6 +92,6 @@ SCENARIOS = {
     "name-rule": Scenario(rule=_RENAME, churn=True),
     "800": Scenario(("federator",), targets=800, interval=15, warm_up=2, intervals=2),
     "8000": Scenario(("federator",), targets=8000, interval=15, warm_up=2, intervals=2),
-    "largest": Scenario(("federator",), targets=16_668, interval=15, warm_up=2, intervals=4),  # 100,008 devices
+    "largest": Scenario(("federator",), targets=19_500, interval=15, warm_up=2, intervals=4),  # near 20,000 files
     "gaudi": Scenario(("federator",), targets=0, gaudi=31, interval=15, warm_up=1, intervals=4, match="up"),
 }
