@@ -84,7 +84,7 @@ def run_watched() -> None:
 
     async def watch(service: Service) -> None:
         """In CPU time, so that other processes' load does not count."""
-        await service.state.ready.wait()
+        await service.state.started.wait()  # every target has had its first scrape
         longest = 0.0
         while True:
             before = time.thread_time()
