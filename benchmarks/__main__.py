@@ -111,12 +111,13 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
         f"\n{name}: {scenario.targets or scenario.gaudi} targets, every {scenario.interval} s, median of {len(rounds)}"
     )
     print(" " * 18 + "".join(f"{title:>14}" for title in _COLUMNS))
-    for who, result in _medians(rounds).items():
+    medians = _medians(rounds)
+    for who, result in medians.items():
         cells = (
             "-" if math.isnan(n) else f"{n:{form}}" for n, form in zip(astuple(result), _COLUMNS.values(), strict=False)
         )
         print(f"{who:18}" + "".join(f"{cell:>14}" for cell in cells))
-    if ours := _medians(rounds).get("federator"):
+    if ours := medians.get("federator"):
         print(f"Ready after {ours.ready_intervals:.1f} intervals, every target tried after {ours.warm_intervals:.1f}.")
     peer = next((each for each in _OTHERS if each in scenario.contenders), scenario.contenders[0])
     pairs = [(who, peer) for who in scenario.contenders if who != peer]
