@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import socket
 from collections.abc import Callable
 from dataclasses import replace
@@ -62,6 +63,8 @@ class Service:
     ) -> None:
         """`load` reads the config again; it blocks, and raises ConfigError."""
         database = Database(data_dir) if data_dir else None
+        if database:
+            _log_data_directory(database.path)
         stored, refusal = persister.load(database)
         view, fleet = View(), Fleet(config.fleet, Clock(), stored)
         fleet.journal.on_event = self._event_log = EventLog()
@@ -95,13 +98,15 @@ class Service:
     async def run(self, listener: socket.socket, web_config: WebConfig | None = None) -> None:
         """Until cancelled."""
         state, shard = self.state, self.state.discovery.shard
-        auth = Auth(web_config or WebConfig())
+        auth = state.auth = Auth(web_config or WebConfig())
         if auth.config.is_open and not ip_address(host := listener.getsockname()[0]).is_loopback:
             log.warning(
-                "listening on %s with no authentication, so anyone there can read and write; see --web-config", host
+                "listening on %s with no authentication, so anyone there can read, job names too, and push; "
+                "see --web-config",
+                host,
             )
         connections = Connections(auth.tls())
-        runner = make_runner(state, auth, connections)
+        runner = make_runner(state, connections)
         await runner.setup()
         try:
             async with self._tasks as tasks:
@@ -118,7 +123,8 @@ class Service:
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
                 tasks.create_task(keep_ledger(state.ledger, state.fleet, state.started, state.guard))
-                tasks.create_task(connections.accept(listener, cast("web.Server", runner.server)))
+                for door in (auth.local, connections):
+                    tasks.create_task(door.accept(listener, cast("web.Server", runner.server)))
                 tasks.create_task(self._become_ready())
                 await self._try_every_target()
         finally:
@@ -229,6 +235,19 @@ class Service:
         _warn_of_idle_overrides(state)
         scrapers = state.scheduler.scrapers.values()
         log.info("ready: %d of %d targets are up", sum(bool(each.up) for each in scrapers), len(scrapers))
+
+
+def _log_data_directory(inventory: Path) -> None:
+    """The default is a relative path, so a start from another directory would otherwise forget all in silence."""
+    directory = inventory.parent.absolute()
+    if os.path.lexists(inventory):
+        log.info("the data directory is %s", directory)
+    else:
+        log.warning(
+            "the data directory is %s, and the inventory is new: no earlier host, fault or maintenance is known. "
+            "If federator has run before, give its directory with --data-dir",
+            directory,
+        )
 
 
 def _warn_of_idle_overrides(state: State) -> None:

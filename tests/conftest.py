@@ -1,4 +1,5 @@
 import os
+import shutil
 from contextlib import AsyncExitStack, ExitStack
 from itertools import chain, count
 
@@ -34,6 +35,15 @@ def peer():
             (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
 
     return find
+
+
+@pytest.fixture(scope="session")
+def as_user():
+    """Gives the words that run a command as another Unix user, who may still read Python wherever it is installed."""
+    if os.geteuid() or not shutil.which("setpriv"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("acting as another user needs root and setpriv")
+    reading = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    return lambda number: ["setpriv", f"--reuid={number}", f"--regid={number}", "--clear-groups", *reading]
 
 
 @pytest.fixture

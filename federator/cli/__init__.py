@@ -8,6 +8,7 @@ import click
 
 from federator import __version__
 from federator.cli.options import say, start_logging
+from federator.cli.repeats import StrictGroup
 from federator.loops import COMPILED
 from federator.system.errors import SetupError
 
@@ -34,7 +35,7 @@ _LOOPS = "compiled loops" if COMPILED else "pure Python loops"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-class _Commands(click.Group):
+class _Commands(StrictGroup):
     """Imports only the command that is run, so that `status` starts at once and `run` carries no simulator."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:

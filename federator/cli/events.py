@@ -9,7 +9,8 @@ import click
 import orjson
 
 from federator.cli.options import count, not_empty, say
-from federator.cli.remote import F, Server, credential_options, url_option
+from federator.cli.remote import F, Server, cluster_option, cluster_query, credential_options, url_option
+from federator.cli.status_text import name_host
 from federator.formats.text import printable
 from federator.formats.times import parse_time
 from federator.formats.units import format_duration
@@ -31,6 +32,7 @@ def time_option(name: str, about: str) -> Callable[[F], F]:
 
 def history_options(command: F) -> F:
     options = (
+        cluster_option,
         click.option("--limit", default=100, type=click.IntRange(1, 10**9), metavar="N", help="The latest this many."),
         click.option("--json", "as_json", is_flag=True, help="Print JSON."),
         url_option,
@@ -53,10 +55,11 @@ def local_time(timestamp: str) -> str:
 @time_option("--since", "From this time on.")
 @time_option("--until", "Up to this time.")
 @history_options
-def events(limit: int, url: str, as_json: bool, **options: Any) -> None:
-    """Show the history of findings and of cards, the oldest first."""
+def events(cluster: str | None, limit: int, url: str, as_json: bool, **options: Any) -> None:
+    """Show the history of findings, of cards and of who changed what, the oldest first."""
     query = [(name, value) for name in ("host", "job", "serial", "since", "until") if (value := options.pop(name))]
-    reply = Server(url, options).call("/api/v1/events", [*query, ("limit", str(limit))], expect="events")
+    query += [*cluster_query(cluster), ("limit", str(limit))]
+    reply = Server(url, options).call("/api/v1/events", query, expect="events")
     if as_json:
         click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
     else:
@@ -68,7 +71,7 @@ def events(limit: int, url: str, as_json: bool, **options: Any) -> None:
 def _line(event: dict[str, Any]) -> str:
     named = "" if event["message"].startswith("device ") else event.get("device")
     card = event.get("serial") or event.get("uuid")
-    place = event["host"] + (f" device {named}" + (f" ({card})" if card else "") if named else "")
+    place = name_host(event) + (f" device {named}" + (f" ({card})" if card else "") if named else "")
     what = " ".join(filter(None, (event.get("severity"), event.get("finding"), event["event"])))
     what += f" after {format_duration(round(event['duration']))}" if "duration" in event else ""
     parts = [event["message"], *([f"workload {event['workload']}"] if "workload" in event else [])]

@@ -6,7 +6,14 @@ import sys
 import click
 
 from federator.cli.options import not_empty, parsed, positive_duration
-from federator.cli.remote import Server, UnavailableError, credential_options, urls_option
+from federator.cli.remote import (
+    Server,
+    UnavailableError,
+    cluster_option,
+    cluster_query,
+    credential_options,
+    urls_option,
+)
 from federator.formats.text import printable
 
 _STATUSES = {"fit": 0, "unfit": 1}
@@ -16,7 +23,7 @@ _IF_UNKNOWN = {None: 3, "pass": 0, "fail": 1}
 @click.command()
 @click.argument("host", required=False, callback=not_empty)
 @click.option("--unknown", type=click.Choice(["pass", "fail"]), help="Exit with 0 or 1, not 3, if it cannot tell.")
-@click.option("--cluster", metavar="NAME", callback=not_empty, help="For a name that several clusters have.")
+@cluster_option
 @click.option("--timeout", default="5s", metavar="D", callback=parsed(positive_duration), help="For each URL.")
 @urls_option
 @credential_options
@@ -34,7 +41,7 @@ def gate(
     in turn until one can tell.
     """
     host = host or socket.gethostname()
-    query = [("host", host), *([("cluster", cluster)] if cluster else [])]
+    query = [("host", host), *cluster_query(cluster)]
     doubts = []
     for server in [Server(url, credentials) for url in urls]:
         try:

@@ -9,7 +9,7 @@ import orjson
 
 from federator.cli.events import history_options, local_time, time_option
 from federator.cli.options import count, not_empty, say
-from federator.cli.remote import Server
+from federator.cli.remote import Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
 from federator.formats.text import printable
 
@@ -21,13 +21,15 @@ _NAME_WIDTH = 40
 @click.argument("job", required=False, callback=not_empty)
 @time_option("--since", "Leave out jobs that ended before this time.")
 @history_options
-def jobs(job: str | None, since: str | None, limit: int, url: str, as_json: bool, **credentials: str) -> None:
+def jobs(
+    job: str | None, since: str | None, cluster: str | None, limit: int, url: str, as_json: bool, **credentials: str
+) -> None:
     """List running and recent jobs, or say whether hardware is to blame for one.
 
     JOB is an id such as 4711 or ml/train, or a name. Exits with 1 if there is no such job.
     """
     query = [(name, str(value)) for name, value in (("job", job), ("since", since), ("limit", limit)) if value]
-    reply = Server(url, credentials).call("/api/v1/jobs", query, expect="jobs")
+    reply = Server(url, credentials).call("/api/v1/jobs", query + cluster_query(cluster), expect="jobs")
     found, now = reply["jobs"], datetime.fromisoformat(reply["time"])
     if as_json:
         click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))

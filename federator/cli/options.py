@@ -67,8 +67,8 @@ def start_logging() -> None:
     logging.getLogger("federator").setLevel(logging.INFO)
 
 
-def not_empty(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def not_empty(_: click.Context, __: click.Parameter, value: T) -> T:
     """An unset variable in a script must not widen what a command applies to."""
-    if value is not None and not value.strip():
+    if any(isinstance(each, str) and not each.strip() for each in (value if isinstance(value, tuple) else [value])):
         raise click.BadParameter("it is empty; give a value, or leave the option out")
     return value

@@ -4,11 +4,12 @@ import base64
 import http.client
 import json
 import os
+import socket
 import ssl
-import sys
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from email.message import Message
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -17,8 +18,9 @@ from urllib.parse import urlencode, urlsplit
 import click
 import orjson
 
-from federator.cli.options import say, server_url
-from federator.formats.text import decode_file, printable
+from federator.cli.options import server_url
+from federator.formats.text import decode_file
+from federator.system import local_socket
 from federator.system.errors import SetupError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -59,6 +61,12 @@ url_option = click.option(
 urls_option = click.option(
     "--url", "urls", multiple=True, default=[DEFAULT_URL], help="The federator; repeatable.", **_URL
 )
+# It may be empty, for the hosts that have no cluster label. That narrows a command, so an unset variable is harmless.
+cluster_option = click.option("--cluster", metavar="NAME", help="Only the hosts with this cluster label.")
+
+
+def cluster_query(cluster: str | None) -> list[tuple[str, str]]:
+    return [] if cluster is None else [("cluster", cluster)]
 
 
 class Reply(NamedTuple):
@@ -69,51 +77,6 @@ class Reply(NamedTuple):
     @property
     def line(self) -> str:
         return " ".join(self.body[:600].decode(errors="replace").split())
-
-
-def each_reply(
-    urls: Sequence[str], credentials: dict[str, str], path: str, body: object, *, expect: str
-) -> Iterator[tuple[str, Any]]:
-    """Ask or tell each replica. Gives what to start its lines with, and its reply, or None if that failed."""
-    for server in [Server(url, credentials) for url in urls]:
-        where = f"{server.url}: " if len(urls) > 1 else ""
-        try:
-            reply = server.call(path, body=body, expect=expect)
-        except SetupError as error:  # the other replicas are still told
-            say(str(error))
-            yield where, None
-            continue
-        yield where, reply
-        if reply[expect] and reply.get("warning"):
-            say(f"{where}this is not stored yet: {reply['warning']}")
-
-
-def change_each(
-    urls: Sequence[str],
-    credentials: dict[str, str],
-    path: str,
-    body: object,
-    *,
-    expect: str,
-    describe: Callable[[Any], Iterable[str]],
-    nothing: Callable[[Any], str],
-) -> list[Any]:
-    """Tell each federator, and print and return what they list under `expect`. `nothing` explains an empty reply.
-
-    Exits with 2 if one failed, and with 1 if none changed anything. One is enough, since only one shard has the host.
-    """
-    changed, failed = [], False
-    for where, reply in each_reply(urls, credentials, path, body, expect=expect):
-        failed |= reply is None
-        if reply and not reply[expect]:
-            say(where + nothing(reply))
-        for each in reply[expect] if reply else ():
-            changed.append(each)
-            title, *details = describe(each)
-            click.echo("\n  ".join(map(printable, (where + title, *details))))
-    if failed or not changed:
-        sys.exit(2 if failed else 1)
-    return changed
 
 
 class Server:
@@ -128,6 +91,9 @@ class Server:
         if not (self._authorization.isascii() and self._authorization.isprintable()):
             raise SetupError("the token must be one line of ASCII")
         parts = urlsplit(self.url)
+        # A credential that is given is the one that counts, even for root.
+        self._is_anonymous = not (self._authorization or options["cert_file"])
+        self._host, self._port = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
         handlers: list[urllib.request.BaseHandler] = [
             urllib.request.ProxyHandler({} if parts.hostname in ("localhost", "127.0.0.1", "::1") else None)
         ]
@@ -167,6 +133,8 @@ class Server:
             request.data = json.dumps(body).encode()  # orjson refuses an argument that is not UTF-8
             request.add_header("Content-Type", "application/json")
         try:
+            if self._is_anonymous and (local := local_socket.connect(self._host, self._port, seconds)):
+                return _ask_on(local, request)
             try:
                 reply = self._opener.open(request, timeout=seconds)
             except urllib.error.HTTPError as error:
@@ -181,6 +149,14 @@ class Server:
                 else "start federator, or give --url"
             )
             raise UnavailableError(f"cannot reach {self.url}: {cause}; {remedy}") from None
+
+
+def _ask_on(local: socket.socket, request: urllib.request.Request) -> Reply:
+    with closing(http.client.HTTPConnection("localhost")) as connection:
+        connection.sock = local
+        connection.request(request.get_method(), request.selector, request.data, dict(request.header_items()))
+        reply = connection.getresponse()
+        return Reply(reply.status, reply.headers, reply.read())
 
 
 def _secret(file: str, variable: str) -> str:

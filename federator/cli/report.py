@@ -6,7 +6,7 @@ import click
 import orjson
 
 from federator.cli.options import not_empty, say
-from federator.cli.remote import Server, credential_options, url_option
+from federator.cli.remote import Server, cluster_option, cluster_query, credential_options, url_option
 from federator.formats.text import printable, suggestion
 from federator.formats.times import parse_time
 from federator.reports.catalog import REPORTS
@@ -21,10 +21,18 @@ _TABLES = "; ".join(f"{', '.join(tables)} for {name}" for name, tables in REPORT
 @click.option("--by", metavar="WHAT", callback=not_empty, help=f"Only this table: {_TABLES}.")
 @click.option("--format", "form", type=click.Choice(["table", "csv", "json"]), help="The default is table.")
 @click.option("--json", "as_json", is_flag=True, help="The same as --format json.")
+@cluster_option
 @url_option
 @credential_options
 def report(
-    name: str, since: str | None, by: str | None, form: str | None, as_json: bool, url: str, **credentials: str
+    name: str,
+    since: str | None,
+    by: str | None,
+    form: str | None,
+    as_json: bool,
+    cluster: str | None,
+    url: str,
+    **credentials: str,
 ) -> None:
     """Account for the fleet over time.
 
@@ -42,7 +50,7 @@ def report(
     except ValueError as error:
         raise click.BadParameter(printable(str(error)), param_hint="--since") from None
     by = by or (next(iter(tables)) if form == "csv" else None)
-    query = [(key, value) for key, value in (("since", since), ("by", by)) if value]
+    query = [(key, value) for key, value in (("since", since), ("by", by)) if value] + cluster_query(cluster)
     reply = Server(url, credentials).call(f"/api/v1/report/{name}", query, expect="report")
     for problem in reply["problems"]:
         say(f"the report may be incomplete: {problem}")

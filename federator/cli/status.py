@@ -10,7 +10,7 @@ import orjson
 
 from federator.cli import status_text
 from federator.cli.options import parsed, say
-from federator.cli.remote import Server, UnavailableError, credential_options, url_option
+from federator.cli.remote import Server, UnavailableError, cluster_option, cluster_query, credential_options, url_option
 from federator.cli.status_text import Json
 from federator.formats.units import parse_duration
 
@@ -22,6 +22,7 @@ _CRITICAL = "a critical finding is open"
 @url_option
 @click.option("--host", "hosts", multiple=True, metavar="HOST", help="Only this host, with each device; repeatable.")
 @click.option("--match", metavar="SELECTOR", help="Only hosts with these target labels, such as '{rack=\"r7\"}'.")
+@cluster_option
 @click.option("--json", "as_json", is_flag=True, help="Print every chosen host as JSON.")
 @click.option("--blind", is_flag=True, help="List each check that cannot run, with its remedy.")
 @click.option("--idle", is_flag=True, help="Also require every device to be free.")
@@ -33,6 +34,7 @@ def status(
     url: str,
     hosts: tuple[str, ...],
     match: str | None,
+    cluster: str | None,
     as_json: bool,
     blind: bool,
     idle: bool,
@@ -45,11 +47,10 @@ def status(
     """
     server, deadline = Server(url, credentials), time.monotonic() + wait
     query = [*(("host", host) for host in hosts), *([("match[]", match)] if match is not None else [])]
+    query += cluster_query(cluster)
     while time.monotonic() < deadline:
         try:
-            if not _objection(
-                server.call("/api/v1/fleet", [*query, ("limit", "0")], expect="totals"), hosts, match, idle
-            ):
+            if not _objection(server.call("/api/v1/fleet", [*query, ("limit", "0")], expect="totals"), match, idle):
                 break
         except UnavailableError:
             pass  # it may be restarting; the last look below says so if it stays away
@@ -63,18 +64,17 @@ def status(
         shown = status_text.Shown(bool(query), bool(hosts), idle, blind, width or sys.maxsize)
         lines = status_text.describe(fleet, shown)
         click.echo("\n".join(lines), color=False if os.environ.get("NO_COLOR") else None)
-    if objection := _objection(fleet, hosts, match, idle):
+    if objection := _objection(fleet, match, idle):
         if objection != _CRITICAL:
-            for line in fleet.get("unknown") or [objection]:
+            for line in fleet["unknown"] or [objection]:
                 say(line)
         sys.exit(1)
 
 
-def _objection(fleet: Json, hosts: tuple[str, ...], match: str | None, idle: bool) -> str:
+def _objection(fleet: Json, match: str | None, idle: bool) -> str:
     """Why a job should not start. A name that matches nothing must not pass for a healthy host."""
     totals = fleet["totals"]
-    # An older federator does not say which are unknown.
-    if fleet.get("unknown", totals["hosts"] < len(set(hosts))) or (match is not None and not totals["hosts"]):
+    if fleet["unknown"] or (match is not None and not totals["hosts"]):
         return "a chosen host is not known, or has shown no device; check --host and --match"
     if totals["findings"]["critical"]:
         return _CRITICAL

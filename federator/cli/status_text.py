@@ -97,6 +97,10 @@ def _totals(totals: Json) -> Iterator[_Line]:
         yield _Line("No findings.")
 
 
+def name_host(host: Json) -> str:
+    return f"{host['host']} of cluster {host['cluster']}" if host.get("cluster") else f"{host['host']}"
+
+
 def name_finding(finding: Json) -> str:
     place = "".join(f" {name} {finding[name]}" for name in ("device", "link", "code") if finding[name])
     return f"{finding['severity']} {finding['finding']} on {finding['host']}{place}"
@@ -113,7 +117,7 @@ def _entry(label: str, meaning: str, text: str) -> _Line:
 
 def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
     present = f"{host['present']} of {host['expected']} devices" + (f", {host['free']} free" if idle else "")
-    yield _Line(f"  {host['vendor']}  {present}", lead=host["host"], meaning="host")
+    yield _Line(f"  {host['vendor']}  {present}", lead=name_host(host), meaning="host")
     if host["note"]:
         yield _entry("unknown", "unknown", ("" if host["present"] else "the host cannot be seen: ") + host["note"])
     if planned := host.get("maintenance"):
@@ -129,7 +133,9 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
 
 def name_maintenance(planned: Json) -> str:
     until = planned["until"] and datetime.fromisoformat(planned["until"]).strftime(" until %Y-%m-%d %H:%M UTC")
-    return f"maintenance{until or ''}{planned['author'] and ', by ' + planned['author']}: {planned['reason']}"
+    author = planned["author"] and f", by {planned['author']}"
+    claimed = f" (for {planned['claimed_author']!r}, unverified)" if planned.get("claimed_author") else ""
+    return f"maintenance{until or ''}{author}{claimed}: {planned['reason']}"
 
 
 def _finding(finding: Json, now: datetime) -> Iterator[_Line]:

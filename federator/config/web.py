@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
+from federator.config.access import Access, TokenEntries, read_access
 from federator.config.client import TlsVersion, one_of
-from federator.config.fields import File, KeyProblemError, Section
+from federator.config.fields import File, KeyProblemError, Section, one_or_many
 from federator.config.problems import ConfigError, ConfigFile
+from federator.formats.document import Key
 from federator.system.config_watch import Digests, digest_files
 from federator.system.files import describe
 from federator.system.tls import VERSIONS, load_pair
@@ -30,12 +32,6 @@ HeaderName = Literal[
 def _hash(secret: SecretStr) -> SecretStr:
     if not _BCRYPT.fullmatch(secret.get_secret_value()):
         raise ValueError("expected a bcrypt hash, not a password; make one with: htpasswd -nBC 10 USER")
-    return secret
-
-
-def _token(secret: SecretStr) -> SecretStr:
-    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
-        raise ValueError("a token cannot be empty, or hold spaces or non-ASCII characters")
     return secret
 
 
@@ -102,7 +98,16 @@ class WebFile(Section):
     tls_server_config: TlsServer | None = None
     http_server_config: HttpServer = Field(default_factory=HttpServer)
     basic_auth_users: Mapping[str, Annotated[SecretStr, AfterValidator(_hash)]] = Field(default_factory=dict)
-    bearer_tokens: tuple[Annotated[SecretStr, AfterValidator(_token)], ...] = ()
+    bearer_tokens: TokenEntries = ()
+    roles: Mapping[str, Annotated[tuple[str, ...], BeforeValidator(lambda names: one_or_many(names or []))]] = Field(
+        default_factory=dict
+    )
+
+    def other_names(self) -> dict[Key, str]:
+        """The names of the credentials that are not tokens, by their place in the file."""
+        sans = self.tls_server_config.client_allowed_sans if self.tls_server_config else ()
+        users: dict[Key, str] = {("basic_auth_users", name): name for name in self.basic_auth_users}
+        return users | {("tls_server_config", "client_allowed_sans", sans.index(name)): name for name in sans}
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +116,7 @@ class WebConfig:
     tls: ssl.SSLContext | None = None
     path: Path | None = None
     files: Digests = field(default_factory=dict)
+    access: Access = field(default_factory=Access)
 
     @property
     def wants_credentials(self) -> bool:
@@ -118,7 +124,7 @@ class WebConfig:
 
     @property
     def is_open(self) -> bool:
-        """Whether anyone who can connect may use every route."""
+        """Whether anyone who can connect may read and push."""
         return not self.wants_credentials and not (self.tls and self.tls.verify_mode == ssl.CERT_REQUIRED)
 
 
@@ -127,6 +133,8 @@ def load_web_config(path: Path) -> WebConfig:
     digests = {path: digest_files(path)}
     file = ConfigFile.read(path)
     settings = file.section(WebFile, file.document.data, ()) or WebFile()
+    digests |= {each.token_file: digest_files(each.token_file) for each in settings.bearer_tokens if each.token_file}
+    access = read_access(file, settings.bearer_tokens, settings.other_names(), settings.roles)
     context = None
     if tls := settings.tls_server_config:
         digests |= {each: digest_files(each) for each in (tls.cert_file, tls.key_file, tls.client_ca_file) if each}
@@ -140,4 +148,4 @@ def load_web_config(path: Path) -> WebConfig:
             file.report(("tls_server_config",), f"cannot use the certificates ({cause}); {remedy}")
     if file.problems:
         raise ConfigError(file.problems, digests)
-    return WebConfig(settings, context, path, digests)
+    return WebConfig(settings, context, path, digests, access)

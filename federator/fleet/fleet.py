@@ -22,7 +22,7 @@ from federator.fleet.findings.job_errors import JobErrors
 from federator.fleet.findings.journal import Journal, Stored, StoredFinding
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.findings.repair import Repairs
-from federator.fleet.inventory import sensors
+from federator.fleet.inventory import anonymity, sensors
 from federator.fleet.inventory.host import FindingKey, Host
 from federator.fleet.inventory.hosts import Hosts
 from federator.fleet.inventory.presence import REMEMBER_SECONDS
@@ -30,6 +30,7 @@ from federator.fleet.inventory.records import HostRecord
 from federator.fleet.inventory.targets import Targets
 from federator.fleet.maintenance import Schedule
 from federator.fleet.model import (
+    Author,
     DeviceView,
     Finding,
     FleetView,
@@ -283,6 +284,7 @@ class Fleet:
         record = host.record
         self.targets.settle_name(host, now)
         self.maintenance.mark(host)
+        anonymity.review(host, self.journal, now)
         if not record.key.vendor and not host.sources and self._started:  # it only stood for a target that was down
             self.lifecycle.remove(host, host.findings.values(), now, "stopped")
             self.hosts.erase(host, now, "")
@@ -326,27 +328,31 @@ class Fleet:
             if not host.sources and self.is_foreign(host.record, owns):
                 self.hosts.erase(host, self.clock.now(), "another shard has its host now")
 
-    def forget(self, hosts: Iterable[HostView]) -> None:
-        """A host that a target still shows is learned again from its next page."""
+    def forget(self, hosts: Sequence[HostView], senders: Iterable[str], author: Author) -> None:
+        """Erase these hosts, and note the senders that go with them. A target that still shows one brings it back."""
         now = self.clock.now()
+        for name in sorted(set(senders).difference(each.name for each in hosts)):
+            message = f"the pushing host was forgotten by {author}"
+            self.journal.record_note(HostKey(name, ""), "forgotten", message, now, author=author)
         for host in filter(None, (self.hosts.by_id(each.id) for each in hosts)):
-            self.journal.record(host.record, "forgotten", "the host was forgotten", now)
+            self.journal.record(host.record, "forgotten", f"the host was forgotten by {author}", now, author=author)
             self.hosts.erase(host, now, "its host was forgotten")
         self.update(now)
 
-    def forget_device(self, view: HostView, device: DeviceView) -> None:
+    def forget_device(self, view: HostView, device: DeviceView, author: Author) -> None:
         now = self.clock.now()
         if (host := self.hosts.by_id(view.id)) and (own := host.devices.get(device.card)):
             self.hosts.remove_card(host, own.record, now, "its card was forgotten", mended=False)
-            self.journal.record(host.record, "forgotten", f"{own.record.identity} was forgotten", now, own.record)
+            message = f"{own.record.identity} was forgotten by {author}"
+            self.journal.record(host.record, "forgotten", message, now, own.record, author)
             self.update(now)
 
-    def clear(self, view: HostView, findings: Collection[Finding], note: str) -> list[Finding]:
+    def clear(self, view: HostView, findings: Collection[Finding], author: Author, note: str) -> list[Finding]:
         """Record that these faults are repaired. Returns those whose cause is still there, which open again."""
         now, ids = self.clock.now(), {each.id for each in findings}
         if not (host := self.hosts.by_id(view.id)):
             return []
-        self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], note, now)
+        self._repairs.clear(host, [each for each in host.open_findings() if each.id in ids], author, note, now)
         self.hosts.touch(host)
         self.update(now)
         again = set(map(FindingKey.of, host.open_findings()))

@@ -7,7 +7,7 @@ from federator.fleet.findings.journal import Journal
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Host
 from federator.fleet.inventory.hosts import Hosts
-from federator.fleet.model import HostKey, Maintenance
+from federator.fleet.model import NOBODY, Author, HostKey, Maintenance
 from federator.fleet.store.rows import decode
 from federator.formats.units import format_duration
 
@@ -40,17 +40,19 @@ class Schedule:
         window = self._windows[key.machine] = Window(key, replace(wanted, since=since))
         self._journal.store(_TABLE, ascii(key.machine), window)
         lasts = format_duration(round((wanted.until or wanted.since) - wanted.since, 3))
-        message = f"under maintenance for {lasts}, by {wanted.author}: {wanted.reason}"
-        self._journal.record_note(key, "maintenance_started", message, wanted.since)
+        message = f"under maintenance for {lasts}, by {wanted.by}: {wanted.reason}"
+        self._journal.record_note(key, "maintenance_started", message, wanted.since, author=wanted.by)
         self._touch(key)
         return window
 
-    def end(self, window: Window, now: float, how: str) -> None:
+    def end(self, window: Window, now: float, author: Author = NOBODY) -> None:
+        """End it early, or with no author, because its time is up."""
         key, planned = window.host, window.maintenance
         del self._windows[key.machine]
         self._journal.store(_TABLE, ascii(key.machine), None)
+        how = f"was ended by {author}" if author.name else "ran out"
         message = f"maintenance {how}; it was: {planned.reason}"
-        self._journal.record_note(key, "maintenance_ended", message, now, duration=round(now - planned.since, 3))
+        self._journal.record_note(key, "maintenance_ended", message, now, round(now - planned.since, 3), author)
         for host in self._touch(key):
             # What is only held is no longer wrong, and must not page now.
             self._lifecycle.remove(host, [each for each in host.findings.values() if not each.is_open], now, "stopped")
@@ -58,7 +60,7 @@ class Schedule:
     def expire(self, now: float) -> None:
         for window in self:
             if (until := window.maintenance.until) is not None and until <= now:
-                self.end(window, until, "ran out")
+                self.end(window, until)
 
     def mark(self, host: Host) -> None:
         """A host counts as serviced until it has been seen after the work, which may have left it switched off."""

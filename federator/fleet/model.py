@@ -149,6 +149,19 @@ class Finding(Record, frozen=True):
         return self.ended is None
 
 
+class Author(NamedTuple):
+    """Who made a change."""
+
+    name: str = ""  # as proven by a credential, or by the kernel
+    claimed: str = ""  # a name that the client gave, which nothing proves
+
+    def __str__(self) -> str:
+        return f"{self.name} (for {self.claimed!r}, unverified)" if self.claimed else self.name
+
+
+NOBODY = Author()
+
+
 class Event(Record, frozen=True):
     """One entry in the history. This is stored."""
 
@@ -167,6 +180,7 @@ class Event(Record, frozen=True):
     code: str = ""
     workloads: tuple[Workload, ...] = ()
     duration: float | None = None
+    author: Author = NOBODY
 
 
 @dataclass(frozen=True, slots=True)
@@ -177,6 +191,11 @@ class Maintenance:
     author: str
     since: float
     until: float | None  # None if another federator has set it, and its page does not say
+    claimed_author: str = ""
+
+    @property
+    def by(self) -> Author:
+        return Author(self.author, self.claimed_author)
 
 
 class OutOfService(NamedTuple):
@@ -238,6 +257,8 @@ class HostView:
     via: str = ""  # the federator that it is read through
     passed_through: bool = False  # that federator's own series of it are being served
     maintenance: Maintenance | None = None
+    # Until when a push with no credential had a say in it. It is infinite while one still has.
+    anonymous_until: float = -math.inf
 
     @property
     def name(self) -> str:
@@ -338,3 +359,4 @@ class Observation(NamedTuple):
     unrecognised: bool = False  # before any rule ran, it had no exporter's metric names
     filtered: bool = False  # rules dropped or moved label sets, so they may be hiding a device
     relayed: Sequence[RelayedHost] = ()
+    anonymous: bool = False  # some of its values may come from a push that had no credential

@@ -77,6 +77,10 @@ class Directory:
                 found.setdefault(view.key, view)
         return list(found.values())
 
+    def known_as(self, asked: str) -> str:
+        """The short name, if a host has it."""
+        return short if (short := short_name(asked)) in self._views else ""
+
     def _around(self, short: str) -> Iterable[str]:
         if self._sorted is None:
             self._sorted = sorted(self._views)

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from federator.fleet.inventory import presence
+from federator.fleet.inventory import anonymity, presence
 from federator.fleet.inventory.host import Device, Host
 from federator.fleet.inventory.records import HostRecord, Peer, shared
 from federator.fleet.inventory.source import HostSource
@@ -63,6 +63,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
         blind,
         any("allocated" in each.columns for each in good),
         maintenance=host.maintenance,
+        anonymous_until=anonymity.until(record),
     )
 
 

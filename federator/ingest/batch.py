@@ -14,7 +14,10 @@ _REFUSED_EXAMINED = 10_000
 
 
 class Batch:
-    def __init__(self, body: bytes, precision: str, default_host: str, bad_kept: int = _BAD_LINES_KEPT) -> None:
+    def __init__(
+        self, body: bytes, precision: str, default_host: str, bad_kept: int = _BAD_LINES_KEPT, *, anonymous: bool = True
+    ) -> None:
+        self.anonymous = anonymous  # it came with no credential
         self.ended = False
         self.points = 0
         self.bad: list[BadLine] = []  # the first few

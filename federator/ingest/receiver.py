@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Container, Iterable, Iterator
 
 from federator.config.jobs import Job
-from federator.fleet.model import DeviceView, HostView
+from federator.fleet.model import Author, DeviceView, HostView
 from federator.ingest.batch import Batch
 from federator.ingest.intake import Intake
 from federator.ingest.sender import Sender
@@ -67,7 +67,7 @@ class Receiver:
                 yield
                 continue
             sender = self.senders.get(host) or self._sender(self.job, host)
-            if refused := (yield from sender.take(points, now, clock.wall(now))):
+            if refused := (yield from sender.take(points, now, clock.wall(now), anonymous=batch.anonymous)):
                 batch.refuse_fields(host, refused, sender.field_limit)
 
     def expire(self) -> Steps[None]:
@@ -102,11 +102,11 @@ class Receiver:
         keys = {target.key for host in hosts for target in host.targets}
         return [sender for sender in self.senders.values() if sender.target.key in keys]
 
-    async def forget_device(self, host: HostView, device: DeviceView) -> None:
+    async def forget_device(self, host: HostView, device: DeviceView, author: Author) -> None:
         async with self._turn:
             for sender in self.speaking_for([host]):
                 finish(sender.drop_device(device.identity.device))
-            self._intake.fleet.forget_device(host, device)
+            self._intake.fleet.forget_device(host, device, author)
 
     async def configure(self, job: Job | None) -> None:
         async with self._turn:

@@ -86,12 +86,24 @@ def _collections(job: Job, points: Iterable[Point]) -> Iterator[list[Point]]:
 
 
 class Sender(TargetState):
-    __slots__ = ("_began", "_behind", "_first_proof", "_newest", "_passed_over", "_proofs", "_series", "heard", "stale")
+    __slots__ = (
+        "_anonymous_at",
+        "_began",
+        "_behind",
+        "_first_proof",
+        "_newest",
+        "_passed_over",
+        "_proofs",
+        "_series",
+        "heard",
+        "stale",
+    )
 
     def __init__(self, job: Job, host: str, intake: Intake, now: float) -> None:
         super().__init__(job, pushed_target(job, host), intake)
         self.heard = now
         self._series = PushedSeries()
+        self._anonymous_at = -math.inf  # when a push with no credential last came
         self._newest = -(2**63)  # of its timestamps
         self._behind: tuple[float, float] | None = None  # since when they have been older, and by what offset
         self._passed_over: dict[str, float] = {}  # and since when its siblings have proved it without it
@@ -113,10 +125,12 @@ class Sender(TargetState):
         self._publish(Report(True, 0, 0, 0, 0, 0, 0, 0), time, None)
         self.started = 0.0  # it is shown as the last push, and there has been none
 
-    def take(self, points: Sequence[Point], now: float, time: float) -> Steps[list[Point]]:
+    def take(self, points: Sequence[Point], now: float, time: float, *, anonymous: bool) -> Steps[list[Point]]:
         """Gives the points that there was no room for. `time` stands in for a missing timestamp."""
         refused: list[Point] = []
         before, self.heard, self._began = self.heard, now, min(self._began, now)
+        if anonymous:
+            self._anonymous_at = now
         unstamped = int(time * 1e9)
         newest = max(unstamped if point.timestamp is None else point.timestamp for point in points)
         self._follow_clock(newest, now)
@@ -205,6 +219,7 @@ class Sender(TargetState):
             report,
             self._silence(indexes, provable=bool(cache.profile and cache.profile.pushed.presence)),
             filling=filling,
+            anonymous=self._series.oldest <= self._anonymous_at,  # one of its values may have yet to expire
         )
 
     def _publish(self, report: Report, time: float, observation: Observation | None, *pages: Snapshot) -> None:

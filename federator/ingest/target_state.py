@@ -79,6 +79,7 @@ class TargetState:
         silence: Silence | None = None,
         *,
         filling: bool = False,
+        anonymous: bool = False,
     ) -> None:
         if self.up is False:
             log.info("%s is up again", self)
@@ -95,6 +96,7 @@ class TargetState:
             unrecognised=bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
             filtered=page.binding.filtered or (len(page.hosts) > 1 and len({bound.host for bound in page.hosts}) > 1),
             relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
+            anonymous=anonymous,
         )
         self._publish(report, snapshot.time, observation, snapshot)
 

@@ -1,6 +1,6 @@
 """Find jobs, whether they are still in the ledger or only in `fleet.db`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import orjson
@@ -18,7 +18,13 @@ from federator.system.turns import paced
 
 
 async def find_jobs(
-    tracker: Tracker, persister: Persister, *, called: str = "", since: float = 0, limit: int | None = None
+    tracker: Tracker,
+    persister: Persister,
+    *,
+    called: str = "",
+    since: float = 0,
+    limit: int | None = None,
+    in_cluster: Callable[[str], bool] = lambda _: True,
 ) -> list[JobRecord]:
     """Those that have not ended before `since`: the running ones by their start, and then the others by their end.
 
@@ -27,7 +33,8 @@ async def find_jobs(
     ledger = tracker.ledger
 
     def wanted(job: JobRecord) -> bool:
-        return (job.end is None or job.end >= since) and (not called or job.is_called(called))
+        is_recent = job.end is None or job.end >= since
+        return is_recent and in_cluster(job.cluster) and (not called or job.is_called(called))
 
     def records(jobs: Iterable[Job]) -> Steps[list[JobRecord]]:
         made = []

@@ -16,7 +16,10 @@ _SUMMARY_SECONDS = 10.0
 
 
 class EventLog:
-    """In a storm it leaves lines out, and says how many. Critical ones have an allowance of their own."""
+    """In a storm it leaves lines out, and says how many. Critical ones have an allowance of their own.
+
+    What a person did is never left out.
+    """
 
     def __init__(self) -> None:
         self._allowances = {True: (_BURST + 0.0, monotonic()), False: (_BURST + 0.0, monotonic())}
@@ -24,6 +27,9 @@ class EventLog:
 
     def __call__(self, event: Event) -> None:
         if event.event == "added" and not event.card:
+            return
+        if event.author.name:
+            _write(event)
             return
         critical, now = event.severity == "critical", monotonic()
         lines, since = self._allowances[critical]

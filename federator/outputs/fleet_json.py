@@ -107,6 +107,7 @@ def describe_maintenance(planned: Maintenance, clock_error: float) -> Json:
     return {
         "reason": planned.reason,
         "author": planned.author,
+        "claimed_author": planned.claimed_author,
         "since": timestamp(planned.since + clock_error),
         "until": None if planned.until is None else timestamp(planned.until + clock_error),
     }
@@ -173,6 +174,8 @@ def describe_event(event: Event) -> Json:
         "card": event.card,
         "workload": ", ".join(_names(event.workloads)),
         "duration": event.duration,
+        "author": event.author.name,
+        "claimed_author": event.author.claimed,
     }
     fixed = {"id": event.id, "time": timestamp(event.time), "host": event.host.name, "event": event.event}
     return {**fixed, "message": event.message, **{name: v for name, v in details.items() if v not in ("", None)}}

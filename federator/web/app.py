@@ -2,23 +2,24 @@
 
 import logging
 from http import HTTPStatus
+from itertools import chain
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
 
 from federator.ingest.fetch import SCRAPER_HEADER
 from federator.outputs.target_list import render_target_list
 from federator.series.render import render
 from federator.series.selection import select
 from federator.system.turns import paced
-from federator.web import card_search, history, maintenance, page, queries
-from federator.web.auth import Auth
+from federator.web import card_search, gate, history, maintenance, page, queries
+from federator.web.access import CALLER, Permissions, Routes
 from federator.web.clear import clear
 from federator.web.connections import Connections
 from federator.web.events import events
 from federator.web.fleet import fleet, heatmap
 from federator.web.forget import forget
-from federator.web.gate import gate
 from federator.web.influx import InfluxRoutes
 from federator.web.jobs import jobs
 from federator.web.readers import Readers
@@ -34,10 +35,10 @@ _MAX_HEADERS = 64
 _IDLE_SECONDS = 360.0  # longer than Prometheus keeps an idle connection, so that it closes first
 
 
-def make_runner(state: State, auth: Auth, connections: Connections) -> web.AppRunner:
+def make_runner(state: State, connections: Connections) -> web.AppRunner:
     log.addFilter(_without_tracebacks_for_bad_requests)
     return web.AppRunner(
-        _make_app(state, auth, connections),
+        _make_app(state, connections),
         access_log=None,
         logger=log,
         shutdown_timeout=_SHUTDOWN_SECONDS,
@@ -55,21 +56,35 @@ def _without_tracebacks_for_bad_requests(record: logging.LogRecord) -> bool:
     return True
 
 
-def _make_app(state: State, auth: Auth, connections: Connections) -> web.Application:
-    app = web.Application(middlewares=[connections.middleware, auth.middleware])
+def _make_app(state: State, connections: Connections) -> web.Application:
+    routes = _routes()
+    permissions = Permissions(routes)
+
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        await state.auth.admit(request, permissions.need_of(request))
+        return await handler(request)
+
+    app = web.Application(middlewares=[connections.middleware, gate.note_refusals, admit])
     app[STATE] = state
-    app.on_response_prepare.append(auth.add_headers)
+    app.on_response_prepare.append(state.auth.add_headers)
+    app.add_routes(chain.from_iterable(routes.values()))
+    return app
+
+
+def _routes() -> Routes:
+    """Every route, under the role that it needs. `read` may also use each GET route, and `admin` every route."""
     limited = Readers().limited
-    app.add_routes(
-        [
+    return {
+        "anyone": [web.get("/-/healthy", healthy), web.get("/-/ready", ready)],
+        "gate": [web.get("/api/v1/gate", gate.gate)],
+        "read": [
             *page.routes(),
             web.get("/federate", limited(federate), allow_head=False),
             web.post("/federate", limited(federate)),
             web.get("/sd", limited(service_discovery), allow_head=False),
             web.get("/metrics", metrics),
             web.get("/api/v1/targets", limited(targets), allow_head=False),
-            web.get("/-/healthy", healthy),
-            web.get("/-/ready", ready),
             web.post("/-/reload", reload),
             web.put("/-/reload", reload),
             web.get("/api/v1/fleet", limited(fleet), allow_head=False),
@@ -81,14 +96,16 @@ def _make_app(state: State, auth: Auth, connections: Connections) -> web.Applica
             web.get("/api/v1/history", limited(history.recent), allow_head=False),
             web.get("/api/v1/history/stored", limited(history.stored), allow_head=False),
             web.get("/api/v1/history/peaks", limited(history.peaks), allow_head=False),
+            web.get("/api/v1/maintenance", maintenance.listing),
+        ],
+        "push": InfluxRoutes().routes(),
+        "admin": [
             web.post("/api/v1/forget", forget),
             web.post("/api/v1/clear", clear),
-            web.get("/api/v1/gate", gate),
-            *maintenance.routes(),
-            *InfluxRoutes().routes(),
-        ]
-    )
-    return app
+            web.post("/api/v1/maintenance/start", maintenance.start),
+            web.post("/api/v1/maintenance/end", maintenance.end),
+        ],
+    }
 
 
 async def healthy(_: web.Request) -> web.Response:
@@ -101,6 +118,7 @@ async def ready(request: web.Request) -> web.Response:
 
 
 async def reload(request: web.Request) -> web.Response:
+    log.info("a reload is asked for by %s", request[CALLER].name or request.remote)
     if errors := await request.app[STATE].reload():
         raise web.HTTPInternalServerError(text=f"The config was refused, and the old one runs on:\n{errors}\n")
     return web.Response(text="The config is in use.\n")

@@ -1,4 +1,4 @@
-"""Who may ask: TLS, credentials, and browsers on other sites."""
+"""Who is asking: TLS, credentials, the local socket, and browsers on other sites."""
 
 import asyncio
 import base64
@@ -8,22 +8,23 @@ import ssl
 from functools import partial
 
 from aiohttp import web
-from aiohttp.typedefs import Handler
 
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
 from federator.system.config_watch import follow_files
 from federator.system.threads import in_thread
+from federator.web.access import ANONYMOUS, CALLER, Caller, Need, require
+from federator.web.local import LocalAdmins
 from federator.web.passwords import Passwords
 
 log = logging.getLogger(__name__)
-
-OPEN_ROUTES = ("/-/healthy", "/-/ready")
 
 
 class Auth:
     def __init__(self, config: WebConfig) -> None:
         self.config = config
+        self.local = LocalAdmins()
+        self.error = ""  # why the file on disk is refused
         self._watched = config.files
         self._passwords = Passwords()
 
@@ -34,7 +35,7 @@ class Auth:
         return first
 
     async def run(self) -> None:
-        """Follow changes to the file and its certificates, until cancelled."""
+        """Follow changes to the file, its certificates and its token files, until cancelled."""
         changed = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(follow_files(lambda: self._watched, changed.set))
@@ -47,19 +48,21 @@ class Auth:
             new = await in_thread(partial(load_web_config, self.config.path)) if self.config.path else self.config
         except ConfigError as error:
             self._watched = {**self._watched, **error.files}
-            for problem in error.problems:
-                log.error("the web config is refused, and the old one stays: %s", problem)
+            self._refuse(str(error))
             return
         self._watched = new.files
         if _handshake(new) != _handshake(self.config):
-            log.error(
-                "the web config is refused: turning TLS on or off, its versions and client_auth_type need a restart"
-            )
+            self._refuse("turning TLS on or off, its versions and client_auth_type need a restart")
         elif self.config.wants_credentials and not new.wants_credentials:  # as a half-written file would
-            log.error("the web config is refused: turning authentication off needs a restart")
+            self._refuse("turning authentication off needs a restart")
         else:
-            self.config = new
+            self.config, self.error = new, ""
             log.info("the web config is reloaded")
+
+    def _refuse(self, why: str) -> None:
+        self.error = why
+        for line in why.splitlines():
+            log.error("the web config is refused, and the old one stays: %s", line)
 
     async def add_headers(self, _: web.Request, response: web.StreamResponse) -> None:
         # Replies carry exporters' text, which a browser must never take for markup.
@@ -67,46 +70,58 @@ class Auth:
         for name, value in self.config.settings.http_server_config.headers.items():
             response.headers[name] = value
 
-    @web.middleware
-    async def middleware(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+    async def admit(self, request: web.Request, need: Need | None) -> None:
+        """Put the caller in the request, or raise a 401 or a 403. With no need, any credential will do."""
         # federator's own page only reads, so a browser that would change something acts for another site.
         if request.method not in ("GET", "HEAD") and (
             "Origin" in request.headers or "Sec-Fetch-Site" in request.headers
         ):
             raise web.HTTPForbidden(text="A browser may only read. Use curl or the federator command.\n")
-        if not self._has_allowed_name(request):
+        if user := self.local.name_of(request):
+            request[CALLER] = Caller(user, frozenset({"admin"}))
+            return
+        caller = self._by_certificate(request)
+        if need == "anyone":
+            return
+        if self.config.wants_credentials:
+            caller = await self._by_header(request)
+        request[CALLER] = caller
+        if need:
+            require(caller, need, request)
+
+    def _by_certificate(self, request: web.Request) -> Caller:
+        """The holder of the verified client certificate, if any. It goes by its first name in client_allowed_sans."""
+        tls, certificate = self.config.settings.tls_server_config, request.get_extra_info("peercert") or {}
+        if not (tls and tls.client_allowed_sans):
+            return ANONYMOUS._replace(anonymous=not certificate)
+        own = {name for _, name in certificate.get("subjectAltName", ())}
+        if not (name := next((each for each in tls.client_allowed_sans if each in own), "")):
             raise web.HTTPForbidden(text="The client certificate has none of client_allowed_sans.\n")
-        if self.config.wants_credentials and request.path not in OPEN_ROUTES and not await self._admits(request):
-            scheme = "Basic" if self.config.settings.basic_auth_users else "Bearer"
+        return Caller(name, self.config.access.roles_of(name))
+
+    async def _by_header(self, request: web.Request) -> Caller:
+        config = self.config  # a reload may replace it while a password is checked
+        if (name := await self._proven_name(config, request.headers.get("Authorization", ""))) is None:
+            scheme = "Basic" if config.settings.basic_auth_users else "Bearer"
             headers = {"WWW-Authenticate": f'{scheme} realm="federator"'}
             # Not JSON, so that Telegraf keeps its batch until the password is mended.
             raise web.HTTPUnauthorized(text="Credentials are missing or wrong.\n", headers=headers)
-        return await handler(request)
+        return Caller(name, config.access.roles_of(name))
 
-    def _has_allowed_name(self, request: web.Request) -> bool:
-        tls = self.config.settings.tls_server_config
-        if not (tls and tls.client_allowed_sans):
-            return True
-        names = (request.get_extra_info("peercert") or {}).get("subjectAltName", ())
-        return any(name in tls.client_allowed_sans for _, name in names)
-
-    async def _admits(self, request: web.Request) -> bool:
-        scheme, _, text = request.headers.get("Authorization", "").partition(" ")
+    async def _proven_name(self, config: WebConfig, authorization: str) -> str | None:
+        scheme, _, text = authorization.partition(" ")
         given = text.strip().encode(errors="replace")
         if scheme.lower() in ("bearer", "token"):  # Telegraf says Token
-            tokens = self.config.settings.bearer_tokens
-            return sum(hmac.compare_digest(given, each.get_secret_value().encode()) for each in tokens) > 0
+            tokens = config.access.tokens
+            names = [e.name for e in tokens if hmac.compare_digest(given, e.secret.get_secret_value().encode())]
+            return names[0] if names else None
         try:
             user, colon, password = base64.b64decode(given, validate=True).partition(b":")
         except ValueError:
-            return False
-        return (
-            scheme.lower() == "basic"
-            and bool(colon)
-            and await self._passwords.match(
-                self.config.settings.basic_auth_users, user.decode(errors="replace"), password
-            )
-        )
+            return None
+        name, users = user.decode(errors="replace"), config.settings.basic_auth_users
+        is_right = scheme.lower() == "basic" and colon and await self._passwords.match(users, name, password)
+        return name if is_right else None
 
 
 def _handshake(config: WebConfig) -> object:

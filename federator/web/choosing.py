@@ -2,14 +2,76 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple
 
-from federator.fleet.model import HostView
+from federator.fleet.model import HostKey, HostView
 from federator.fleet.names import UnknownHostError, resolve
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.formats.text import suggestion
 from federator.steps import Steps
 from federator.web import queries
+from federator.web.state import State
+
+
+class Cluster(NamedTuple):
+    """The cluster to which a request is narrowed, if any."""
+
+    asked: str | None
+    external: str  # the external label, by which alerts name the hosts that have no cluster of their own
+
+    @classmethod
+    def named(cls, asked: str | None, state: State) -> "Cluster":
+        return cls(asked, state.config.external_labels.get("cluster", ""))
+
+    @classmethod
+    def of_query(cls, given: queries.Parameters, state: State) -> "Cluster":
+        if len(asked := given.get("cluster", [])) > 1:
+            raise queries.bad_request("cluster is given more than once; give one")
+        return cls.named(asked[0] if asked else None, state)
+
+    def has(self, own: str) -> bool:
+        """Whether a host or a job with this `cluster` label is in it."""
+        return self.asked in (None, own, own or self.external)
+
+    def unknown(self, keys: Iterable[HostKey]) -> str:
+        """What to say if none of these hosts is in it."""
+        if self.asked is None or any(map(self.has, clusters := {key.cluster for key in keys})):
+            return ""
+        names = {each or self.external for each in clusters} - {""}
+        remedy = suggestion(self.asked, names) if names else "no host has a cluster label, so leave the cluster out"
+        return f"no host is in the cluster {self.asked!r}; {remedy}"
+
+    def refuse_if_unknown(self, state: State) -> None:
+        """For an empty answer, which a misspelt cluster would also get."""
+        if message := self.unknown(host.key for host in state.fleet.served()):
+            raise queries.bad_request(message)
+
+
+def one_machine(asked: str, keys: Collection[HostKey], cluster: Cluster) -> tuple[str, str]:
+    """The name and cluster of the machine that is meant. Raises UnknownHostError, or a 400 if several fit."""
+    if message := cluster.unknown(keys):
+        raise UnknownHostError(message)
+    inside = [key for key in keys if cluster.has(key.cluster)]
+    try:
+        name = resolve(asked, {key.name for key in inside})
+    except UnknownHostError as error:
+        where = "" if cluster.asked is None else f"in the cluster {cluster.asked!r}, "
+        raise UnknownHostError(f"{where}{error}") from None
+    clusters = sorted({key.cluster for key in inside if key.name == name})
+    if cluster.asked is None and len(clusters) > 1:
+        choices = " or ".join(map(repr, clusters))
+        raise queries.bad_request(f"{name} is ambiguous, as it is in several clusters; give --cluster {choices}")
+    return name, clusters[-1]  # its own label sorts after the empty one, for which the external label stands in
+
+
+def judged_here(hosts: Sequence[HostView]) -> list[HostView]:
+    """Leave out the views that other federators give. Raises a 400 for a machine that has only those."""
+    own = [host for host in hosts if not host.via]
+    machines = {host.key.machine for host in own}
+    if relayed := next((host for host in hosts if host.key.machine not in machines), None):
+        raise queries.bad_request(f"{relayed.name} is judged by the federator at {relayed.via}; ask that one")
+    return own
 
 
 def resolve_all(asked: Sequence[str], names: Collection[str]) -> Steps[tuple[list[str], list[str]]]:

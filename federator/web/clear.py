@@ -4,10 +4,11 @@ from aiohttp import web
 from pydantic import Field
 
 from federator.fleet.model import Finding
-from federator.fleet.names import UnknownHostError, resolve
+from federator.fleet.names import UnknownHostError
 from federator.formats.text import suggestion
 from federator.outputs.fleet_json import describe_finding
 from federator.web import queries
+from federator.web.choosing import Cluster, judged_here, one_machine
 from federator.web.commands import Command, find_device, posted, saved_reply
 from federator.web.state import require_ready
 
@@ -25,16 +26,14 @@ async def clear(request: web.Request) -> web.Response:
     state = require_ready(request)
     view = state.fleet.view()
     try:
-        name = resolve(asked.host, {host.name for host in view.hosts})
+        machine = one_machine(asked.host, [host.key for host in view.hosts], Cluster.named(asked.cluster, state))
     except UnknownHostError as error:
         return await saved_reply(state, {"known": False, "cleared": [], "unknown": str(error)})
-    named = [host for host in view.hosts if host.name == name]
-    if not (hosts := [host for host in named if not host.via]):
-        raise queries.bad_request(f"{name} is judged by the federator at {named[0].via}; clear it there")
+    hosts = judged_here([host for host in view.hosts if host.key.machine == machine])
     card = None
     if asked.device:
         if not (found := find_device(hosts, asked.device)):
-            unknown = f"{name} has no device {asked.device}"
+            unknown = f"{hosts[0].name} has no device {asked.device}"
             return await saved_reply(state, {"known": False, "cleared": [], "unknown": unknown})
         hosts, card = [found[0]], found[1].card
     ids = {each.id for host in hosts for each in host.findings}
@@ -51,6 +50,6 @@ async def clear(request: web.Request) -> web.Response:
     cleared = []
     for host in hosts:
         findings = list(filter(meant, host.open_findings))
-        again = state.fleet.clear(host, findings, asked.note)
+        again = state.fleet.clear(host, findings, asked.author_of(request), asked.note)
         cleared += [describe_finding(each, view.clock_error) | {"reopened": each in again} for each in findings]
     return await saved_reply(state, {"known": True, "cleared": cleared, "unknown": ""})

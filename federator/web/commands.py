@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 
 import orjson
 from aiohttp import web
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from federator.fleet.model import DeviceView, HostView
+from federator.fleet.model import Author, DeviceView, HostView
 from federator.fleet.names import is_called, short_name
 from federator.fleet.store.database import StoreError
 from federator.formats.selectors import Selector
 from federator.web import queries
+from federator.web.access import CALLER
 from federator.web.state import State
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,13 @@ log = logging.getLogger(__name__)
 
 class Command(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    cluster: str | None = None
+    author: str | None = Field(default=None, pattern=r"\S", max_length=200)  # only a claim
+
+    def author_of(self, request: web.Request) -> Author:
+        name = request[CALLER].name
+        return Author(name, "" if self.author == name else self.author or "")
 
 
 C = TypeVar("C", bound=Command)
@@ -33,7 +41,7 @@ async def posted(request: web.Request, kind: type[C], usage: str) -> C:
     try:
         return kind.model_validate_json(await queries.body(request))
     except ValidationError:
-        raise queries.bad_request(usage) from None
+        raise queries.bad_request(f'{usage}; "cluster" and an "author" of up to 200 characters may be added') from None
 
 
 async def recall_departed(state: State, name: str | None, selectors: Sequence[Selector]) -> None:

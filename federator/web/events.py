@@ -16,6 +16,7 @@ from federator.outputs.fleet_json import describe_event
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
+from federator.web.choosing import Cluster
 from federator.web.jobs import job_name, moment, unreadable
 from federator.web.state import STATE, State
 from federator.web.streaming import stream
@@ -34,6 +35,8 @@ async def events(request: web.Request) -> web.StreamResponse:
     if since > until:
         raise queries.bad_request("since is later than until, so nothing can match; swap them")
     filters: list[_Filter] = [lambda event: since <= event.time <= until and (not before or event.id < before)]
+    cluster = Cluster.of_query(given, state)
+    filters.append(lambda event: cluster.has(event.host.cluster))
     filters += [_one_of(name, given[name]) for name in ("finding", "event", "card") if name in given]
     if names := given.get("host"):
         filters.append(_of_hosts(state, names))
@@ -42,6 +45,8 @@ async def events(request: web.Request) -> web.StreamResponse:
     if called := job_name(given):
         filters.append(await _of_job(state, called))
     found = await paced(_first(list(state.fleet.journal.events()), filters, limit + 1))
+    if not found:
+        cluster.refuse_if_unknown(state)
     body = {"events": list(map(describe_event, found[:limit])), "next": found[limit - 1].id if found[limit:] else None}
     return await stream(request, [orjson.dumps(body)], "application/json")
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import orjson
 from aiohttp import web
@@ -14,7 +15,7 @@ from federator.outputs.fleet_json import Json
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
-from federator.web.choosing import resolve_all, why_no_match
+from federator.web.choosing import Cluster, resolve_all, why_no_match
 from federator.web.problems import problems
 from federator.web.state import require_ready
 from federator.web.streaming import json_list, stream
@@ -54,9 +55,12 @@ async def fleet(request: web.Request) -> web.StreamResponse:
     limit, after = queries.number(given, "limit", _HOSTS_A_PAGE), given.get("after", [""])[-1]
     trouble_only, links = queries.flag(given, "trouble"), bool(names) or queries.flag(given, "links")
     state = require_ready(request)
-    view = state.fleet.view()
+    whole, cluster = state.fleet.view(), Cluster.of_query(given, state)
+    view = replace(whole, hosts=[host for host in whole.hosts if cluster.has(host.key.cluster)])
     found, unknown = await paced(resolve_all(names, {host.name for host in view.hosts}))
     hosts = await paced(chosen(view, found, selectors)) if found or not names else []
+    if no_cluster := cluster.unknown(host.key for host in whole.hosts):
+        unknown = [no_cluster]
     if selectors and not hosts and not unknown:
         unknown = [why_no_match(selectors, view.hosts, view.config.external_labels)]
     unknown += [f"{name} does not match the selector" for name in sorted(set(found) - {e.name for e in hosts}) if hosts]

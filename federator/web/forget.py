@@ -1,13 +1,15 @@
 """`/api/v1/forget`: erase hardware that is gone for good."""
 
+from collections.abc import Sequence
+
 from aiohttp import web
 
-from federator.fleet.model import PRESENT, FleetView, HostView
-from federator.fleet.names import UnknownHostError, resolve
-from federator.formats.selectors import selects_target
+from federator.fleet.model import PRESENT, Author, FleetView, HostKey, HostView
+from federator.fleet.names import UnknownHostError
+from federator.formats.selectors import Selector, selects_target
 from federator.outputs.fleet_json import Json, describe_finding
 from federator.web import queries
-from federator.web.choosing import refuse_unknown_labels, why_no_match
+from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match
 from federator.web.commands import Command, find_device, posted, recall_departed, saved_reply
 from federator.web.state import State, require_ready
 
@@ -28,32 +30,57 @@ async def forget(request: web.Request) -> web.Response:
     selectors = queries.selectors({"match[]": [asked.match] * bool(asked.match)})
     state = require_ready(request)
     await recall_departed(state, asked.host, selectors)
-    view = state.fleet.view()
-    known = [*(host for host in view.hosts if not host.via), *state.fleet.retired()]
-    external, senders = view.config.external_labels, state.receiver.senders
-    refuse_unknown_labels(selectors, known, [external, *(each.target.labels for each in senders.values())])
+    view, cluster = state.fleet.view(), Cluster.named(asked.cluster, state)
+    author = None if asked.dry_run else asked.author_of(request)
     try:
-        name = asked.host and resolve(asked.host, {*(host.name for host in known), *state.fleet.senders})
+        hosts, pushing = (
+            _by_name(state, view, asked.host, cluster) if asked.host else _by_labels(state, view, selectors, cluster)
+        )
     except UnknownHostError as error:
         return await saved_reply(state, {"forgotten": [], "dry_run": asked.dry_run, "unknown": str(error)})
-    hosts = [host for host in known if host.name == name or (selectors and host.matches(selectors, external))]
     if asked.device:
-        forgotten = await _forget_device(state, view, hosts, asked.device, dry_run=asked.dry_run)
-        unknown = "" if forgotten else f"{name} has no device {asked.device}"
+        forgotten = await _forget_device(state, view, hosts, asked.device, author)
+        unknown = "" if forgotten else f"{hosts[0].name if hosts else asked.host} has no device {asked.device}"
     else:
-        pushing = state.fleet.senders & {name} | {
-            sender
-            for sender, each in senders.items()
-            if selectors and selects_target(selectors, {**external, **each.target.labels})
-        }
-        forgotten = await _forget_hosts(state, view, hosts, pushing, dry_run=asked.dry_run)
-        unknown = "" if forgotten else why_no_match(selectors, known, external)
+        forgotten, unknown = await _forget_hosts(state, view, hosts, pushing, author), ""
     return await saved_reply(state, {"forgotten": forgotten, "dry_run": asked.dry_run, "unknown": unknown})
 
 
+def _by_name(state: State, view: FleetView, asked: str, cluster: Cluster) -> tuple[list[HostView], set[str]]:
+    """The machine's hosts, and its sender if it has one. Raises UnknownHostError."""
+    known = [*view.hosts, *state.fleet.retired()]
+    keys = [host.key for host in known]
+    keys += [HostKey(name, "") for name in state.fleet.senders.difference(key.name for key in keys)]
+    name, own = machine = one_machine(asked, keys, cluster)
+    # A sender has no cluster label, so it may be that of another cluster's host of this name.
+    is_its_sender = not own or all(key.cluster == own for key in keys if key.name == name)
+    hosts = judged_here([host for host in known if host.key.machine == machine])
+    return hosts, state.fleet.senders & {name} if is_its_sender else set()
+
+
+def _by_labels(
+    state: State, view: FleetView, selectors: Sequence[Selector], cluster: Cluster
+) -> tuple[list[HostView], set[str]]:
+    """The hosts and the senders that match. Raises UnknownHostError."""
+    known = [*(host for host in view.hosts if not host.via), *state.fleet.retired()]
+    external, senders = view.config.external_labels, state.receiver.senders
+    refuse_unknown_labels(selectors, known, [external, *(each.target.labels for each in senders.values())])
+    inside = [host for host in known if cluster.has(host.key.cluster)]
+    hosts = [host for host in inside if host.matches(selectors, external)]
+    pushing = {
+        name
+        for name, each in senders.items()
+        if cluster.has("") and selects_target(selectors, {**external, **each.target.labels})
+    }
+    if not (hosts or pushing):
+        raise UnknownHostError(cluster.unknown(each.key for each in known) or why_no_match(selectors, inside, external))
+    return hosts, pushing
+
+
 async def _forget_hosts(
-    state: State, view: FleetView, hosts: list[HostView], pushing: set[str], *, dry_run: bool
+    state: State, view: FleetView, hosts: list[HostView], pushing: set[str], author: Author | None
 ) -> list[Json]:
+    """With no author, this is a dry run."""
     by_name: dict[str, list[HostView]] = {name: [] for name in pushing}
     for host in hosts:
         by_name.setdefault(host.name, []).append(host)
@@ -72,15 +99,16 @@ async def _forget_hosts(
                 "findings": [describe_finding(each, view.clock_error) for host in own for each in host.open_findings],
             }
         )
-    if not dry_run:
+    if author:
         await state.receiver.forget(pushing)
-        state.fleet.forget(hosts)
+        state.fleet.forget(hosts, pushing, author)
     return entries
 
 
 async def _forget_device(
-    state: State, view: FleetView, hosts: list[HostView], name: str, *, dry_run: bool
+    state: State, view: FleetView, hosts: list[HostView], name: str, author: Author | None
 ) -> list[Json]:
+    """With no author, this is a dry run."""
     if not (found := find_device(hosts, name)):
         return []
     host, device = found
@@ -89,6 +117,6 @@ async def _forget_device(
     if not returns and told >= len(host.devices):
         returns = f"{told} devices are expected, so one will still count as lost; lower expected_devices"
     findings = [describe_finding(each, view.clock_error) for each in host.open_findings if each.card == device.card]
-    if not dry_run:
-        await state.receiver.forget_device(host, device)
+    if author:
+        await state.receiver.forget_device(host, device, author)
     return [{"host": host.name, "what": str(device.identity), "returns": returns, "findings": findings}]

@@ -1,11 +1,16 @@
 """`/api/v1/gate`: whether one host is fit for a job. Every node may ask at once, so it never goes through the fleet."""
 
+from time import monotonic
+
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from federator.fleet.fitness import Answer, Fitness, fitness
 from federator.fleet.names import UnknownHostError
 from federator.formats.text import printable
 from federator.web import queries
+from federator.web.choosing import Cluster
+from federator.web.gate_refusals import Asker
 from federator.web.state import STATE, State
 
 _STATUSES: dict[Answer, int] = {"fit": 200, "unfit": 409, "unknown": 503}
@@ -30,6 +35,27 @@ async def gate(request: web.Request) -> web.Response:
     return response
 
 
+@web.middleware
+async def note_refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Keep account of the gate's callers that get no answer, whether for their credential or for their request."""
+    if request.match_info.handler is not gate:
+        return await handler(request)
+    refusals = request.app[STATE].gate_refusals
+    try:
+        response = await handler(request)
+    except web.HTTPException as refusal:
+        refusals.refused(_asker(request), refusal.status, monotonic())
+        raise
+    if refusals:
+        refusals.answered(_asker(request))
+    return response
+
+
+def _asker(request: web.Request) -> Asker:
+    host = request.app[STATE].fleet.directory.known_as(request.query.get("host", ""))
+    return Asker(request.remote or "this machine", host)
+
+
 def _judge(state: State, asked: str, cluster: str | None) -> tuple[str, Fitness]:
     if not state.ready.is_set():
         return asked, Fitness("unknown", "federator is starting")
@@ -38,6 +64,7 @@ def _judge(state: State, asked: str, cluster: str | None) -> tuple[str, Fitness]
     except UnknownHostError as error:
         return asked, Fitness("unknown", str(error))
     name, clusters = hosts[0].name, {host.key.cluster for host in hosts}
-    if cluster not in clusters and (cluster is not None or len(clusters) > 1):
+    meant = sorted(filter(Cluster.named(cluster, state).has, clusters))
+    if not meant or (cluster is None and len(meant) > 1):
         return name, Fitness("unknown", f"name its cluster, which is {' or '.join(map(repr, sorted(clusters)))}")
-    return name, fitness([host for host in hosts if cluster in (None, host.key.cluster)])
+    return name, fitness([host for host in hosts if host.key.cluster == meant[-1]])

@@ -20,6 +20,7 @@ from federator.ingest.body import Body, GzipBody, TooLargeError
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries
+from federator.web.access import CALLER
 from federator.web.state import STATE
 
 MAX_WRITES = 128  # under way at once
@@ -91,7 +92,7 @@ class InfluxRoutes:
         self._bodies.add(body := (GzipBody if encoding == "gzip" else Body)(limit + 1))
         try:
             host = request.query.get("host", "").encode(errors="replace").decode() or request.remote or "unknown"
-            batch = Batch(await self._read(request, body, limit), precision, host)
+            batch = Batch(await self._read(request, body, limit), precision, host, anonymous=request[CALLER].anonymous)
             await request.app[STATE].receiver.write(batch)
         finally:
             self._bodies.remove(body)

@@ -12,6 +12,7 @@ from federator.jobs.history import find_jobs, with_findings_as_now
 from federator.outputs.fleet_json import timestamp
 from federator.outputs.jobs_json import describe_job
 from federator.web import queries
+from federator.web.choosing import Cluster
 from federator.web.state import require_ready
 from federator.web.streaming import json_list, stream
 
@@ -40,11 +41,16 @@ async def jobs(request: web.Request) -> web.StreamResponse:
     tracker, now = state.jobs, state.jobs.now()
     called, since = job_name(given), moment(given, "since", now, 0)
     limit = max(1, queries.number(given, "limit", _JOBS_A_REPLY))
+    cluster = Cluster.of_query(given, state)
     try:
-        found = await find_jobs(tracker, state.persister, called=called, since=since, limit=limit + 1)
+        found = await find_jobs(
+            tracker, state.persister, called=called, since=since, limit=limit + 1, in_cluster=cluster.has
+        )
         page = await with_findings_as_now(found[:limit], tracker, state.persister)
     except StoreError as error:
         raise unreadable(error) from None
+    if not found:
+        cluster.refuse_if_unknown(state)
     problems = [*filter(None, [state.persister.error]), *tracker.problems()]
     head = {"time": timestamp(now), "problems": problems, "more": len(found) > limit}
 

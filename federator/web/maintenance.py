@@ -7,12 +7,12 @@ from aiohttp import web
 from pydantic import Field
 
 from federator.fleet.maintenance import Window
-from federator.fleet.model import HostView, Maintenance
-from federator.fleet.names import UnknownHostError, resolve
+from federator.fleet.model import HostKey, Maintenance
+from federator.fleet.names import UnknownHostError
 from federator.formats.units import parse_duration
 from federator.outputs.fleet_json import Json, describe_finding, describe_maintenance
 from federator.web import queries
-from federator.web.choosing import refuse_unknown_labels, why_no_match
+from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match
 from federator.web.commands import Command, posted, recall_departed, saved_reply
 from federator.web.state import STATE, State, require_ready
 
@@ -20,7 +20,6 @@ from federator.web.state import STATE, State, require_ready
 class _End(Command):
     host: str | None = Field(default=None, pattern=r"\S")
     match: str | None = Field(default=None, pattern=r"\S")
-    author: str = Field(default="someone", pattern=r"\S", max_length=200)
 
 
 class _Start(_End):
@@ -28,22 +27,17 @@ class _Start(_End):
     reason: str = Field(pattern=r"\S", max_length=1000)
 
 
-def routes() -> list[web.RouteDef]:
-    return [
-        web.get("/api/v1/maintenance", listing),
-        web.post("/api/v1/maintenance/start", start),
-        web.post("/api/v1/maintenance/end", end),
-    ]
-
-
 async def listing(request: web.Request) -> web.Response:
     state = request.app[STATE]
-    body = {"maintenance": _described(state, state.fleet.maintenance)}
+    cluster = Cluster.of_query(await queries.parameters(request), state)
+    if not (windows := [each for each in state.fleet.maintenance if cluster.has(each.host.cluster)]):
+        cluster.refuse_if_unknown(state)
+    body = {"maintenance": _described(state, windows)}
     return web.Response(body=orjson.dumps(body), content_type="application/json")
 
 
 async def start(request: web.Request) -> web.Response:
-    usage = 'post "host" or "match", with "for", a "reason" of up to 1,000 characters and an "author" of up to 200'
+    usage = 'post "host" or "match", with "for" and a "reason" of up to 1,000 characters'
     asked = await posted(request, _Start, usage)
     try:
         seconds = 0 if asked.for_.startswith("-") else parse_duration(asked.for_)
@@ -53,33 +47,29 @@ async def start(request: web.Request) -> web.Response:
         raise queries.bad_request(f"{asked.for_!r} is not above zero; write a duration such as 2h")
     state = require_ready(request)
     try:
-        hosts, _ = await _chosen(state, asked)
+        keys = await _chosen(state, asked)
     except UnknownHostError as error:
         return await saved_reply(state, {"started": [], "unknown": str(error)})
     fleet, now = state.fleet, state.fleet.clock.now()
-    keys = {host.key.machine: host.key for host in hosts}
-    if asked.host and len(keys) > 1:
-        example = f'{{host="{hosts[0].name}",cluster="{hosts[0].key.cluster}"}}'
-        raise queries.bad_request(f"{hosts[0].name} is in several clusters; choose one with a selector: {example}")
-    planned = Maintenance(asked.reason, asked.author, now, now + seconds)
+    author = asked.author_of(request)
+    planned = Maintenance(asked.reason, author.name, now, now + seconds, author.claimed)
     windows = [fleet.maintenance.start(key, planned) for key in keys.values()]
     fleet.update(now)
     return await saved_reply(state, {"started": _described(state, windows), "unknown": ""})
 
 
 async def end(request: web.Request) -> web.Response:
-    asked = await posted(request, _End, 'post "host" or "match", with an "author" of up to 200 characters if wanted')
+    asked = await posted(request, _End, 'post "host" or "match"')
     state = require_ready(request)
     try:
         # A host that was forgotten meanwhile is known only by its window.
-        hosts, name = await _chosen(state, asked, [each.host.name for each in state.fleet.maintenance])
+        machines = await _chosen(state, asked, [each.host for each in state.fleet.maintenance])
     except UnknownHostError as error:
         return await saved_reply(state, {"ended": [], "unknown": str(error)})
     fleet, now = state.fleet, state.fleet.clock.now()
-    machines = {host.key.machine for host in hosts}
-    windows = [each for each in fleet.maintenance if each.host.machine in machines or each.host.name == name]
+    windows = [each for each in fleet.maintenance if each.host.machine in machines]
     for window in windows:
-        fleet.maintenance.end(window, now, f"was ended by {asked.author}")
+        fleet.maintenance.end(window, now, asked.author_of(request))
     fleet.update(now)
     ended, error_of_clock = _described(state, windows), fleet.clock.wall(now) - now
     wrong: dict[tuple[str, str], list[Json]] = {}
@@ -88,29 +78,29 @@ async def end(request: web.Request) -> web.Response:
             wrong.setdefault(host.key.machine, []).append(describe_finding(finding, error_of_clock))
     for each in ended:
         each["findings"] = wrong.get((each["host"], each["cluster"]), [])
-    unknown = "" if ended else f"{name} is not under maintenance" if name else "none of those is under maintenance"
+    none = f"{next(iter(machines))[0]} is not" if asked.host else "none of those is"
+    unknown = "" if ended else f"{none} under maintenance"
     return await saved_reply(state, {"ended": ended, "unknown": unknown})
 
 
-async def _chosen(state: State, asked: _End, more_names: Sequence[str] = ()) -> tuple[list[HostView], str]:
-    """The hosts, and the name if one was asked for. Raises UnknownHostError."""
+async def _chosen(state: State, asked: _End, more: Sequence[HostKey] = ()) -> dict[tuple[str, str], HostKey]:
+    """One key for each machine that is meant. A name may also mean one of `more`. Raises UnknownHostError."""
     if bool(asked.host) == bool(asked.match):
         raise queries.bad_request('give "host" or "match", and not both')
     selectors = queries.selectors({"match[]": [asked.match] if asked.match else []})
     await recall_departed(state, asked.host, selectors)
-    known, external, name = [*state.fleet.served(), *state.fleet.retired()], state.config.external_labels, ""
+    known, external = [*state.fleet.served(), *state.fleet.retired()], state.config.external_labels
+    cluster, keys = Cluster.named(asked.cluster, state), [host.key for host in known]
     if asked.host:
-        name = resolve(asked.host, {*(host.name for host in known), *more_names})
-        hosts = [host for host in known if host.name == name]
+        machine = one_machine(asked.host, [*keys, *more], cluster)
+        hosts = [host for host in known if host.key.machine == machine]
+        more = [key for key in more if key.machine == machine]
     else:
         refuse_unknown_labels(selectors, known, [external])
-        if not (hosts := [host for host in known if host.matches(selectors, external)]):
-            raise UnknownHostError(why_no_match(selectors, known, external))
-    own = [host for host in hosts if not host.via]
-    machines = {host.key.machine for host in own}
-    if relayed := next((host for host in hosts if host.key.machine not in machines), None):
-        raise queries.bad_request(f"{relayed.name} is judged by the federator at {relayed.via}; ask that one")
-    return own, name
+        inside, more = [host for host in known if cluster.has(host.key.cluster)], ()
+        if not (hosts := [host for host in inside if host.matches(selectors, external)]):
+            raise UnknownHostError(cluster.unknown(keys) or why_no_match(selectors, inside, external))
+    return {key.machine: key for key in (*more, *(host.key for host in judged_here(hosts)))}
 
 
 def _described(state: State, windows: Iterable[Window]) -> list[Json]:

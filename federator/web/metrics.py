@@ -10,6 +10,7 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from federator import __version__
+from federator.fleet import maintenance_limits
 from federator.outputs.fleet_json import blind_counts
 from federator.series.view import Cut
 from federator.steps import Steps
@@ -118,9 +119,16 @@ class _Collector:
         yield _total(
             "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
         )
+        broad = sum(each.covered for each in maintenance_limits.broad(state.fleet.served()))
+        about = "Hosts under maintenance, where that is over a quarter of their cluster or of the fleet."
+        yield _gauge("broad_maintenance_hosts", about, [], {(): broad})
+        long = len(maintenance_limits.long(state.fleet.maintenance))
+        yield _gauge("long_maintenance_hosts", "Hosts whose maintenance lasts more than a week.", [], {(): long})
         schedulers = {(name,): up for name, up in state.jobs.schedulers().items()}
         yield _gauge("scheduler_up", "0 while a scheduler cannot be read, or only in part.", ["scheduler"], schedulers)
-        yield _gauge("config_up", "0 while the config on disk is refused.", [], {(): not state.reload_errors})
+        refused = state.reload_errors or state.auth.error
+        yield _gauge("config_up", "0 while the config or the web config on disk is refused.", [], {(): not refused})
+        yield _total("gate_refusals", "Calls to the gate that were refused.", state.gate_refusals.total)
         yield _total("config_reloads", "Times that a config was taken into use after the first.", state.reloads)
         yield _total("push_batches", "Batches of line protocol received.", receiver.batches)
         yield _total("push_points", "Good lines in them.", receiver.points)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from time import monotonic
 
+from federator.fleet import maintenance_limits
 from federator.formats.units import format_duration
 from federator.system.overload import NOTICE
 from federator.web.choosing import unknown_label
@@ -11,6 +12,7 @@ from federator.web.state import State
 
 NO_TARGET_SECONDS = 300.0
 _WARNINGS_LISTED = 10
+_HOSTS_LISTED = 5
 
 
 def problems(state: State) -> list[str]:
@@ -21,6 +23,8 @@ def problems(state: State) -> list[str]:
         NOTICE * state.overload.active,
         state.persister.error,
         reload,
+        state.auth.error and "the web config was refused, and the old one stays: " + state.auth.error,
+        state.auth.local.error,
         *(writer.error for writer in state.writers),
     )
     sending = state.remote_write.status().problems if state.remote_write else ()
@@ -29,6 +33,8 @@ def problems(state: State) -> list[str]:
     listed = islice(warnings, _WARNINGS_LISTED)
     return [
         *filter(None, own),
+        *_maintenance(state),
+        *state.gate_refusals.problems(monotonic()),
         *state.guard.problems(),
         *sending,
         *_actions(state),
@@ -40,6 +46,16 @@ def problems(state: State) -> list[str]:
         *listed,
         *more,
     ]
+
+
+def _maintenance(state: State) -> Iterator[str]:
+    remedy = "'federator maintenance list' says who started it"
+    for each in maintenance_limits.broad(state.fleet.served()):
+        place = f"the cluster {each.cluster}" if each.cluster else "the fleet"
+        yield f"maintenance covers {each.covered} of {each.total} hosts of {place}, which raise no alert; {remedy}"
+    if names := sorted(each.host.name for each in maintenance_limits.long(state.fleet.maintenance)):
+        more = f" and {len(names) - _HOSTS_LISTED} more" if len(names) > _HOSTS_LISTED else ""
+        yield f"maintenance lasts more than a week on {', '.join(names[:_HOSTS_LISTED])}{more}; {remedy}"
 
 
 def _actions(state: State) -> Iterator[str]:

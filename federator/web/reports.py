@@ -20,40 +20,44 @@ from federator.reports.text import csv_lines
 from federator.reports.usage import usage
 from federator.system.turns import paced
 from federator.web import queries
+from federator.web.choosing import Cluster
 from federator.web.jobs import moment, unreadable
 from federator.web.state import State, require_ready
 from federator.web.streaming import json_list, stream
 
 
-async def _accounts(state: State, since: float) -> list[Account]:
+async def _accounts(state: State, since: float, cluster: Cluster) -> list[Account]:
     # One that is closed while the history is read is the same object as before, and must not count twice.
     served = list(state.ledger.accounts.values())
     history = await state.persister.history(TABLE, Account, since)
-    return [*history, *(each for each in served if not each.left or each not in history)]
+    accounts = [*history, *(each for each in served if not each.left or each not in history)]
+    return [each for each in accounts if cluster.has(each.host.cluster)]
 
 
-async def _assets(state: State, period: Period) -> Tables:
-    return await paced(assets(await _accounts(state, 0), period))  # a card was first seen in its earliest host
+async def _assets(state: State, period: Period, cluster: Cluster) -> Tables:
+    accounts = await _accounts(state, 0, cluster)  # a card was first seen in its earliest host
+    return await paced(assets(accounts, period))
 
 
-async def _availability(state: State, period: Period) -> Tables:
-    return await paced(availability(await _accounts(state, period.since), period))
+async def _availability(state: State, period: Period, cluster: Cluster) -> Tables:
+    return await paced(availability(await _accounts(state, period.since, cluster), period))
 
 
-async def _faults(state: State, period: Period) -> Tables:
+async def _faults(state: State, period: Period, cluster: Cluster) -> Tables:
     # In this order, since a host may leave memory meanwhile, and only does so once it is on disk.
     listed = [each for host in chain(state.fleet.served(), state.fleet.retired()) for each in host.findings]
     departed = [each.finding for each in await state.archive.findings()]
     history = await state.persister.history("findings", StoredFinding, period.since)
-    return await paced(faults([*departed, *listed, *(each.finding for each in history)], period))
+    findings = (*departed, *listed, *(each.finding for each in history))
+    return await paced(faults([each for each in findings if cluster.has(each.host.cluster)], period))
 
 
-async def _usage(state: State, period: Period) -> Tables:
-    jobs = await find_jobs(state.jobs, state.persister, since=period.since + period.clock_error)
+async def _usage(state: State, period: Period, cluster: Cluster) -> Tables:
+    jobs = await find_jobs(state.jobs, state.persister, since=period.since + period.clock_error, in_cluster=cluster.has)
     return await paced(usage(jobs, period))
 
 
-_MAKERS: dict[str, Callable[[State, Period], Awaitable[Tables]]] = {
+_MAKERS: dict[str, Callable[[State, Period, Cluster], Awaitable[Tables]]] = {
     "assets": _assets,
     "faults": _faults,
     "availability": _availability,
@@ -83,11 +87,13 @@ async def report(request: web.Request) -> web.StreamResponse:
     given = await queries.parameters(request)
     form, by = _choice(given, "format", ("json", "csv")), _choice(given, "by", REPORTS[name])
     state = require_ready(request)
-    period = _period(given, state)
+    period, cluster = _period(given, state), Cluster.of_query(given, state)
     try:
-        tables = await _MAKERS[name](state, period)
+        tables = await _MAKERS[name](state, period, cluster)
     except StoreError as error:
         raise unreadable(error) from None
+    if not any(tables.values()):
+        cluster.refuse_if_unknown(state)
     if form == "csv":
         by = by or next(iter(REPORTS[name]))
         return await stream(

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from aiohttp import web
 
 from federator.config.jobs import Config
+from federator.config.web import WebConfig
 from federator.discovery.manager import Discovery
 from federator.fleet.fleet import Fleet
 from federator.fleet.store.archive import Archive
@@ -24,6 +25,8 @@ from federator.reports.ledger import Ledger
 from federator.series.view import View
 from federator.system.errors import Guard
 from federator.system.overload import Overload
+from federator.web.auth import Auth
+from federator.web.gate_refusals import GateRefusals
 
 if TYPE_CHECKING:
     from federator.outputs.actions.runner import Actions
@@ -47,6 +50,8 @@ class State:
     history: HistorySwitch
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
+    auth: Auth = field(default_factory=lambda: Auth(WebConfig()))
+    gate_refusals: GateRefusals = field(default_factory=GateRefusals)
     guard: Guard = field(default_factory=Guard)
     accel: AccelSeries = field(default_factory=AccelSeries)
     writers: Sequence[FileSdWriter] = ()

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.actions import LIVE, Rig
-from tests.support.site import Site, gpus
+from tests.support.site import ADMIN, Site, gpus
 
 BOTH = ("cordon", "condition")
 
@@ -52,7 +52,7 @@ async def test_a_host_that_leaves_discovery_and_retires_stays_out(drained):
 @pytest.mark.parametrize("how", ["forget", "check off"])
 async def test_a_fault_that_is_no_longer_watched_is_no_repair(drained, how):
     if how == "forget":
-        drained.site.fleet.forget([next(drained.site.fleet.served())])
+        drained.site.fleet.forget([next(drained.site.fleet.served())], (), ADMIN)
         drained.set("n1")
     else:
         drained.configure(f"actions: {{slurm: {{}}, {LIVE}}}\nfleet: {{findings: {{error_code: {{enabled: false}}}}}}")

@@ -169,7 +169,8 @@ async def test_a_pushed_host_is_forgotten_for_good(tmp_path):
     async with running(tmp_path, QUICK) as service:
         await service.text("/write?db=t", method="POST", data="GaudiMon,host=g,oam_id=0 pwr=1\ncpu,host=plain f=1")
         assert "it is still pushing" in (await command(service, "forget", "--host", "g"))[1]
-        assert await service.status("/api/v1/forget", method="POST", data='{"host": "plain"}') == 415
+        async with service.as_admin("/api/v1/forget", data='{"host": "plain"}') as reply:
+            assert reply.status == 415
     async with running(tmp_path, QUICK) as service:
         assert await service.series('{__name__=~"up|accel.+"}', without=("job", "instance")) == {"up{host=plain}": "1"}
         assert (await command(service, "forget", "--match", '{job="telegraf"}'))[0] == 0

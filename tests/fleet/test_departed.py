@@ -127,9 +127,9 @@ async def test_the_report_and_the_commands_reach_a_host_on_disk(departed, which)
     async with running(departed, one_job()) as service:
         assert (await open_faults(service), list(service.service.state.fleet.hosts)) == ([1, 1], [])
         planned = {**which, "for": "1h", "reason": "new cards"}
-        assert len((await service.json("/api/v1/maintenance/start", method="POST", json=planned))["started"]) == 1
+        assert len((await service.change("/api/v1/maintenance/start", planned))["started"]) == 1
     async with running(departed, one_job()) as service:
-        (forgotten,) = (await service.json("/api/v1/forget", method="POST", json=which))["forgotten"]
+        (forgotten,) = (await service.change("/api/v1/forget", which))["forgotten"]
         assert (forgotten["host"], len(forgotten["findings"]), await open_faults(service)) == ("n1", 2, [0, 0])
     with closing(Database(departed / "data")) as file:
         assert "hosts" not in {row.table for row in file.load()}

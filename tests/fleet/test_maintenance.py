@@ -21,6 +21,7 @@ def test_it_is_served_survives_a_restart_and_runs_out(site):
     assert site.host()["maintenance"] == {
         "reason": "new fans",
         "author": "ana",
+        "claimed_author": "",
         "since": "2027-01-15T08:00:00.000Z",
         "until": "2027-01-15T09:00:00.000Z",
     }

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.exposition import labels_of
-from tests.support.site import gpus
+from tests.support.site import ADMIN, gpus
 
 ABC, AC = gpus(*"abc"), gpus(*"ac")
 ALL_OK = dict.fromkeys("abc", "ok")
@@ -297,7 +297,7 @@ async def test_a_forgotten_pushed_card_stays_forgotten(site):
     for _ in range(4):
         fleet.wait(10).push(gaudi(0))
     (host,) = fleet.fleet.served()
-    await fleet.receiver.forget_device(host, host.devices[1])
+    await fleet.receiver.forget_device(host, host.devices[1], ADMIN)
     for _ in range(5):
         fleet.wait(10).push(gaudi(0))
     assert (fleet.states(), fleet.findings()) == ({"0": "ok"}, [])

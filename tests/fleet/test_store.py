@@ -13,7 +13,7 @@ from federator.fleet.store import database, persister
 from federator.fleet.store.database import Database
 from federator.fleet.store.rows import Row, stored_in
 from tests.support.service import becomes, one_job, running
-from tests.support.site import gpus
+from tests.support.site import ADMIN, gpus
 
 
 def execute(path, script):
@@ -91,7 +91,7 @@ async def test_what_waits_for_a_full_disk_is_bounded_and_what_is_left_out_is_cou
     for number in range(1, 10):
         notes.store("jobs", str(number), "ended", number)
         fleet.scrape(gpus(f"a{number}"), f"n{number}:9400").remove(f"n{number}:9400")
-        fleet.fleet.forget(fleet.fleet.view().hosts)
+        fleet.fleet.forget(fleet.fleet.view().hosts, (), ADMIN)
         await saver.save()
     assert ([key for _, key in notes.unsaved.records], notes.unsaved.hosts) == (["early", "late", *"789"], {})
     assert (len(notes.unsaved.findings), notes.dropped) == (3, 12)

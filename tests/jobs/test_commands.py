@@ -65,7 +65,7 @@ async def test_a_job_from_slurm_to_the_terminal_and_into_the_history(exporter, t
             assert (status, "\x1b" in text, "still open" in text) == (0, False, True)
             assert "\nHardware is to blame: 127.0.0.1 device 1 " in text
         assert "workload job 10_2; action reboot_host" in (await command(service, "events", "--job", "10"))[1]
-        await service.json("/api/v1/clear", method="POST", json={"host": "127.0.0.1"})
+        await service.change("/api/v1/clear", {"host": "127.0.0.1"})
         (job,) = json.loads((await command(service, "jobs", "10", "--json"))[1])["jobs"]
         assert (job["name"], job["findings"][0]["ending"]) == (HOSTILE, "repaired")
         assert (await service.json("/api/v1/jobs?since=0"))["jobs"] == []

@@ -1,9 +1,11 @@
 """`maintenance` and its routes."""
 
 import json
+from itertools import chain
 
 import pytest
 
+from tests.support.commands import ME
 from tests.support.service import one_job
 from tests.support.site import gpus
 from tools.peers import free_address
@@ -19,9 +21,9 @@ async def test_it_is_started_listed_shown_gated_and_ended(on_call):
         ["gpu-01: started maintenance until ", "gpu-02: started maintenance until "],
     )
     listed = json.loads((await service.ask("maintenance", "list", "--json"))[1])["maintenance"]
-    assert [(each["host"], each["author"]) for each in listed] == [("gpu-01", "ana"), ("gpu-02", "ana")]
+    assert [(each["host"], each["claimed_author"]) for each in listed] == [("gpu-01", "ana"), ("gpu-02", "ana")]
     for command in (["maintenance", "list"], ["status"]):
-        assert (await service.ask(*command))[1].count(r"UTC, by ana: new \x1b[2Jfans") == 2
+        assert (await service.ask(*command))[1].count(rf"UTC, by {ME} (for 'ana', unverified): new \x1b[2Jfans") == 2
     assert (await service.ask("gate", "gpu-02"))[:2] == (
         1,
         "gpu-02 is unfit: it is under maintenance: new \\x1b[2Jfans\n",
@@ -52,10 +54,14 @@ async def test_bad_input_is_an_error_and_starts_nothing(on_call):
         (["--host", "gpu-01", "--reason", " "], 2, "it is empty"),
         (["--host", "gpu-01", "--reason", "\udcff"], 2, "400"),
     ]:
-        exited, _, errors = await service.ask(*START, *arguments)
+        options = dict(zip(START[2::2], START[3::2], strict=True)) | dict(
+            zip(arguments[::2], arguments[1::2], strict=True)
+        )
+        exited, _, errors = await service.ask(*START[:2], *chain.from_iterable(options.items()))
         assert (exited, message in errors) == (status, True), errors
     body = {"host": "gpu-01", "for": "0", "reason": "r"}
-    assert await service.status("/api/v1/maintenance/start", method="POST", json=body) == 400
+    async with service.as_admin("/api/v1/maintenance/start", json=body) as reply:
+        assert reply.status == 400
     assert await service.json("/api/v1/maintenance") == {"maintenance": []}
 
 
@@ -63,9 +69,13 @@ async def test_bad_input_is_an_error_and_starts_nothing(on_call):
 async def test_a_route_that_changes_something_takes_only_json_and_no_browser(on_call, path):
     service, path = await on_call(), f"/api/v1/{path}"
     assert await service.status(path) == 405
-    assert await service.status(path, method="POST", data='{"host": "gpu-01"}') == 415
-    assert await service.status(path, method="POST", json={"host": "gpu-01"}, headers={"Origin": "null"}) == 403
-    assert await service.status(path, method="POST", json={"host": "gpu-01", "hots": 1}) == 400
+    for status, request in [
+        (415, {"data": '{"host": "gpu-01"}'}),
+        (403, {"json": {"host": "gpu-01"}, "headers": {"Origin": "null"}}),
+        (400, {"json": {"host": "gpu-01", "hots": 1}}),
+    ]:
+        async with service.as_admin(path, **request) as reply:
+            assert reply.status == status
 
 
 async def test_each_of_several_federators_is_told_even_if_one_is_away(on_call):
@@ -89,14 +99,15 @@ async def test_one_shard_that_has_the_host_is_enough(on_call, federator):
         assert (await owner.ask(*command, "--host", "nobody", *urls))[0] == 1
 
 
-async def test_a_host_is_cleared_although_a_site_has_one_of_the_same_name(on_call, exporter, federator):
+async def test_a_host_is_cleared_by_its_cluster_where_a_site_has_one_of_the_same_name(on_call, exporter, federator):
     site, node = await on_call(), await exporter(gpus("own", XID=0))
     own = {"targets": [node.address], "labels": {"host": "gpu-01", "cluster": "centre"}}
     relaying = one_job(site.address, honor_labels="true", metrics_path="/federate", profile="federator")
     centre = await federator(relaying + f"  - {{job_name: own, static_configs: [{json.dumps(own)}]}}")
     node.page = gpus("own", XID=79)
     await centre.scrape_again()
-    status, output, _ = await site.ask("clear", "--host", "gpu-01", "--url", centre.address)
+    assert "is ambiguous" in (await site.ask("clear", "--host", "gpu-01", "--url", centre.address))[2]
+    status, output, _ = await site.ask("clear", "--host", "gpu-01", "--cluster", "centre", "--url", centre.address)
     assert (status, output) == (0, "cleared critical error_code on gpu-01 device 0 code 79\n")
     status, _, errors = await site.ask("clear", "--host", "gpu-02", "--url", centre.address)
     assert (status, f"is judged by the federator at {site.address}" in errors) == (2, True)

@@ -85,7 +85,7 @@ async def test_the_events_view_filters_and_names_repeat_offenders(stage: Stage, 
     await stage.start({"n1": card("a", 0), "n10": card("b", 0, labels=pod("x"))})
     for _ in range(3):
         await stage.show(n1=card("a", 0, XID_ERRORS=79))
-        await stage.federator.json("/api/v1/clear", method="POST", json={"host": "n1"})
+        await stage.federator.change("/api/v1/clear", {"host": "n1"})
         await stage.show(n1=card("a", 0))
         await stage.wait(3600)
     await stage.show(n10=card("b", 0, labels=pod("x"), XID_ERRORS=31))
@@ -128,7 +128,7 @@ async def test_commands_survive_a_shell_whatever_the_host_is_called(stage: Stage
     await tab("#findings a").click()
     command, _, host, _, finding, _, url = await words("#findings")
     assert (command, host, url) == ("clear", name, f"http://{stage.address}")
-    reply = await stage.federator.json("/api/v1/clear", method="POST", json={"host": host, "finding": finding})
+    reply = await stage.federator.change("/api/v1/clear", {"host": host, "finding": finding})
     assert len(reply["cleared"]) == 1
 
 

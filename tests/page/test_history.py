@@ -12,7 +12,7 @@ from federator.history.switch import HistorySwitch
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from tests.support.page import card, pod
-from tests.support.site import Site
+from tests.support.site import ADMIN, Site
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_nothing_older_than_an_hour_comes_back(site, pause):
 def test_a_new_card_does_not_inherit_the_history_of_its_row(site):
     site.scrape(card("a", 0, GPU_TEMP=80)).wait(60).scrape(card("a", 0, GPU_TEMP=80))
     (old,) = site.fleet.served()
-    site.remove().fleet.forget([old])
+    site.remove().fleet.forget([old], (), ADMIN)
     site.scrape(card("b", 0), "n2:9400")
     (new,) = site.fleet.served()
     assert new.rows["device"].tolist() == old.rows["device"].tolist()

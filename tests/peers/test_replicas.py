@@ -81,6 +81,10 @@ async def test_one_is_killed_and_restarted_with_no_gap_and_no_doubled_device(pee
     for name in ("accel_device_info", "accel_device_state"):
         assert await number(f"count(count_over_time({name}[10m]))") == DEVICES
         assert await number(f'min(count_over_time({name}[10m])) - scalar(count_over_time(up{{job="f"}}[10m]))') == 0
+    # The proxy connects from loopback, and here as root. Neither makes its clients admins.
+    for change in (["forget"], ["clear"], ["maintenance", "start", "--for=1h", "--reason=r"], ["maintenance", "end"]):
+        status, _, errors = await asyncio.to_thread(run, *change, "--host", "gpu-01", "--url", front)
+        assert (status, "403: This needs the role admin" in errors) == (2, True)
     urls = [f"--url={address}" for address in replicas]
     status, output, _ = await asyncio.to_thread(run, "forget", "--host", "gpu-01", *urls)
     assert (status, output.count("forgot gpu-01")) == (0, 2)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.reports import Books
-from tests.support.site import gpus
+from tests.support.site import ADMIN, gpus
 
 HOUR = 3600
 
@@ -66,6 +66,6 @@ def test_faults_leave_out_applications_and_exporters(books):
 
 
 def test_a_fault_that_was_only_forgotten_has_no_time_to_repair(books):
-    books.site.scrape(gpus("a", "b", XID=79)).wait(HOUR).fleet.forget(list(books.site.fleet.served()))
+    books.site.scrape(gpus("a", "b", XID=79)).wait(HOUR).fleet.forget(list(books.site.fleet.served()), (), ADMIN)
     (row,) = books.faults()["kind"]
     assert [row[name] for name in ("hosts", "cards", "faults", "open", "mean_repair_hours")] == [1, 2, 2, 0, None]

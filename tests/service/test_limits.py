@@ -157,7 +157,7 @@ async def test_a_target_file_that_grows_too_large_keeps_its_last_list(exporter, 
 async def test_a_body_that_never_ends(federator, monkeypatch, caplog, path, kind, hangs_up):
     monkeypatch.setattr(queries, "BODY_SECONDS", 0.2)
     running = await federator("influx:")
-    reader, writer = await asyncio.open_connection(*running.address.split(":"))
+    reader, writer = await asyncio.open_unix_connection(running.local_socket)
     head = f"POST {path} HTTP/1.1\r\nHost: h\r\nContent-Type: application/{kind}\r\nContent-Length: 9\r\n\r\n"
     writer.write(head.encode() + b"m f=1")
     assert hangs_up or await reader.readuntil(b"did not arrive whole")

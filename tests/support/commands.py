@@ -1,6 +1,7 @@
 """The command line, as a user runs it."""
 
 import os
+import pwd
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -8,11 +9,12 @@ from contextlib import contextmanager
 from tools import peers
 
 FEDERATOR = [sys.executable, "-m", "federator"]
+ME = pwd.getpwuid(os.geteuid()).pw_name
 
 
-def run(*arguments, cwd=None, stdin=b""):
+def run(*arguments, cwd=None, stdin=b"", prefix=()):
     """(status, output, errors)"""
-    command = [*FEDERATOR, *map(str, arguments)]
+    command = [*prefix, *FEDERATOR, *map(str, arguments)]
     # Without `env` the child would get the COLUMNS that pytest's readline sets behind Python's back.
     result = subprocess.run(command, cwd=cwd, input=stdin, env=os.environ, capture_output=True, timeout=60, check=False)
     assert b"Traceback" not in result.stderr, result.stderr.decode()
@@ -20,9 +22,9 @@ def run(*arguments, cwd=None, stdin=b""):
 
 
 @contextmanager
-def started(directory, *arguments):
+def started(directory, *arguments, prefix=()):
     """The process, and the file that takes all that it prints."""
     log = directory / f"{arguments[0]}.log"
-    with peers.running([*FEDERATOR, *arguments], log, cwd=directory) as process:
+    with peers.running([*prefix, *FEDERATOR, *arguments], log, cwd=directory) as process:
         yield process, log
     assert "Traceback" not in log.read_text(), log.read_text()

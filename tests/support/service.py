@@ -13,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from federator.config.load import load_config
 from federator.service import Service
 from federator.steps import finish
+from federator.system import local_socket
 from federator.system.listening import Endpoint, listen
 from tests.support.exposition import key, series
 
@@ -57,6 +58,25 @@ class Running:
 
     def request(self, path, method="GET", **options):
         return self.session.request(method, f"http://{self.address}{path}", **options)
+
+    @property
+    def local_socket(self):
+        return "\0" + local_socket.name_of(*Endpoint.parse(self.address))
+
+    @asynccontextmanager
+    async def as_admin(self, path, **options):
+        """Posts through the local socket, as the commands do."""
+        connector = aiohttp.UnixConnector(self.local_socket)
+        async with (
+            aiohttp.ClientSession(connector=connector) as session,
+            session.post(f"http://localhost{path}", **options) as reply,
+        ):
+            yield reply
+
+    async def change(self, path, body):
+        """The JSON reply to an admin's command."""
+        async with self.as_admin(path, json=body, raise_for_status=True) as reply:
+            return await reply.json()
 
     async def status(self, path, **options):
         async with self.request(path, **options) as reply:
@@ -105,12 +125,12 @@ class Running:
 
 
 @asynccontextmanager
-async def running(directory, config, ready=True, shard=None, web=None):
+async def running(directory, config, ready=True, shard=None, web=None, address=None):
     directory.mkdir(exist_ok=True)
     path = directory / "federator.yml"
     path.write_text(dedent(config))
     service = Service(load_config(path), directory / "data", lambda: load_config(path), shard)
-    with listen(Endpoint("127.0.0.1", 0)) as listener:
+    with listen(address or Endpoint("127.0.0.1", 0)) as listener:
         address = str(Endpoint.reaching(listener))
         task = asyncio.create_task(service.run(listener, web))
         try:

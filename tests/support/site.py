@@ -4,6 +4,7 @@ from textwrap import dedent
 
 from federator.config.load import load_config
 from federator.fleet.fleet import Fleet
+from federator.fleet.model import Author
 from federator.fleet.store.archive import read_hosts
 from federator.fleet.store.database import Database
 from federator.fleet.store.rows import rows_of, stored_in
@@ -24,6 +25,7 @@ from tests.support.exposition import labels_of, series
 from tests.support.pipeline import rendered
 from tests.support.shared import ROOT
 
+ADMIN = Author("root")
 JOBS = "scrape_configs: [{job_name: j}, {job_name: k}]\ninflux:\n"
 PLAIN = ("job", "instance", "host", "vendor", "uuid")
 _REPORT = Report(True, 0, 0, 0, 0, 0, 0, 0)
@@ -139,10 +141,10 @@ class Site:
             self.targets.pop(place).withdraw()
         return self.wait(0)
 
-    def push(self, lines, host="sender"):
+    def push(self, lines, host="sender", anonymous=False):
         """Timestamps are seconds in text, and nanoseconds in bytes."""
         body, precision = (lines, "ns") if isinstance(lines, bytes) else (dedent(lines).encode(), "s")
-        batch = Batch(body, precision, host)
+        batch = Batch(body, precision, host, anonymous=anonymous)
         while not batch.ended:
             finish(self.receiver.store_part(batch))
         return self
@@ -204,7 +206,7 @@ class Site:
 
     def clear(self):
         for host in self.fleet.view().hosts:
-            self.fleet.clear(host, [each for each in host.findings if each.kind != "repeat_offender"], "")
+            self.fleet.clear(host, [each for each in host.findings if each.kind != "repeat_offender"], ADMIN, "")
         return self
 
     def totals(self):

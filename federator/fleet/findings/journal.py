@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from federator.fleet.inventory.clues import Clues
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
-from federator.fleet.model import Event, Finding, HostKey, Record
+from federator.fleet.model import NOBODY, Author, Event, Finding, HostKey, Record
 from federator.profiles.devices import Workload
 from federator.system.clock import Clock
 
-EVENTS_KEPT = 10_000  # of each of two kinds, so that a storm of warnings evicts nothing critical
+EVENTS_KEPT = 10_000  # of each of three kinds, so that a storm evicts neither what is critical nor what people did
 UNSAVED_KEPT = 10_000  # rows of each table's history, while they cannot be written
 
 
@@ -61,6 +61,7 @@ class Journal:
         self._open = {each.finding.id for each in stored.findings if each.finding.is_open}
         self._major: deque[Event] = deque()
         self._minor: deque[Event] = deque()
+        self._authored: deque[Event] = deque()
         self._pinned: dict[str, Event] = {}  # the first of each open finding, once too old for its queue
         self._ids = count(stored.last_event + 1)
         for event in stored.events:
@@ -70,7 +71,7 @@ class Journal:
         """The newest first."""
         by_id = attrgetter("id")
         pinned = sorted(self._pinned.values(), key=by_id, reverse=True)
-        return merge(reversed(self._major), reversed(self._minor), pinned, key=by_id, reverse=True)
+        return merge(*map(reversed, (self._major, self._minor, self._authored)), pinned, key=by_id, reverse=True)
 
     def host_changed(self, record: HostRecord) -> None:
         self.unsaved.hosts[record.id] = record
@@ -88,16 +89,32 @@ class Journal:
                 self.unsaved.events[pinned.id] = None
 
     def record(
-        self, host: HostRecord, event: str, message: str, time: float, device: DeviceRecord | None = None
+        self,
+        host: HostRecord,
+        event: str,
+        message: str,
+        time: float,
+        device: DeviceRecord | None = None,
+        author: Author = NOBODY,
     ) -> None:
         """An event about the inventory."""
         self.host_changed(host)
         about: dict[str, Any] = {"card": device.card, "identity": device.identity} if device else {}
-        self._add(Event(next(self._ids), self._clock.wall(time), host.key, event, message, **about))
+        self._add(Event(next(self._ids), self._clock.wall(time), host.key, event, message, author=author, **about))
 
-    def record_note(self, host: HostKey, event: str, message: str, time: float, duration: float | None = None) -> None:
+    def record_note(
+        self,
+        host: HostKey,
+        event: str,
+        message: str,
+        time: float,
+        duration: float | None = None,
+        author: Author = NOBODY,
+    ) -> None:
         """An event about maintenance or an action, whose host may no longer be remembered."""
-        self._add(Event(next(self._ids), self._clock.wall(time), host, event, message, duration=duration))
+        self._add(
+            Event(next(self._ids), self._clock.wall(time), host, event, message, duration=duration, author=author)
+        )
 
     def record_finding(
         self,
@@ -108,6 +125,7 @@ class Journal:
         *,
         workloads: tuple[Workload, ...] | None = None,
         duration: float | None = None,
+        author: Author = NOBODY,
     ) -> None:
         """The message and the workloads are the finding's, unless they are given."""
         self._add(
@@ -127,6 +145,7 @@ class Journal:
                 code=finding.code,
                 workloads=finding.workloads if workloads is None else workloads,
                 duration=duration,
+                author=author,
             )
         )
 
@@ -178,7 +197,9 @@ class Journal:
         self.on_event(event)
 
     def _keep(self, event: Event) -> None:
-        queue = self._major if event.severity in ("", "critical") else self._minor
+        queue = (
+            self._authored if event.author.name else self._major if event.severity in ("", "critical") else self._minor
+        )
         queue.append(event)
         if len(queue) > EVENTS_KEPT:
             oldest = queue.popleft()

@@ -16,7 +16,7 @@ from federator.config.fleet import FleetConfig
 from federator.fleet.findings.journal import Journal
 from federator.fleet.inventory.host import Condition, FindingKey, Host
 from federator.fleet.inventory.records import Peer
-from federator.fleet.model import Ending, Finding, Identity
+from federator.fleet.model import NOBODY, Author, Ending, Finding, Identity
 from federator.fleet.readings.table import NO_DEVICE, Place
 from federator.formats.verdicts import needs_repair
 from federator.profiles.devices import Workload
@@ -90,12 +90,14 @@ class Lifecycle:
         self._promote_followers(host)
         return due
 
-    def end(self, host: Host, finding: Finding, time: float, ending: Ending, message: str = "") -> Finding:
+    def end(
+        self, host: Host, finding: Finding, time: float, ending: Ending, message: str = "", author: Author = NOBODY
+    ) -> Finding:
         ended = replace(finding, ended=time, ending=ending, reset_seen=False)
         self.put(host, ended)
         host.unseen.pop(FindingKey.of(finding), None)
         if ending != "stopped" or not self.config.checks[finding.kind].bursts:
-            self._record_end(ended, message)
+            self._record_end(ended, message, author)
         return ended
 
     def remove(self, host: Host, findings: Iterable[Finding], now: float, ending: Ending, why: str = "") -> None:
@@ -273,12 +275,13 @@ class Lifecycle:
         if finding.ending == "stopped" and self.config.checks[finding.kind].bursts:
             self._record_end(finding, "")
 
-    def _record_end(self, finding: Finding, message: str) -> None:
+    def _record_end(self, finding: Finding, message: str, author: Author = NOBODY) -> None:
         ended = finding.ended or finding.since
         event = "unwatched" if finding.ending == "unwatched" else "closed"
         if event == "unwatched" and not message:
             message = f"no longer watched: {finding.evidence}"
-        self._journal.record_finding(finding, event, ended, message, duration=round(ended - finding.since, 3))
+        lasted = round(ended - finding.since, 3)
+        self._journal.record_finding(finding, event, ended, message, duration=lasted, author=author)
 
 
 def is_hardware_fault(finding: Finding) -> bool:

@@ -17,7 +17,7 @@ from federator.fleet.findings.journal import Journal
 from federator.fleet.findings.lifecycle import Lifecycle
 from federator.fleet.inventory.host import Device, FindingKey, Host
 from federator.fleet.inventory.records import BaselineKey
-from federator.fleet.model import Finding
+from federator.fleet.model import Author, Finding
 from federator.fleet.readings.table import NO_DEVICE, Block, Table
 
 _CLOCK_DRIFT_SECONDS = 60.0  # a host works its boot time out from its clock, which time servers move
@@ -87,10 +87,10 @@ class Repairs:
                 self._journal.host_changed(host.record)
         return due
 
-    def clear(self, host: Host, findings: Iterable[Finding], note: str, now: float) -> None:
+    def clear(self, host: Host, findings: Iterable[Finding], author: Author, note: str, now: float) -> None:
         for finding in findings:
-            message = f"{finding.evidence}; cleared by an operator" + (f": {note}" if note else "")
-            self._lifecycle.end(host, finding, now, "repaired", message)
+            message = f"{finding.evidence}; cleared by {author}" + (f": {note}" if note else "")
+            self._lifecycle.end(host, finding, now, "repaired", message, author)
             if finding.kind == "repeat_offender":
                 (host.devices[finding.card].record if finding.card else host.record).faults = ()
                 self._journal.host_changed(host.record)

@@ -8,7 +8,7 @@ from xxhash import xxh3_64_hexdigest
 
 from federator.fleet.findings.journal import Journal
 from federator.fleet.findings.lifecycle import Lifecycle
-from federator.fleet.inventory import identity, matching
+from federator.fleet.inventory import anonymity, identity, matching
 from federator.fleet.inventory.host import Device, FindingKey, Host
 from federator.fleet.inventory.records import DeviceRecord, HostRecord
 from federator.fleet.inventory.source import HostSource
@@ -73,6 +73,9 @@ class Hosts:
     def touch(self, host: Host) -> None:
         if host in self:
             self.changed[host] = None
+
+    def mark_anonymous(self, host: Host) -> None:
+        anonymity.mark(host, self._journal)
 
     def rewire(self, host: Host) -> None:
         host.needs_wiring = True
@@ -154,6 +157,7 @@ class Hosts:
         removed = [each for each in old.record.removed if name in (each.card, each.identity.uuid)]
         if not (was := left.record if left else next(iter(removed), None)):
             return
+        anonymity.share(old.record, new.record, now)
         record = device.record
         record.first_seen, record.faults, record.error_events = was.first_seen, was.faults, was.error_events
         self._journal.record(

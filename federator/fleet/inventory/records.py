@@ -101,6 +101,8 @@ class HostRecord:
     retired: bool = False
     displaced: bool = False  # another machine has its name now, so only its cards can identify it
     serviced: bool = False  # it is under maintenance, or has not been seen since, so new cards replace its old ones
+    anonymous: bool = False  # a push with no credential has a say in it
+    anonymous_until: float | None = None  # when one last had
     # Of one that has departed, and need not be in memory:
     clues: str = ""  # to its names and cards
     due: float | None = None  # when it must be looked at again

@@ -46,6 +46,7 @@ class HostSource:
     filling: bool = False
     unrecognised: bool = False
     filtered: bool = False
+    anonymous: bool = False
     # Over time:
     good_pages: int = 0
     scrapes: int = 0

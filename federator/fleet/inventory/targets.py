@@ -150,6 +150,10 @@ class Targets:
     ) -> None:
         host, source = target.sources[name]
         self._hosts.changed[host] = None
+        if observation.anonymous or source.anonymous:
+            host.needs_verdict |= observation.anonymous != source.anonymous
+            source.anonymous = observation.anonymous
+            self._hosts.mark_anonymous(host)
         silence, before = observation.silence, source.silence
         same = (
             bound is source.bound and source.status == "good" and source.target is target.info and not source.outdated
@@ -215,6 +219,8 @@ class Targets:
         source.id, source.records = target.info.source_id(home.record.key.name), ()
         target.sources[name] = home, source
         home.sources.append(source)
+        if source.anonymous:
+            self._hosts.mark_anonymous(home)
         return home
 
     def _is_new_machine(self, host: Host, source: HostSource, bound: BoundProfile) -> bool:

@@ -4,6 +4,7 @@
 2. An intent is stored before its call, and the node itself shows whether the call was made. So a plan that is cut
    short anywhere is simply made again.
 3. A node is returned only on proof: each fault was seen to end, and the host has been seen fit for the whole wait.
+4. A push that had no credential proves neither a fault nor a repair.
 """
 
 from collections.abc import Iterable, Sequence
@@ -26,6 +27,7 @@ from federator.outputs.actions.model import (
 )
 
 _SAME_FAULT_SECONDS = 600.0
+ANONYMOUS_REMEDY = "give Telegraf a token with the role push in --web-config"
 _VERBS: dict[tuple[Mark, bool], tuple[str, str]] = {
     ("drain", True): ("drain", "drained"),
     ("drain", False): ("undrain", "undrained"),
@@ -101,7 +103,8 @@ class _Planner:
         if intent.done or host.faults:
             return intent
         if intent.dry_run:
-            return None if any(each.unwatched for each in intent.faults) else intent
+            unproven = host.anonymous_until >= intent.since or any(each.unwatched for each in intent.faults)
+            return None if unproven else intent
         return intent if intent.undone and host.fit_since is None else None
 
     def _follow_marks(self, intent: Intent, node: Node) -> Intent:
@@ -127,6 +130,8 @@ class _Planner:
             self._remove(intent, host, ["condition"], "a person uncordoned it")
         elif host.faults or not (intent.done or intent.dry_run):
             return
+        elif host.anonymous_until >= intent.since:
+            self._strand(place, host, f"a push with no credential may have feigned its repair; {ANONYMOUS_REMEDY}")
         elif intent.faults:
             kinds = ", ".join(sorted({each.about[0] for each in intent.faults}))
             self._strand(place, host, f"{kinds} is no longer watched, which is not a repair")
@@ -156,12 +161,17 @@ class _Planner:
         if not missing or (intent and intent.dry_run) or all(now.now < each.since + now.wait for each in faults):
             return
         marks = [mark for mark in missing if mark not in node.barred]
+        faults = [each for each in faults if each.id not in host.anonymous_faults]
         if not marks:
             if not node.ours:
                 self._refuse(place, host, f"is left as it is: {node.why_barred}")
                 self._keep(place, intent if intent and intent.undone else None)
         elif objection := host.objection or now.paused:
             self._refuse(place, host, f"is not taken out: {objection}")
+        elif all(now.now < each.since + now.wait for each in faults):
+            self._plan.unproven.add(place)
+            why = f"a push with no credential may have raised its fault; {ANONYMOUS_REMEDY}"
+            self._refuse(place, host, f"is not taken out: {why}")
         elif machine not in marked and len(marked if machine in counted else counted) >= now.cap:
             self._plan.held_back.add(place)
             self._refuse(place, host, f"is not taken out: max_hosts allows {now.cap} out at once")

@@ -1,5 +1,6 @@
 """What a decision is made from, and what it gives."""
 
+import math
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
@@ -73,6 +74,8 @@ class Standing:
     objection: str = ""  # why it must not be taken out now
     doubt: str = ""  # why it must not be returned now, though it has no fault
     fit_since: float | None = None
+    anonymous_faults: Container[str] = ()  # the ids of those that a push with no credential may have raised
+    anonymous_until: float = -math.inf  # until when such a push had a say in the machine
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +118,7 @@ class Plan:
     notes: list[Note] = field(default_factory=list)
     refusals: list[Note] = field(default_factory=list)  # given again for as long as they stand
     held_back: set[Place] = field(default_factory=set)  # by the cap
+    unproven: set[Place] = field(default_factory=set)  # left in service, as their faults rest on anonymous pushes
     stranded: set[Place] = field(default_factory=set)  # out of service until a person returns them
     out: int = 0  # hosts that bear a mark
 

@@ -9,7 +9,7 @@ from federator.config.actions import ActionsConfig
 from federator.fleet.fleet import Fleet
 from federator.fleet.model import HostKey, OutOfService
 from federator.fleet.store.rows import decode
-from federator.outputs.actions.decision import after, decide, phrase
+from federator.outputs.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
 from federator.outputs.actions.model import (
     ActionError,
     Intent,
@@ -116,6 +116,11 @@ class Reconciler:
             yield (
                 f"actions are capped: max_hosts allows {self._cap} out at once, "
                 f"so these stay in service with a fault: {_listed(self.plan.held_back)}"
+            )
+        if self.plan.unproven:
+            yield (
+                "actions never act on a push that had no credential, so these stay in service with a fault: "
+                f"{_listed(self.plan.unproven)}; {ANONYMOUS_REMEDY}"
             )
         if self.plan.stranded:
             yield f"no repair was seen, so these stay out until a person returns them: {_listed(self.plan.stranded)}"

@@ -62,9 +62,10 @@ class Surveyor:
 
     def _standing(self, views: Sequence[HostView], fit_since: float) -> Standing:
         key, verdict = views[0].key, fitness(views)
+        until = max(view.anonymous_until for view in views)
         if verdict.answer == "fit":
             self._fit_since[key.machine] = fit_since
-            return Standing(key, fit_since=fit_since)
+            return Standing(key, fit_since=fit_since, anonymous_until=until)
         faulty = [view for view in views if hardware_faults(view)]
         if any(view.maintenance for view in views):
             objection = "it is under maintenance"
@@ -74,7 +75,9 @@ class Surveyor:
             objection = "its exporter cannot be seen or believed" if all(map(why_unseen, faulty)) else ""
         # Not the exporter's own error, whose words may change with each scrape.
         doubt = "not every device can be seen" if verdict.answer == "unknown" else verdict.why
-        return Standing(key, [each for view in faulty for each in hardware_faults(view)], objection, doubt)
+        faults = [each for view in faulty for each in hardware_faults(view)]
+        anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
+        return Standing(key, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
 
     def _match(self, machines: Mapping[Machine, Sequence[HostView]], nodes: Nodes) -> dict[Place, Machine]:
         addresses = {

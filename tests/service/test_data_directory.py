@@ -1,0 +1,19 @@
+"""A start from another directory must not forget the fleet in silence."""
+
+from pathlib import Path
+
+from federator.config.jobs import Config
+from federator.fleet.store.database import Database
+from federator.service import Service
+
+
+def test_the_log_gives_the_absolute_path_and_says_when_the_inventory_is_new(tmp_path, monkeypatch, caplog):
+    caplog.set_level("INFO", "federator")
+    monkeypatch.chdir(tmp_path)
+    Service(Config(()), Path("data"))
+    assert f"the data directory is {tmp_path}/data, and the inventory is new" in caplog.messages[0]
+    stored = Database(Path("data"))
+    stored.save([])
+    stored.close()
+    Service(Config(()), Path("data"))
+    assert caplog.messages[1:] == [f"the data directory is {tmp_path}/data"]
