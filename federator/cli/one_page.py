@@ -22,7 +22,7 @@ from federator.config.arguments import split_target
 from federator.config.jobs import Config, Job
 from federator.formats.exposition import Page
 from federator.formats.target_lists import Discovered, discovered
-from federator.formats.text import Transcoder, printable
+from federator.formats.text import decode_file, printable
 from federator.ingest.batch import Batch
 from federator.ingest.fetch import Fetcher
 from federator.ingest.pages import PageReader, ScrapeCache, build_cache
@@ -84,13 +84,13 @@ def _report(job: Job, target: Target) -> Layout:
 
 
 def read_local(source: str) -> bytes | None:
-    """The page if it is in a file or on standard input, and None if the source is an address."""
+    """The page in UTF-8 if it is in a file or on standard input, and None if the source is an address."""
     if source != "-" and not os.path.lexists(source) and re.match(r"[^/]*(://|:[0-9]+(/|$))", source):
         return None
     try:
         data = sys.stdin.buffer.read() if source == "-" else Path(source).read_bytes()
         data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-        return Transcoder().feed(data, final=True)  # here, since the kind of page is told from its text
+        return decode_file(data).encode()
     except OSError as error:
         raise FailureError(f"cannot read {source}: {describe(error)}; give a file, a URL or host:port", 2) from None
     except (ValueError, EOFError, zlib.error) as error:

@@ -12,7 +12,7 @@ from xxhash import xxh3_128_intdigest
 
 from federator.formats.grammar import BARE_TAIL, METRIC_NAME, Grammar, LineError, OpenQuoteError
 from federator.formats.shape import BLOCK_BYTES, Block, Shape, head_key
-from federator.formats.text import Transcoder
+from federator.formats.text import encoding_fault
 
 MAX_LINE_BYTES = 1024 * 1024
 SKIPPED_LINES_KEPT = 100
@@ -60,7 +60,6 @@ class Parser:
         self._partial = bytearray()
         self._open: list[bytes] = []  # lines held because a label value is still open
         self._had_open = False
-        self._transcoder = Transcoder()
         # Text that has already parsed on this page, so that it need not parse again.
         self._names: dict[bytes, str] = {}
         self._sets: dict[bytes, int] = {}
@@ -81,9 +80,6 @@ class Parser:
         return self._number - len(self._page.names)
 
     def feed(self, chunk: bytes) -> None:
-        self._take(self._as_utf8(chunk))
-
-    def _take(self, chunk: bytes) -> None:
         end = chunk.rfind(b"\n") + 1
         if end:
             self._lines(b"".join((self._partial, chunk[:end])))
@@ -93,13 +89,12 @@ class Parser:
             raise _too_long(self._number + 1)
 
     def close(self) -> tuple[Page, Shape | None]:
-        """There is no shape for UTF-16, or if a quote was left open: a value could then change how lines parse."""
-        self._take(self._as_utf8(b"", final=True))
+        """There is no shape if a quote was left open: a value could then change how lines parse."""
         if self._partial:
             self._lines(bytes(self._partial) + b"\n")
         self._abandon_open(self._number + 1)
         self._check_whole()
-        return self._page, None if self._had_open or self._transcoder.encoding else self._shape()
+        return self._page, None if self._had_open else self._shape()
 
     def _shape(self) -> Shape:
         self._end_block()
@@ -115,19 +110,10 @@ class Parser:
             what = "the page is mostly prose or markup" if page.names else "no line of the page is a sample"
             raise PageError(
                 f"{what}; line {first.line} is {first.text[:120]!r} ({first.reason}). "
-                "Check the port and the metrics path"
+                "Check the port and the metrics path, and that the page is Prometheus text in UTF-8"
             )
         if grammar.openmetrics and not self._ended and (page.names or (grammar.strict and self._number)):
             raise PageError("the OpenMetrics page is cut short: it has no '# EOF' line")
-
-    def _as_utf8(self, chunk: bytes, *, final: bool = False) -> bytes:
-        try:
-            chunk = self._transcoder.feed(chunk, final=final)
-        except ValueError as error:
-            raise PageError(str(error)) from None
-        if self._transcoder.encoding and self._grammar.strict:
-            raise PageError(f"the page is {self._transcoder.encoding}. Save it as UTF-8, or set strict: false")
-        return chunk
 
     def _lines(self, text: bytes) -> None:
         self._parse_lines(BytesIO(text))
@@ -261,6 +247,7 @@ class Parser:
 
     def _skip(self, number: int, line: bytes, reason: str) -> None:
         text = line[:_SHOWN_BYTES].rstrip(b"\n").decode(errors="replace")
+        reason = encoding_fault(line) or reason
         if self._grammar.strict:
             raise PageError(
                 f"line {number}: {reason}: {text[:120]!r}. Mend the exporter, or set strict: false to skip bad lines"

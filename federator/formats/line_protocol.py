@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from federator.formats.exposition import MAX_LINE_BYTES
+from federator.formats.text import encoding_fault
 
 NANOSECONDS = {"n": 1, "ns": 1, "u": 10**3, "us": 10**3, "ms": 10**6, "s": 10**9, "m": 60 * 10**9, "h": 3600 * 10**9}
 _INT64 = 2**63
@@ -58,8 +59,9 @@ def parse_lines(body: bytes, precision: str = "ns", *, shortcut: bool = True) ->
         try:
             point, at = _point(body, at, NANOSECONDS[precision], shortcut)
         except ValueError as error:
-            reason = "invalid UTF-8" if isinstance(error, UnicodeDecodeError) else str(error)
             end = body.find(b"\n", at) % (len(body) + 1)
+            invalid = isinstance(error, UnicodeDecodeError)  # perhaps in a string that goes on past this line
+            reason = "invalid UTF-8" if invalid else encoding_fault(body[at:end]) or str(error)
             line, counted = line + body.count(b"\n", counted, at), at
             yield BadLine(line, reason, body[at : min(end, at + 400)].decode(errors="replace"))
             at = end

@@ -1,11 +1,8 @@
 """Text that comes from outside: decoding it as people save it, and showing it safely."""
 
-from codecs import IncrementalDecoder, getincrementaldecoder
 from collections.abc import Iterable
 from difflib import get_close_matches
 from json import detect_encoding
-
-_MARK_BYTES = 4  # the longest byte order mark
 
 
 def decode_file(data: bytes) -> str:
@@ -17,30 +14,15 @@ def decode_file(data: bytes) -> str:
         raise ValueError(f"line {line} is not valid {error.encoding.upper()}; save the file as UTF-8") from None
 
 
-class Transcoder:
-    """Turns a page in UTF-16 or UTF-32, as PowerShell writes it, into UTF-8 as it arrives.
-
-    Any other page passes undecoded, so that a stray byte costs only its own line.
-    """
-
-    def __init__(self) -> None:
-        self.encoding = ""  # "UTF-16" or "UTF-32", once the page's byte order mark has said so
-        self._start: bytes | None = b""
-        self._decoder: IncrementalDecoder | None = None
-
-    def feed(self, chunk: bytes, *, final: bool = False) -> bytes:
-        """Raises ValueError."""
-        if self._start is not None:
-            chunk = self._start = self._start + chunk
-            if len(chunk) < _MARK_BYTES and not final:
-                return b""
-            self._start = None
-            if (encoding := detect_encoding(chunk)) in ("utf-16", "utf-32"):
-                self.encoding, self._decoder = encoding.upper(), getincrementaldecoder(encoding)()
-        try:
-            return self._decoder.decode(chunk, final).encode() if self._decoder else chunk
-        except UnicodeError:
-            raise ValueError(f"the page starts as {self.encoding} and does not go on so. Save it as UTF-8") from None
+def encoding_fault(line: bytes) -> str:
+    """Why a line that did not parse is not UTF-8 text. It is empty if the fault lies elsewhere."""
+    if b"\0" in line:
+        return "the line is not UTF-8 text: it has NUL bytes, as UTF-16 does"
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return "the line is not valid UTF-8"
+    return ""
 
 
 def printable(text: str) -> str:

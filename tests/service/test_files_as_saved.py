@@ -1,12 +1,14 @@
-"""However a config, a target file or a page was saved, the same series are served."""
+"""However a config, a target file or a page was saved, it gives the same series. On the network a page is UTF-8."""
 
 import codecs
 
 import pytest
 
 import federator as package
+from federator.cli.one_page import FailureError, read_local
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
+from federator.formats.line_protocol import BadLine, parse_lines
 from tests.support.exposition import labels_of
 from tests.support.service import one_job
 
@@ -48,11 +50,12 @@ WAYS = {
     "no final newline": lambda text: text.rstrip("\n").encode(),
     "blank lines": lambda text: ("\n" + text.replace("\n", "\n\n")).encode(),
 }
+WIDE = ("PowerShell", "UTF-16 big-endian", "UTF-32")
 
 
 @pytest.mark.parametrize("way", WAYS)
 async def test_each_way_of_saving_gives_the_same_series(exporter, federator, tmp_path, way):
-    node = await exporter(WAYS[way](PAGE))
+    node = await exporter(PAGE.encode() if way in WIDE else WAYS[way](PAGE))
     for name, text in (("jobs.YAML", CONFIG), ("a.JSON", JSON), ("b.Yml", YAML)):
         (tmp_path / name).write_bytes(WAYS[way](text.replace("ADDRESS", node.address)))
     running = await federator("scrape_config_files: [jobs.YAML]")
@@ -68,22 +71,32 @@ async def test_each_way_of_saving_gives_the_same_series(exporter, federator, tmp
         await running.scrape_again()
 
 
-def test_a_utf16_page_may_be_cut_anywhere():
-    data = WAYS["PowerShell"](PAGE)
-    assert package.parse(bytes([byte]) for byte in data) == package.parse(PAGE.encode())
+@pytest.mark.parametrize("way", WAYS)
+def test_a_saved_page_gives_the_same_samples(tmp_path, way):
+    (tmp_path / "page").write_bytes(WAYS[way](PAGE))
+    assert package.parse(read_local(str(tmp_path / "page"))) == package.parse(PAGE.encode())
 
 
-@pytest.mark.parametrize(
-    ("data", "strict", "cause"),
-    [
-        (PAGE.encode("utf-16"), True, "is UTF-16"),
-        ("b 345".encode("utf-16")[:-1], False, "starts as UTF-16"),
-        (codecs.BOM_UTF16_LE + b"\x00\xdca\x00", False, "starts as UTF-16"),
-    ],
-)
-def test_a_utf16_page_that_is_refused_says_so(data, strict, cause):
-    with pytest.raises(package.PageError, match=cause):
-        package.parse(data, strict=strict)
+def test_a_saved_page_in_a_legacy_encoding_names_the_line(tmp_path):
+    (tmp_path / "page").write_bytes(PAGE.encode("cp1252"))
+    with pytest.raises(FailureError, match="line 2 is not valid UTF-8; save the file as UTF-8"):
+        read_local(str(tmp_path / "page"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_page_or_a_push_in_a_wide_encoding_is_refused_with_the_cause(encoding):
+    for strict in (False, True):
+        with pytest.raises(package.PageError, match="not UTF-8 text: it has NUL bytes, as UTF-16 does"):
+            package.parse(PAGE.encode(encoding), strict=strict)
+    items = list(parse_lines("cpu,host=a load=1\ncpu,host=b load=2\n".encode(encoding)))
+    assert {type(each) for each in items} == {BadLine}
+    assert all("UTF-8" in each.reason for each in items)
+
+
+def test_a_line_that_is_not_utf8_costs_only_itself():
+    page = package.parse('a 1\nb{at="Köln"} 2\nhöhe 3\nc 4\n'.encode("cp1252"))
+    assert [each.name for each in page.samples] == ["a", "c"]
+    assert [each[:2] for each in page.skipped] == [(line, "the line is not valid UTF-8") for line in (2, 3)]
 
 
 @pytest.mark.parametrize(("patterns", "named"), [("'*.json'", 1), ("'*.json', '*.JSON'", 0)])
