@@ -35,17 +35,19 @@ class ErrorCode(NamedTuple):
 
 
 class ErrorCodes(Section):
+    REFUSED = dict.fromkeys(
+        ("meanings", "from_applications"),
+        "since version 2, list each code under codes, with its meaning, severity and action",
+    )
+
     name: str = "error code"
     absent_when_healthy: bool = False
     like: str = ""
     format: Literal["decimal", "hex"] = "decimal"
     codes: Mapping[str, CodeVerdict] = Field(default_factory=dict)  # a key may list several codes and ranges
-    # Version 1 has these two in place of `codes`.
-    from_applications: frozenset[int] = frozenset()
-    meanings: Mapping[int, str] = Field(default_factory=dict)
+    unlisted: Severity = "warning"
 
     _table: dict[int, CodeVerdict] = PrivateAttr(default_factory=dict)
-    _unlisted: Severity = PrivateAttr("warning")
 
     @model_validator(mode="after")
     def _tabulate(self) -> Self:
@@ -68,10 +70,6 @@ class ErrorCodes(Section):
                 raise KeyProblemError(("codes", key), f"{word!r} is not a code; {remedy}")
             yield from codes
 
-    def read_as_version_1(self) -> None:
-        """There, every code is critical unless applications cause it."""
-        self._unlisted = "critical"
-
     @property
     def listed(self) -> list[int]:
         return sorted(self._table)
@@ -85,7 +83,4 @@ class ErrorCodes(Section):
         text = f"{code:08X}" if self.format == "hex" else str(code)
         if entry := self._table.get(code):
             return ErrorCode(text, entry.meaning, entry.severity, entry.action, entry.follows)
-        meaning = self.meanings.get(code, "")
-        if code in self.from_applications:
-            return ErrorCode(text, meaning, "warning", "restart_workload", False)
-        return ErrorCode(text, meaning, self._unlisted, "inspect", False)
+        return ErrorCode(text, "", self.unlisted, "inspect", False)

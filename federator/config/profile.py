@@ -1,7 +1,7 @@
 """What a profile file holds. docs/profiles.md explains each key."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,22 +15,14 @@ from pydantic import (
 )
 
 from federator.config.error_codes import ErrorCodes, Verdict
-from federator.config.fields import HashableSection, KeyProblemError, Pattern, Section, Selectors, one_or_many
+from federator.config.fields import HashableSection, KeyProblemError, Pattern, Selectors, one_or_many
 from federator.config.new_readings import NewReading, NewReadingName
 from federator.formats.labels import Labels
-from federator.formats.readings import FIRST_READINGS, READINGS, Reading
+from federator.formats.readings import READINGS, Reading
 from federator.formats.text import suggestion
 
 Names = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
-_Key = tuple[str | int, ...]
 _UNCORRECTED = "link_uncorrected_errors"
-_SINCE_VERSION_2 = {
-    "profile": {"like", "needs_label", "accompanies", "unwrap", "health_causes", "new_readings"},
-    "device": {"firmware", "uuid_prefix", "join", "card", "renumbered", "core", "cores_per_device"},
-    "workloads": {"user", "no_job"},
-    "error_codes": {"like", "format", "codes"},
-    "source": {"when", "where", "zero", "or_percent", "split_by"},
-}
 
 
 def _reading(name: Any, info: ValidationInfo) -> str:
@@ -127,7 +119,7 @@ class ClaimedOnly(HashableSection):
 
 
 class Profile(HashableSection):
-    version: Literal["1", "2"]
+    version: Literal["1", "2"]  # what a file may say; one of version 1 is converted before it gets here
     name: Word
     like: str = ""  # the built-in profile that this one started from
     vendor: Word | None = None
@@ -153,27 +145,6 @@ class Profile(HashableSection):
     claimed_only: ClaimedOnly | None = None
     error_codes: ErrorCodes = Field(default_factory=ErrorCodes)
     health_causes: Mapping[str, Verdict] = Field(default_factory=dict)
-
-    @model_validator(mode="after")
-    def _fits_version(self) -> Self:
-        if self.version == "1":
-            for key in self._newer_keys():
-                raise KeyProblemError(key, "version 1 does not have it; write version: 2")
-            self.error_codes.read_as_version_1()
-        elif older := sorted(self.error_codes.model_fields_set & {"meanings", "from_applications"}):
-            remedy = "list each code under codes, with its meaning, severity and action"
-            raise KeyProblemError(("error_codes", older[0]), f"version 2 does not have it; {remedy}")
-        return self
-
-    def _newer_keys(self) -> Iterator[_Key]:
-        parts: list[tuple[_Key, str, Section | None]] = [((), "profile", self)]
-        parts += [((kind,), kind, getattr(self, kind)) for kind in ("device", "workloads", "error_codes")]
-        for name, sources in self.readings.items():
-            parts += [(("readings", name, index), "source", source) for index, source in enumerate(sources)]
-        for at, kind, part in parts:
-            yield from ((*at, key) for key in sorted(part.model_fields_set & _SINCE_VERSION_2[kind] if part else ()))
-        for table in ("readings", "enable"):
-            yield from ((table, name) for name in getattr(self, table) if name not in FIRST_READINGS)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -7,6 +7,7 @@ from typing import Any
 
 from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
+from federator.config.profile_version_1 import as_version_2
 from federator.formats.readings import READINGS, Reading
 from federator.formats.text import suggestion
 
@@ -19,7 +20,7 @@ def read_profiles(files: Iterable[ConfigFile]) -> list[Profile]:
     found: dict[str, tuple[Profile, Path]] = {}
     for file in files:
         stand_ins = {"version": "2", "name": f"unnamed-{len(found)}", "recognise": []}
-        data = _inherited(file)
+        data = _inherited(file, as_version_2(file))
         if not file.problems and (profile := file.section(Profile, data, (), stand_ins)):
             if profile.name in found:
                 file.report(("name",), f"{found[profile.name][1]} has this name too; rename one")
@@ -35,15 +36,14 @@ def all_readings(profiles: Iterable[Profile]) -> Mapping[str, Reading]:
     return READINGS | {name: each.reading(name) for each in profiles for name in each.new_readings}
 
 
-def _inherited(file: ConfigFile) -> Any:
+def _inherited(file: ConfigFile, data: Any) -> Any:
     """The file's keys, on top of those of the built-in profiles that it is `like`."""
-    data = file.document.data
-    if not isinstance(data, dict) or data.get("version") != "2":
+    if not isinstance(data, dict):
         return data
     if isinstance(codes := data.get("error_codes"), dict) and (base := _base(file, codes, ("error_codes", "like"))):
         data = {**data, "error_codes": _merged(base.get("error_codes"), codes)}
     base = _base(file, data, ("like",))
-    return _merged({key: value for key, value in base.items() if key != "name"}, data)
+    return _merged({key: value for key, value in base.items() if key not in ("name", "version")}, data)
 
 
 def _base(file: ConfigFile, section: dict[str, Any], key: tuple[str, ...]) -> dict[str, Any]:
@@ -53,7 +53,7 @@ def _base(file: ConfigFile, section: dict[str, Any], key: tuple[str, ...]) -> di
     if name not in (files := _builtin_files()):
         file.report(key, f"there is no built-in profile {name!r}; {suggestion(name, files)}")
         return {}
-    return dict(_inherited(files[name]))
+    return dict(_inherited(files[name], files[name].document.data))
 
 
 def _merged(base: Any, own: Any) -> Any:

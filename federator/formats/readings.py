@@ -47,7 +47,7 @@ def _flag(about: str) -> Reading:
     return Reading(None, 0, _COUNT, worst_wins=True, about=f"Flag: {about}")
 
 
-# The readings that a profile of version 1 can map.
+# The basic readings. Where two exporters show one device, the one that maps more of these ranks first.
 FIRST_READINGS = {
     "temperature": Reading(_gauge("temperature_celsius", "Temperature of the device."), -50, 300),
     "power": Reading(_gauge("power_watts", "Power that the device draws."), 0, 20_000),

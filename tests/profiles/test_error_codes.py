@@ -60,14 +60,16 @@ def test_an_override_changes_only_what_it_names_in_every_dialect_of_the_vendor(p
 
 
 def test_a_version_1_profile_keeps_its_meaning(profiles):
-    text = "error_codes: {from_applications: [3], meanings: {4: it broke}}\n"
+    text = "error_codes: {from_applications: [3, 6], meanings: {4: it broke, 6: it strayed, -1: never read}}\n"
     text += "readings: {link_errors: {from: acme_bad, part: a}}"
     acme = profiles("version: 1\n" + ACME + text)["acme"]
-    assert [acme.error_codes.describe(code)[1:3] for code in (3, 4, 5)] == [
-        ("", "warning"),
-        ("it broke", "critical"),
-        ("", "critical"),
+    assert [acme.error_codes.describe(code)[1:4] for code in (3, 4, 5, 6)] == [
+        ("", "warning", "restart_workload"),
+        ("it broke", "critical", "inspect"),
+        ("", "critical", "inspect"),
+        ("it strayed", "warning", "restart_workload"),
     ]
+    assert profiles("version: 1\n" + ACME)["acme"].error_codes.describe(5).severity == "critical"
     assert acme.readings["link_uncorrected_errors"] == acme.readings["link_errors"]
 
 
@@ -75,8 +77,8 @@ def test_a_version_1_profile_keeps_its_meaning(profiles):
     ("version", "text", "key", "message"),
     [
         (1, "error_codes: {format: hex}", "error_codes.format", "write version: 2"),
-        (1, "readings: {energy: acme_joules}", "readings.energy", "write version: 2"),
-        (1, "readings: {power: {from: a, when: b}}", "readings.power[0].when", "write version: 2"),
+        (1, "like: nvidia-dcgm", "like", "write version: 2"),
+        (1, "error_codes: {meanings: {x: y}}", "error_codes.meanings.x", "a whole number"),
         (2, "error_codes: {meanings: {1: x}}", "error_codes.meanings", "under codes"),
         (2, "error_codes: {codes: {8E: {action: none}}}", "error_codes.codes.8E", "write a decimal number"),
         (2, "error_codes: {codes: {1-99999999: {action: none}}}", "error_codes.codes.1-99999999", "at most 1000"),
