@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import time
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -10,15 +11,20 @@ from urllib.parse import urlencode
 
 import pytest
 from aiohttp import web
+from xxhash import xxh3_64_hexdigest
 
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.server import Lab
+from federator.outputs.remote_write.disk import Batch, DiskQueue
+from federator.outputs.remote_write.protocol import Request, compress
+from federator.outputs.remote_write.status import Losses
 from federator.system.listening import Endpoint
 from tests.support.commands import started
 from tests.support.exposition import key, samples
 from tests.support.prometheus import Prometheus
-from tests.support.remote_write import section, writing
+from tests.support.remote_write import WriteRequest, section, writing
 from tests.support.service import becomes, eventually, one_job
+from tests.support.writing import metric
 from tools import peers
 
 ODD = """\
@@ -33,13 +39,13 @@ leaving 1
 
 
 class Store(Prometheus):
-    def __init__(self, peer, program, directory):
+    def __init__(self, peer, program, directory, config_text=""):
         super().__init__(peers.free_address())
         self.url, self.log = f"http://{self.address}/api/v1/write", directory / f"{program}.log"
         self.is_prometheus = program == "prometheus"
         if self.is_prometheus:
             peer(program)
-            (config := directory / "empty.yml").write_text("")
+            (config := directory / "store.yml").write_text(config_text)
             self._command = [*peers.prometheus_command(config, self.address), "--web.enable-remote-write-receiver"]
         else:  # it is in the same package as vmagent
             flags = [f"-httpListenAddr={self.address}", f"-storageDataPath={directory / 'vm'}"]
@@ -147,3 +153,29 @@ async def test_an_outage_with_a_kill_in_it_loses_only_the_last_moments(store, ex
     assert "federator_remote_write_unclean_start 1.0" in metrics
     assert "did not stop cleanly" in log.read_text()
     assert "out of order" not in store.log.read_text().lower()
+
+
+def batch(name, minutes_ago):
+    at, message = int((time.time() - minutes_ago * 60) * 1000), WriteRequest()
+    message.timeseries.add(labels=[{"name": "__name__", "value": name}], samples=[{"timestamp": at}])
+    return Batch([Request(compress(message.SerializeToString()), 1)], at)
+
+
+@pytest.mark.parametrize(("window", "taken", "refused"), [("0s", 55, 65), ("3h", 175, 185)])
+async def test_prometheus_takes_a_backlog_of_an_hour_or_of_its_window(peer, stack, tmp_path, window, taken, refused):
+    store = Store(peer, "prometheus", tmp_path, f"storage: {{tsdb: {{out_of_order_time_window: {window}}}}}")
+    stack.enter_context(store.running())
+    disk = DiskQueue(tmp_path / "data/remote-write" / xxh3_64_hexdigest(b"store"), "store", Losses("store"))
+    # The first stands for another sender, since the bound runs from the store's newest sample.
+    for each in (batch("newest", 0), batch("taken", taken), batch("refused", refused)):
+        disk.append(each, 2**20)
+    config = "influx:\n" + section(f"url: '{store.url}', name: store")
+    running = await stack.enter_async_context(writing(tmp_path, config))
+    await becomes(metric(running, "up"), 0)
+    await becomes(metric(running, "pending_samples"), 0)
+    assert await metric(running, "sent_samples_total")() == 2
+    assert await metric(running, "dropped_samples_total", reason="too_old")() == 1
+    assert await running.status("/write?db=x", method="POST", data="cpu,host=h load=1") == 204
+    await becomes(metric(running, "up"), 1)
+    (problem,) = running.service.state.remote_write.status().problems
+    assert "raise its out_of_order_time_window" in problem

@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
-from typing import NamedTuple
 
 import aiohttp
 from yarl import URL
@@ -14,6 +13,7 @@ from federator.client.errors import RequestError
 from federator.client.session import Client
 from federator.config.remote_write import RemoteWriteConfig
 from federator.formats.units import format_duration
+from federator.outputs.remote_write.replies import Reply
 
 _HEADERS = (
     ("Content-Type", "application/x-protobuf"),
@@ -23,12 +23,6 @@ _HEADERS = (
 )
 _WORDS_BYTES = 512
 _LONGEST_WAIT = 3600.0
-
-
-class Reply(NamedTuple):
-    status: int
-    words: str  # the start of its body
-    retry_after: float  # seconds; 0 if it names none
 
 
 class WriteClient:

@@ -76,6 +76,14 @@ def halves(request: Request) -> tuple[Request, ...]:
     return Request(compress(data[:middle]), counted), Request(compress(data[middle:]), request.samples - counted)
 
 
+def tapered(request: Request) -> list[Request]:
+    """The same content as a half, a quarter and so on, down to single series."""
+    parts = [request]
+    while two := halves(parts[-1]):
+        parts[-1:] = two
+    return parts
+
+
 def raw_size(request: Request) -> int:
     return int(snappy.decompress_raw_len(request.body))
 

@@ -5,7 +5,6 @@ import logging
 import math
 import time
 from collections import deque
-from http import HTTPStatus
 from pathlib import Path
 
 from xxhash import xxh3_64_hexdigest
@@ -13,12 +12,14 @@ from xxhash import xxh3_64_hexdigest
 from federator.client.errors import RequestError
 from federator.config.remote_write import RemoteWriteConfig
 from federator.formats.families import Family
-from federator.outputs.remote_write.client import Reply, WriteClient
+from federator.outputs.remote_write.client import WriteClient
 from federator.outputs.remote_write.disk import Batch
 from federator.outputs.remote_write.encoder import Bounds, Encoder, metadata_requests
+from federator.outputs.remote_write.health import Health
 from federator.outputs.remote_write.ledger import Round
-from federator.outputs.remote_write.protocol import Request, halves, raw_size
+from federator.outputs.remote_write.protocol import Request, halves, raw_size, tapered
 from federator.outputs.remote_write.queue import Queue
+from federator.outputs.remote_write.replies import Answer, Outcome, understand
 from federator.outputs.remote_write.status import Losses, Reason, ReceiverStatus
 from federator.steps import Steps
 from federator.system.turns import pause
@@ -27,14 +28,8 @@ log = logging.getLogger(__name__)
 
 _BATCH_BYTES = 2 * 1024 * 1024  # compressed
 _SMALLEST_SPLIT = 1024  # a receiver that refuses this little refuses everything
-_SMALLEST_BOUND = 16 * 1024  # that a 413 can teach, so that one huge series does not slow all others
-_REMEDIES = {
-    401: "set basic_auth or authorization, or check the credentials",
-    403: "check the credentials and what they may write",
-    404: "check the url; Prometheus also needs --web.enable-remote-write-receiver",
-    407: "give the proxy's credentials in proxy_url",
-    **dict.fromkeys((301, 302, 303, 307, 308), "give the final address as url"),
-}
+_SMALLEST_BOUND = 16 * 1024  # that a refusal can teach, so that one huge series does not slow all others
+_REASONS = {Outcome.TOO_LARGE: Reason.TOO_LARGE, Outcome.TOO_OLD: Reason.TOO_OLD}
 
 
 class Sender:
@@ -43,7 +38,10 @@ class Sender:
         self._losses = Losses(self.name)
         directory = root / xxh3_64_hexdigest(self.name.encode())
         self.queue = Queue(directory, self.name, config.queue_config.max_disk_size, self._losses)
-        self._error, self._failure = "", 0  # the second is its HTTP status, or 0
+        self.patience = 0.0  # for how many seconds of samples it may refuse all, and still count as up
+        self._health = Health()
+        self._failure: int | None = None  # the HTTP status that was last logged as a failure; 0 for no reply
+        self._refusal: Answer | None = None  # the last one in the batch that is being sent
         self._sent_samples = self._sent_bytes = self._retries = 0
         self._metadata_refused = False
         self._wait = 0.0  # that the receiver asked for
@@ -90,7 +88,7 @@ class Sender:
     @property
     def wants_metadata(self) -> bool:
         """Not during an outage, when it would only fill the queue."""
-        return self.config.metadata_config.send and not self._error and time.monotonic() >= self._metadata_due
+        return self.config.metadata_config.send and not self._health.error and time.monotonic() >= self._metadata_due
 
     def add_metadata(self, families: set[Family], now: int) -> None:
         settings = self.config.metadata_config
@@ -102,7 +100,7 @@ class Sender:
         backlog = self.queue.backlog
         return ReceiverStatus(
             name=self.name,
-            error=self._error,
+            error=self._health.error,
             disk_error=self.queue.error,
             lag_seconds=max(0, time.time() - backlog.oldest / 1000) if backlog.oldest else 0,
             pending_samples=backlog.samples,
@@ -127,11 +125,12 @@ class Sender:
                 await client.close()
 
     async def _keep_sending(self) -> None:
-        batch, attempt = None, 0
+        batch, attempt, sent_before = None, 0, 0
         unsent: deque[Request] = deque()
         while True:
             if (first := await self.queue.first()) is not batch:  # the last may have been dropped at the cap
-                batch, unsent = first, deque(first.requests)
+                batch, unsent = first, self._requests(first)
+                self._refusal, sent_before = None, self._sent_samples
             while self._outdated:
                 await self._outdated.pop().close()
             self._reconfigured.clear()
@@ -143,8 +142,20 @@ class Sender:
                 attempt, self._retries = attempt + 1, self._retries + 1
                 await pause(self._reconfigured, self._wait or backoff)
                 continue
+            else:
+                self._judge(first, taken=self._sent_samples > sent_before)
             attempt = 0
             await self.queue.remove(first)
+
+    def _requests(self, batch: Batch) -> deque[Request]:
+        """After a refusal, one request goes in parts, so that a store that refuses only odd samples accepts some.
+
+        The refused request itself would tell as much, but the specification forbids sending it again.
+        """
+        requests = deque(batch.requests)
+        if self._health.in_doubt and batch.samples:
+            requests.extend(tapered(requests.pop()))
+        return requests
 
     async def _send_all(self, unsent: deque[Request], attempt: int) -> bool:
         """False if some must be tried again. They are then left in `unsent`."""
@@ -163,9 +174,6 @@ class Sender:
             for _ in range(0 if failed else min(self.config.queue_config.max_shards, len(unsent))):
                 tasks.create_task(work(math.inf))
         unsent.extendleft(failed)
-        if self._error and not failed:
-            log.info("remote write to %s works again", self.name)
-            self._error = ""
         return not failed
 
     async def _send(self, request: Request, unsent: deque[Request], attempt: int) -> bool:
@@ -175,33 +183,48 @@ class Sender:
         except RequestError as error:
             self._fail(str(error), 0)
             return False
-        status = reply.status
-        if 200 <= status < 300:
+        answer = understand(reply, request.samples, retry_on_429=self.config.queue_config.retry_on_http_429)
+        if answer.outcome is Outcome.ACCEPTED:
             self._sent_samples += request.samples
             self._sent_bytes += len(request.body)
-        elif not 400 <= status < 500 or (status == 429 and self.config.queue_config.retry_on_http_429):
+        elif answer.outcome is Outcome.TRY_AGAIN:
             self._wait = max(self._wait, reply.retry_after)
-            self._fail(_describe(reply), status)
+            self._fail(answer.cause, reply.status)
             return False
-        elif status == 413 and (size := raw_size(request)) > _SMALLEST_SPLIT and (parts := halves(request)):
+        elif (
+            answer.outcome is Outcome.TOO_LARGE
+            and (size := raw_size(request)) > _SMALLEST_SPLIT
+            and (parts := halves(request))
+        ):
             self._bounds = self._bounds._replace(size=min(self._bounds.size, max(size // 2, _SMALLEST_BOUND)))
             unsent.extendleft(parts)
         elif request.samples:
-            reason = Reason.TOO_LARGE if status == 413 else Reason.REFUSED
-            self._losses.drop(reason, request.samples, _describe(reply), status)
+            self._refusal = answer
+            self._sent_samples += answer.stored
+            reason = _REASONS.get(answer.outcome, Reason.REFUSED)
+            self._losses.drop(reason, request.samples - answer.stored, answer.cause, reply.status)
         elif not self._metadata_refused:
             self._metadata_refused = True
-            log.warning("remote write to %s: metadata is refused: %s", self.name, _describe(reply))
+            log.warning("remote write to %s: metadata is refused: %s", self.name, answer.cause)
         return True
 
+    def _judge(self, batch: Batch, *, taken: bool) -> None:
+        """Call it once every request of the batch has its last answer."""
+        health, was_up = self._health, not self._health.error
+        if taken:
+            health.took_samples()
+        elif self._refusal:
+            health.refused_batch(self._refusal, batch.time / 1000, time.time(), self.patience)
+        else:
+            health.answered()
+        if was_up and health.error:
+            log.warning("remote write to %s is failing: it takes no samples, and they are dropped", self.name)
+        elif not was_up and not health.error:
+            log.info("remote write to %s works again", self.name)
+        self._failure = None
+
     def _fail(self, error: str, status: int) -> None:
-        if not self._error or status != self._failure:
+        if status != self._failure:
             log.warning("remote write to %s is failing, and samples are queued: %s", self.name, error)
-        self._error, self._failure = error, status
-
-
-def _describe(reply: Reply) -> str:
-    phrase = next((f" {known.phrase}" for known in HTTPStatus if known == reply.status), "")
-    words = f', saying "{reply.words}"' if reply.words else ""
-    remedy = f"; {_REMEDIES[reply.status]}" if reply.status in _REMEDIES else ""
-    return f"the receiver answered {reply.status}{phrase}{words}{remedy}"
+        self._failure = status
+        self._health.failed(error)

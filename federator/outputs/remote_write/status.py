@@ -91,7 +91,7 @@ class Leftover(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class ReceiverStatus:
     name: str
-    error: str  # why requests are failing now
+    error: str  # why it takes no samples now
     disk_error: str
     lag_seconds: float  # the age of the oldest batch that is not sent
     pending_samples: int
@@ -153,7 +153,7 @@ class Status:
             for each in self.receivers:
                 family.add_metric([each.name], getattr(each, attribute))
             yield family
-        up = GaugeMetricFamily(_PREFIX + "up", "0 while requests to the receiver fail.", labels=[_LABEL])
+        up = GaugeMetricFamily(_PREFIX + "up", "0 while the receiver takes no samples.", labels=[_LABEL])
         disk = GaugeMetricFamily(_PREFIX + "queue_up", "0 while the queue on disk cannot be used.", labels=[_LABEL])
         dropped = CounterMetricFamily(_PREFIX + "dropped_samples", "Samples given up.", labels=[_LABEL, "reason"])
         for each in self.receivers:

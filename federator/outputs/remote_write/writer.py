@@ -29,6 +29,7 @@ Derived = dict[int, list[Snapshot]]
 _MOST_PUTS = 1000  # that wait for the deadline; each keeps a page's values alive
 _PUSH_INTERVAL = 10.0  # Telegraf's own flush interval
 _LONGEST_POLL = 30.0
+_LONGEST_PATIENCE = 300.0  # a store hides a series after this long
 _TIDY_SECONDS = 10.0
 _STOP_SECONDS = 5.0  # for writing the queues, in case the disk hangs
 
@@ -125,10 +126,17 @@ class RemoteWriter:
 
     def _poll_seconds(self) -> float:
         """Half of the shortest interval, so that no scrape's `accel_*` is missed."""
+        return min([_LONGEST_POLL, *(each / 2 for each in self._intervals())])
+
+    def _patience(self) -> float:
+        """Long enough for every target to be scraped, since a scrape may also take up to its interval."""
+        return min(_LONGEST_PATIENCE, 2 * max(self._intervals(), default=0))
+
+    def _intervals(self) -> list[float]:
         intervals = [job.targets.interval for job in self._config.jobs]
         if self._config.pushes:
             intervals.append(min(_PUSH_INTERVAL, self._config.pushes.targets.interval))
-        return min([_LONGEST_POLL, *(each / 2 for each in intervals)])
+        return intervals
 
     def _flush(self, ledger: Ledger) -> Steps[None]:
         moment, derived = time.monotonic(), None
@@ -167,6 +175,7 @@ class RemoteWriter:
                 sender = self._senders[name] = Sender(config, self._root)
                 await sender.queue.open()
                 self._running[name] = tasks.create_task(sender.run())
+            self._senders[name].patience = self._patience()
         await self._find_leftovers()
 
     async def _stop(self, name: str) -> None:
