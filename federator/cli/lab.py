@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from federator.cli.options import parsed, server_url
-from federator.cli.run import scrape_job, serve
+from federator.cli.printed_jobs import scrape_jobs
+from federator.cli.run import serve
 from federator.cli.runner import FILE, listen_option, until_stopped
 from federator.config.load import load_config
 from federator.formats.text import printable
@@ -137,7 +138,7 @@ Within a minute, things go wrong on the Gaudi hosts, and a card kills a Slurm jo
 Set off a fault yourself with: curl -X PUT {lab.control}/error_code/gpu-01/3
 The file_sd output is {directory / OUTPUT_FILE}. Ctrl-C stops the demo.
 """)
-        click.echo(scrape_job(config, endpoint))
+        click.echo(scrape_jobs(config, endpoint))
         host, port = listener.getsockname()[:2]
         itself = Endpoint({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port)
         tasks.create_task(lab.run(f"http://{itself}", INCIDENTS))

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import json
 import os
 import signal
 import socket
@@ -14,13 +13,13 @@ from pathlib import Path
 import click
 
 from federator.cli.options import parsed
+from federator.cli.printed_jobs import scrape_jobs
 from federator.cli.runner import FILE, listen_option, offering_only_jobs, only_jobs_option, read_config, until_stopped
 from federator.config.arguments import with_targets
 from federator.config.jobs import Config
 from federator.config.load import load_config
 from federator.config.web import WebConfig, load_web_config
 from federator.formats.regex import Regex
-from federator.formats.units import format_duration
 from federator.relabel.shards import Shard
 from federator.service import Service
 from federator.system.listening import Endpoint, raise_open_file_limit
@@ -28,7 +27,6 @@ from federator.system.listening import listen as open_listener
 from federator.web.waiting import wait_until_unlocked
 
 _COLLECT_SECONDS = 300
-_PUSH_INTERVAL = 10.0  # Telegraf's own flush interval
 
 
 def _shard(text: str) -> Shard:
@@ -76,33 +74,8 @@ def run(
     load = (lambda: with_targets(read(config_path), targets)) if config_path else None
     web = load_web_config(web_path) if web_path else WebConfig()
     with open_listener(listen) as listener:
-        click.echo(scrape_job(config, Endpoint.reaching(listener), web))
+        click.echo(scrape_jobs(config, Endpoint.reaching(listener), web))
         until_stopped(serve(config, data_dir, listener, load, shard, web))
-
-
-def scrape_job(config: Config, endpoint: Endpoint, web: WebConfig | None = None) -> str:
-    """Valid YAML as it stands."""
-    interval = min((job.targets.interval for job in config.jobs), default=_PUSH_INTERVAL)
-    scheme = "https" if web and web.tls else "http"
-    keys = (
-        ["scheme: https # with tls_config.ca_file, unless the system trusts the certificate"] if web and web.tls else []
-    )
-    if web and web.settings.basic_auth_users:
-        user = json.dumps(next(iter(web.settings.basic_auth_users)))
-        keys.append(f"basic_auth: {{username: {user}, password_file: federator-password}}")
-    elif web and web.settings.bearer_tokens:
-        keys.append("authorization: {credentials_file: federator-token}")
-    more = "".join(f"    {key}\n" for key in keys)
-    return f"""\
-# Serving {scheme}://{endpoint}/federate. Add this job to prometheus.yml:
-scrape_configs:
-  - job_name: federator
-    honor_labels: true
-    metrics_path: /federate
-    scrape_interval: {format_duration(interval)}
-{more}    static_configs:
-      - targets: ['{endpoint}']
-"""
 
 
 def _collect() -> None:

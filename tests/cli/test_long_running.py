@@ -48,8 +48,9 @@ def test_run_takes_targets_with_no_config_and_prints_the_job(tmp_path):
         with started(tmp_path, "run", *targets, "--listen", address) as (process, output):
             up = series(federate(address), without=("job", "host"))
             assert [value for key, value in up.items() if key.startswith("up{")] == ["1"] * 3
-            (job,) = load_yaml(output.read_text().split("\n\n")[0].encode()).data["scrape_configs"]
+            job, own = load_yaml(output.read_text().split("\n\n")[0].encode()).data["scrape_configs"]
             assert (job["honor_labels"], job["static_configs"]) == ("true", [{"targets": [address]}])
+            assert own == {"job_name": "federator-self", "static_configs": [{"targets": [address]}]}
         assert (
             run("check", "lab/federator.yml", cwd=tmp_path)[1] == "lab/federator.yml is valid: 4 jobs, 4 targets now\n"
         )

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 import pytest
 
-from federator.cli.run import scrape_job
+from federator.cli.printed_jobs import scrape_jobs
 from federator.config.load import load_config
 from federator.lab.dcgm import DcgmNode
 from federator.system.listening import Endpoint
@@ -52,8 +52,8 @@ def both_ways(federator, real_prometheus, tmp_path):
 
     async def start(config, targets):
         running = await federator(config)
-        printed = scrape_job(load_config(tmp_path / "federator.yml"), Endpoint.parse(running.address))
-        direct, through = real_prometheus(config), real_prometheus(printed)
+        printed = scrape_jobs(load_config(tmp_path / "federator.yml"), Endpoint.parse(running.address))
+        direct, through = real_prometheus(config), real_prometheus(printed.partition("  - job_name: federator-self")[0])
         await asyncio.gather(direct.scraped(targets), through.scraped(1))
         return direct, through
 

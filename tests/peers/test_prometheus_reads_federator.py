@@ -3,7 +3,7 @@
 import json
 import re
 
-from federator.cli.run import scrape_job
+from federator.cli.printed_jobs import scrape_jobs
 from federator.config.load import load_config
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.server import Lab
@@ -48,7 +48,8 @@ async def test_prometheus_takes_the_printed_job_the_file_and_the_sd_route(federa
     spec = FleetSpec(dcgm_versions=("4.8", "4.9"), interval=2)
     lab = await stack.enter_async_context(Lab(Fleet(spec), tmp_path, Endpoint("127.0.0.1", 0)))
     running = await federator(lab.config_path.read_text())
-    through = real_prometheus(scrape_job(load_config(lab.config_path), Endpoint.parse(running.address)))
+    printed = scrape_jobs(load_config(lab.config_path), Endpoint.parse(running.address))
+    through = real_prometheus(printed.partition("  - job_name: federator-self")[0])
     direct = [
         real_prometheus(f"scrape_configs: [{{job_name: any, scrape_interval: 2s, {source}}}]")
         for source in (

@@ -4,7 +4,7 @@ import signal
 
 import psutil
 
-from federator.cli.run import scrape_job
+from federator.cli.printed_jobs import scrape_jobs
 from federator.system.listening import Endpoint
 from tests.support.commands import started
 from tests.support.service import becomes, eventually, one_job
@@ -119,7 +119,8 @@ def test_sighup_reloads(tmp_path):
 async def test_the_printed_job_in_its_own_config_keeps_nothing_alive(exporter, federator, tmp_path):
     config = one_job((await exporter("a 1\n")).address)
     running = await federator(config)
-    itself = scrape_job(running.service.state.config, Endpoint.parse(running.address))
+    itself = scrape_jobs(running.service.state.config, Endpoint.parse(running.address))
+    itself = itself.partition("  - job_name: federator-self")[0]
     await reload(running, tmp_path, config + itself.partition("scrape_configs:\n")[2])
     await becomes(lambda: running.metric("federator_targets", health="down"), 1)
     assert "this federator's own /federate" in (await running.targets())[0]["lastError"]

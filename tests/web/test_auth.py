@@ -183,8 +183,9 @@ async def test_prometheus_and_the_commands_get_in_over_tls_with_basic_auth(
     with started(tmp_path, "run", "--config", "c.yml", "--listen", address, "--web-config", "web.yml") as (_, log):
         await asyncio.to_thread(wait_until, lambda: "ready:" in log.read_text())
         printed = log.read_text().split("\n\n")[0]
-        prometheus = await asyncio.to_thread(real_prometheus, printed + "\n    tls_config: {ca_file: ca.pem}\n")
-        await prometheus.scraped(1)
+        printed = printed.replace("    scheme:", "    tls_config: {ca_file: ca.pem}\n    scheme:")
+        prometheus = await asyncio.to_thread(real_prometheus, "global: {scrape_interval: 2s}\n" + printed)
+        assert [each["health"] for each in await prometheus.scraped(2)] == ["up", "up"]
         assert list((await prometheus.query("a")).values()) == ["7"]
         common = ["--url", f"https://{address}", "--ca-file", "ca.pem"]
         user = ["--user", "prom", "--password-file", "federator-password"]
