@@ -228,7 +228,7 @@ groups:
           runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorsharedfault
       - alert: AcceleratorTargetDown
         expr: |-
-          max without (instance, exporter_pod, exporter_namespace, exporter_container) (last_over_time(up{host!=""}[2m]) == 0)
+          max without (instance, exporter_pod, exporter_namespace, exporter_container) (last_over_time(accel_target_down{host!=""}[2m]) == 1)
           unless on (cluster, host) last_over_time(accel_host_devices_expected[2m])
           unless on (cluster, host) accel_host_maintenance == 1
         for: 5m
@@ -236,7 +236,7 @@ groups:
           severity: warning
         annotations:
           summary: A target of {{ $labels.host }} is down{{ with $labels.job }} in scrape job {{ . }}{{ end }}
-          description: "{{ with printf \"group by (instance) (up{cluster=%q,host=%q,job=%q} == 0)\" $labels.cluster $labels.host $labels.job | query | sortByLabel \"instance\" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}No device is known on this host, so no finding covers it. The fleet page has the scrape's error."
+          description: "{{ with printf \"group by (instance) (accel_target_down{cluster=%q,host=%q,job=%q} == 1)\" $labels.cluster $labels.host $labels.job | query | sortByLabel \"instance\" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}No device is known on this host, so no finding covers it. The fleet page has the scrape's error."
           page_url: http://127.0.0.1:9470/
           runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratortargetdown
       - alert: AcceleratorOtherFinding
@@ -311,13 +311,23 @@ groups:
           description: Nothing would tell of federator's failure. Add the job, or give it that name.
           page_url: http://127.0.0.1:9470/
           runbook_url: http://127.0.0.1:9090/user/alerts.md#federatornotscraped
+      - alert: FederatorMetricsNotScraped
+        expr: absent(federator_build_info) and on () up{job="federator"} == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Prometheus reads the fleet from federator, but not federator's own /metrics
+          description: No alert can tell that federator is failing in part, or that maintenance has silenced the fleet. Add a job that scrapes /metrics.
+          page_url: http://127.0.0.1:9470/
+          runbook_url: http://127.0.0.1:9090/user/alerts.md#federatormetricsnotscraped
       - alert: FederatorConfigRefused
         expr: federator_config_up == 0
         for: 5m
         labels:
           severity: warning
         annotations:
-          summary: federator at {{ $labels.instance }} refused its new config
+          summary: federator at {{ $labels.instance }} refused its new config or web config
           description: The old config runs on, but a restart would fail.
           page_url: http://127.0.0.1:9470/
           runbook_url: http://127.0.0.1:9090/user/alerts.md#federatorconfigrefused
@@ -381,6 +391,26 @@ groups:
           description: Its readings and findings may be late. Give it a whole core, lengthen the interval, or shard the targets.
           page_url: http://127.0.0.1:9470/
           runbook_url: http://127.0.0.1:9090/user/alerts.md#federatoroverloaded
+      - alert: FederatorMaintenanceBroad
+        expr: max by (cluster) (federator_broad_maintenance_hosts) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: federator{{ with $labels.cluster }} of {{ . }}{{ end }} has over a quarter of a cluster under maintenance
+          description: Those hosts raise no alert, and the gate keeps jobs off them. End the maintenance if it is not meant.
+          page_url: http://127.0.0.1:9470/
+          runbook_url: http://127.0.0.1:9090/user/alerts.md#federatormaintenancebroad
+      - alert: FederatorMaintenanceLong
+        expr: max by (cluster) (federator_long_maintenance_hosts) > 0
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: federator{{ with $labels.cluster }} of {{ . }}{{ end }} has maintenance that lasts more than a week
+          description: A fault on those hosts raises no alert meanwhile. Shorten the maintenance, or forget hosts that are gone.
+          page_url: http://127.0.0.1:9470/
+          runbook_url: http://127.0.0.1:9090/user/alerts.md#federatormaintenancelong
       - alert: FederatorRemoteWriteBehind
         expr: federator_remote_write_lag_seconds > 60
         for: 5m

@@ -19,6 +19,7 @@ from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Formula, Share, Slot, Values, make_column
 from federator.profiles.devices import Device, Workload, index_order
 from federator.series.layout import Layout
+from federator.series.report import TARGET_DOWN
 from federator.steps import Steps
 
 _AS_IT_IS = Source.model_construct(terms=())
@@ -71,7 +72,8 @@ def read_relayed(layout: Layout, profile: Profile, known: Mapping[str, Reading])
     hosts: dict[HostKey, _Host] = {}
     parsed: dict[bytes, Labels] = {}
     for number, (family, rows) in enumerate(layout.families()):
-        for position, row in enumerate(rows if family.name.startswith("accel_") else ()):
+        is_of_hosts = family.name.startswith("accel_") and family.name != TARGET_DOWN.name
+        for position, row in enumerate(rows if is_of_hosts else ()):
             labels = parsed.get(row) or parsed.setdefault(row, layout.summary.labels(row))
             if "host" in labels:
                 key = HostKey(labels["host"], labels.get("vendor", ""), labels.get("cluster", ""))

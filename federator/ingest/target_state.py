@@ -10,7 +10,7 @@ from federator.ingest.pages import ScrapeCache
 from federator.ingest.target_info import target_info
 from federator.relabel.targets import Target
 from federator.series.layout import Duplicates, Snapshot
-from federator.series.report import Report, report_layout, report_snapshot
+from federator.series.report import Report, report_layout, report_snapshot, with_target_down
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +108,8 @@ class TargetState:
 
     def _publish(self, report: Report, time: float, observation: Observation | None, *pages: Snapshot) -> None:
         self.started, self.duration = time, report.duration
+        if not report.up:
+            self.report = with_target_down(self.report)
         self._intake.put(self.target.key, (report_snapshot(self.report, report, time), *pages), observation)
 
     def _take_cache(self, page: ScrapeCache) -> None:

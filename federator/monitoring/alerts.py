@@ -86,14 +86,13 @@ _SHARED_FAULT = Alert(
 # Prometheus marks every series stale when a pull fails, so the two ranges carry the alert over federator's restart.
 _TARGET_DOWN = Alert(
     "AcceleratorTargetDown",
-    f'max without ({ADDRESS}) (last_over_time(up{{host!=""}}[2m]) == 0)\n'
+    f'max without ({ADDRESS}) (last_over_time(accel_target_down{{host!=""}}[2m]) == 1)\n'
     "unless on (cluster, host) last_over_time(accel_host_devices_expected[2m])\n" + OUTSIDE_MAINTENANCE,
     f"A target of {label('host')} is down{if_any('job', ' in scrape job ')}",
-    listing("Address", "instance", "up{MATCH} == 0", ("cluster", "host", "job"))
+    listing("Address", "instance", "accel_target_down{MATCH} == 1", ("cluster", "host", "job"))
     + "No device is known on this host, so no finding covers it. The fleet page has the scrape's error.",
     "A target is down on a host with no known device. It may be a controller, or an exporter that has never answered. "
-    "The targets view of the fleet page has the error. Check the address, the port and the path. The rule takes any "
-    "`up` series with a `host` label, so narrow it if other jobs of yours have that label.",
+    "The targets view of the fleet page has the error. Check the address, the port and the path.",
     "warning",
     "5m",
 )

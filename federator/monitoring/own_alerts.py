@@ -32,17 +32,27 @@ _SERVICE = (
         "5m",
         "Prometheus has no target in a job named federator",
         "Nothing would tell of federator's failure. Add the job, or give it that name.",
-        "`federator run` prints the job. With remote write, nothing pulls, so have federator scrape its own `/metrics` "
-        "in a job of that name. This alert then means that federator has stopped writing.",
+        "`federator run` prints the jobs. With remote write, nothing pulls, so have federator scrape its own "
+        "`/metrics` in a job of that name. This alert then means that federator has stopped writing.",
         "critical",
+    ),
+    _alert(
+        "FederatorMetricsNotScraped",
+        'absent(federator_build_info) and on () up{job="federator"} == 1',
+        "5m",
+        "Prometheus reads the fleet from federator, but not federator's own /metrics",
+        "No alert can tell that federator is failing in part, or that maintenance has silenced the fleet. Add a job "
+        "that scrapes /metrics.",
+        "`federator run` prints the job, as `federator-self`. If you have it already, Prometheus's targets page has "
+        "its error.",
     ),
     _alert(
         "FederatorConfigRefused",
         "federator_config_up == 0",
         "5m",
-        f"{_IT} refused its new config",
+        f"{_IT} refused its new config or web config",
         "The old config runs on, but a restart would fail.",
-        "This gives the line and the remedy:\n\n```sh\nfederator check FILE\n```",
+        "This gives the line and the remedy:\n\n```sh\nfederator status\n```",
     ),
     _alert(
         "FederatorInventoryNotStored",
@@ -112,8 +122,9 @@ _REMOTE_WRITE = (
         f'{_IT} dropped {{{{ $value | printf "%.0f" }}}} samples for {_RECEIVER} in 15 minutes: {label("reason")}',
         "Those samples are lost for good.",
         "The label `reason` says why. For `refused`, check the credentials and the receiver's limits. For "
-        "`queue_full` and `too_old`, the receiver was away for longer than `max_disk_size` or `sample_age_limit` "
-        "allows. For `disk_error` and `damaged`, check the disk. For `too_large`, one series is beyond the receiver's "
+        "`queue_full`, the receiver was away for longer than `max_disk_size` allows. For `too_old`, it was away for "
+        "longer than `sample_age_limit`, or than the store's own `out_of_order_time_window`. For `disk_error` and "
+        "`damaged`, check the disk. For `too_large`, one series is beyond the receiver's "
         f"limit. For `relabelling`, `write_relabel_configs` gave two series the same labels.{_STATUS}",
     ),
     _alert(
@@ -170,4 +181,25 @@ _SCHEDULERS = (
     ),
 )
 
-ALERTS = (*_SERVICE, *_REMOTE_WRITE, *_SCHEDULERS)
+# A host under maintenance raises no alert, so these have no `host` label, and maintenance does not hide them.
+_WHO = "This says who started it, and why:\n\n```sh\nfederator maintenance list\n```"
+_MAINTENANCE = (
+    _alert(
+        "FederatorMaintenanceBroad",
+        "max by (cluster) (federator_broad_maintenance_hosts) > 0",
+        "1m",
+        f"{_ANY} has over a quarter of a cluster under maintenance",
+        "Those hosts raise no alert, and the gate keeps jobs off them. End the maintenance if it is not meant.",
+        f"One host alone never counts. {_WHO}",
+    ),
+    _alert(
+        "FederatorMaintenanceLong",
+        "max by (cluster) (federator_long_maintenance_hosts) > 0",
+        "1m",
+        f"{_ANY} has maintenance that lasts more than a week",
+        "A fault on those hosts raises no alert meanwhile. Shorten the maintenance, or forget hosts that are gone.",
+        f"The week runs from its first start to its planned end, so renewing it does not begin a new one. {_WHO}",
+    ),
+)
+
+ALERTS = (*_SERVICE, *_MAINTENANCE, *_REMOTE_WRITE, *_SCHEDULERS)

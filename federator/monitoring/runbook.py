@@ -24,7 +24,7 @@ def runbook(config: FleetConfig) -> str:
         *(block for title, blocks in parts.items() for block in (f"## {title}", *blocks)),
         *(block for alert in alerts.of_fleet(config.checks) for block in _of_alert(alert)),
         "## federator",
-        "All but the first two of these need federator's `/metrics` to be scraped.",
+        "All but the first three of these need federator's `/metrics` to be scraped.",
         *(block for alert in own_alerts.ALERTS for block in _of_alert(alert)),
         "## Recording rules",
         "Each counts a device once, however many slices, pods or federators report it. Each keeps a `cluster` label, "

@@ -19,6 +19,7 @@ from federator.relabel.samples import Attach, SampleRules
 from federator.series.layout import Duplicates, Layout, Rows, Snapshot, schema_of, suffix_of
 from federator.series.limits import Limits, name_culprits
 from federator.series.numbering import DROPPED, Numbered, Numbering
+from federator.series.report import TARGET_DOWN
 from federator.steps import Steps
 
 _Bounds = tuple[tuple[int, int], ...]
@@ -162,6 +163,7 @@ def _first_of_each_series(
     """For each sample, whether it is served: it has a row, and no `up` or earlier sample is the same series."""
     served = page.rows >= 0
     taken = {family.name: rows for family, rows in reserved.families()}
+    taken[TARGET_DOWN.name] = taken.get("up", ())  # it may join the report at any time
     for place, name in enumerate(names):
         for row in taken.get(name.served, ()):
             served &= (name_of != place) | (page.rows != page.numbering.row_numbers.get(row, DROPPED))

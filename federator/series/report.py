@@ -1,4 +1,4 @@
-"""The series that say how a scrape went: `up` and `scrape_*`."""
+"""The series that say how a scrape went: `up`, `scrape_*` and `accel_target_down`."""
 
 from typing import NamedTuple
 
@@ -18,10 +18,12 @@ _EXTRA_FAMILIES = (
     Family("scrape_sample_limit", "gauge", "The target's sample limit; 0 is none."),
     Family("scrape_body_size_bytes", "gauge", "Size of the page, inflated; -1 if past the limit."),
 )
+# A site's own `up` series cannot be told from federator's, so the alert rules read this one.
+TARGET_DOWN = Family("accel_target_down", "gauge", "1 while the target is down. It is absent until it first fails.")
 
 
 class Report(NamedTuple):
-    """One value for each family above, in order."""
+    """One value for `up` and each `scrape_*` family, in order."""
 
     up: bool
     duration: float
@@ -40,9 +42,17 @@ def report_layout(target: Labels, external: Labels, *, extra: bool) -> Layout:
     return Layout(schema_of(families), (rows,) * len(families), maker.summary(target))
 
 
+def with_target_down(report: Layout) -> Layout:
+    """The report of a target that has failed. One that never has saves the series."""
+    if report.schema.families[-1] == TARGET_DOWN:
+        return report
+    return Layout(schema_of((*report.schema.families, TARGET_DOWN)), (*report.fronts, report.fronts[0]), report.summary)
+
+
 def report_snapshot(layout: Layout, report: Report, time: float) -> Snapshot:
     values = (b"%d\n%.6f\n%d\n%d\n%d\n%g\n%d\n%d\n" % report).splitlines(keepends=True)
-    return Snapshot(layout, tuple(values[: len(layout.fronts)]), time)
+    del values[len(layout.fronts) - (marked := layout.schema.families[-1] == TARGET_DOWN) :]
+    return Snapshot(layout, (*values, b"0\n" if report.up else b"1\n") if marked else tuple(values), time)
 
 
 def is_up(report: Snapshot) -> bool:

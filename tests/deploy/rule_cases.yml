@@ -119,17 +119,17 @@ AcceleratorOtherFinding:
 
 AcceleratorTargetDown:
   - given: # a new address, and then a restart of federator
-      up{host="a",instance="x"}: 0x16 stale
-      up{host="a",instance="y"}: _x17 0 0 stale 0
+      accel_target_down{host="a",instance="x"}: 1x16 stale
+      accel_target_down{host="a",instance="y"}: _x17 1 1 stale 1
     gives: {'{host="a",severity="warning"}': 1}
-  - given: {'up{host="a"}': 0}
+  - given: {'accel_target_down{host="a"}': 1}
     gives: {'{host="a",severity="warning"}': 1}
   - given:
-      up{host="known"}: 0
+      accel_target_down{host="known"}: 1
       accel_host_devices_expected{host="known"}: 8
-      up{host="briefly"}: 1x17 0x3
-      up{job="unrelated"}: 0
-      up{host="planned"}: 0
+      accel_target_down{host="briefly"}: 0x17 1x3
+      up{host="scraped-by-the-site"}: 0
+      accel_target_down{host="planned"}: 1
       accel_host_maintenance{host="planned"}: 1
     gives: {}
 
@@ -144,6 +144,20 @@ FederatorNotScraped:
     gives: {'{job="federator",severity="critical"}': 1}
   - given: {'up{job="federator"}': 0}
     gives: {}
+
+FederatorMetricsNotScraped:
+  - {given: {'up{job="federator"}': 1}, gives: {'{severity="warning"}': 1}}
+  - {given: {'up{job="federator"}': 1, 'federator_build_info{job="federator-self"}': 1}, gives: {}}
+  - {given: {'up{job="federator"}': 0}, gives: {}} # FederatorDown has that
+
+FederatorMaintenanceBroad:
+  - given: {federator_broad_maintenance_hosts: 9, 'accel_host_maintenance{host="a"}': 1}
+    gives: {'{severity="warning"}': 1}
+  - {given: {federator_broad_maintenance_hosts: 0}, gives: {}}
+
+FederatorMaintenanceLong:
+  - {given: {federator_long_maintenance_hosts: 1}, gives: {'{severity="warning"}': 1}}
+  - {given: {federator_long_maintenance_hosts: 0}, gives: {}}
 
 FederatorConfigRefused:
   - {given: {federator_config_up: 0}, gives: &warning {'{severity="warning"}': 1}}

@@ -49,7 +49,7 @@ def test_an_edited_alertmanager_config_is_kept(tmp_path):
 def test_bad_input_is_refused_before_anything_is_written(tmp_path, option, words):
     (tmp_path / "c.yml").write_text(f"version: 1\nchecks: {{mine: {CHECK % 'federatorDown'}}}")
     (tmp_path / "f.yml").write_text("check_files: [c.yml]\ninflux:\n")
-    status, _, errors = run("monitoring", "--out=out", option, cwd=tmp_path)
+    status, _, errors = run("monitoring", *["--out=out"] * ("--out" not in option), option, cwd=tmp_path)
     assert (status, sorted(path.name for path in tmp_path.iterdir())) == (2, ["c.yml", "f.yml"])
     assert words in errors
 

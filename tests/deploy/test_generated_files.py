@@ -70,6 +70,6 @@ def test_panels_fit_the_grid_and_do_not_overlap(path):
 
 def test_the_runbooks_commands_are_ones_that_federator_takes():
     lines = re.findall(r"(?m)^federator (\w+)(.*)\n```", (ROOT / "docs/alerts.md").read_text())
-    assert {"check", "status", "targets"} <= {name for name, _ in lines}
+    assert {"maintenance", "status", "targets"} <= {name for name, _ in lines}
     for name, arguments in lines:
         main.get_command(click.Context(main), name).make_context(name, arguments.split())  # parsed, and not run

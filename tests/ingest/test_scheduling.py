@@ -105,6 +105,7 @@ async def test_a_failure_withdraws_samples_at_once_and_is_logged_once(exporter, 
     caplog.set_level(logging.INFO, "federator.ingest")
     node = await exporter("DCGM_FI_A 1\n")
     running = await federator(one_job(node.address))
+    caplog.clear()
     node.page = broken
     for _ in range(3):
         await running.scrape_again()
@@ -130,7 +131,7 @@ async def test_every_target_has_its_report(exporter, federator):
     }
     of_dead = await running.series(f'{{instance="{dead}"}}')
     assert 0 < float(of_dead.pop("scrape_duration_seconds{}")) < 10
-    assert list(of_dead.values()) == ["0"] * 4
+    assert (of_dead.pop("accel_target_down{}"), list(of_dead.values())) == ("1", ["0"] * 4)
 
 
 async def test_sample_limit_and_strict_fail_the_scrape(exporter, federator):

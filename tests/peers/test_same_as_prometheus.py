@@ -55,7 +55,7 @@ JOBS = {
       - {action: labelkeep, regex: '__name__|job|instance|page|gpu|GPU_I_ID'}""",
 }
 # scrape_series_added depends on how many scrapes each has made so far.
-COMPARED = '{__name__=~".+",__name__!~"scrape_duration_seconds|scrape_series_added"}'
+COMPARED = '{__name__=~".+",__name__!~"scrape_duration_seconds|scrape_series_added|accel_target_down"}'
 
 
 def numbers(found):
