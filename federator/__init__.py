@@ -6,5 +6,5 @@ The names in `__all__` are the whole public Python surface. Every submodule is p
 from federator.formats.exposition import PageError
 from federator.formats.samples import Exemplar, ParsedPage, Sample, parse
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["Exemplar", "PageError", "ParsedPage", "Sample", "__version__", "parse"]

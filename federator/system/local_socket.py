@@ -8,14 +8,11 @@ import os
 import pwd
 import socket
 import struct
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from itertools import islice, takewhile
 from pathlib import Path
-
-AVAILABLE = sys.platform == "linux"
 
 _CREDENTIALS = struct.Struct("iII")  # the process, the user and the group
 _LISTENING = "0A"

@@ -19,7 +19,7 @@ _ACCEPT_AGAIN_SECONDS = 0.1
 class LocalAdmins:
     def __init__(self) -> None:
         self.error = ""
-        self._names = local_socket.admins() if local_socket.AVAILABLE else {}
+        self._names = local_socket.admins()
 
     def name_of(self, request: web.Request) -> str | None:
         """The user who sent the request, if it came through the local socket."""
@@ -30,8 +30,6 @@ class LocalAdmins:
 
     async def accept(self, beside: socket.socket, protocol: Callable[[], asyncio.Protocol]) -> None:
         """Serve the local socket of this TCP listener, until cancelled."""
-        if not local_socket.AVAILABLE:
-            return
         loop = asyncio.get_running_loop()
         with await self._listen(local_socket.name_of(*beside.getsockname()[:2])) as listener:
             listener.setblocking(False)
