@@ -1,4 +1,4 @@
-"""A start from another directory must not forget the fleet in silence."""
+"""Where the inventory is kept, and who may read it."""
 
 from pathlib import Path
 
@@ -17,3 +17,13 @@ def test_the_log_gives_the_absolute_path_and_says_when_the_inventory_is_new(tmp_
     stored.close()
     Service(Config(()), Path("data"))
     assert caplog.messages[1:] == [f"the data directory is {tmp_path}/data"]
+
+
+def test_other_users_cannot_read_the_inventory_whether_it_is_new_or_not(tmp_path):
+    stored = Database(tmp_path)
+    stored.save([])
+    assert stored.path.stat().st_mode & 0o777 == 0o600
+    stored.path.chmod(0o644)
+    stored.save([])
+    stored.close()
+    assert stored.path.stat().st_mode & 0o777 == 0o640

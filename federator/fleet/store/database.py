@@ -8,6 +8,7 @@ moment leaves a file that opens.
 
 import os
 import sqlite3
+import stat
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -70,6 +71,7 @@ class Database:
         """The first save to a file of version 1 migrates it. Raises StoreError, and then the file is as it was."""
         try:
             connection = self._connection or self._create()
+            _hide_from_others(self.path)
             if self._converted is not None:
                 version_1.keep_copy(self.path)
             connection.execute("BEGIN IMMEDIATE")
@@ -149,6 +151,7 @@ class Database:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if self.path.exists() and self.path.stat().st_size:
             raise self._refuse("was made by another federator meanwhile", "Give each its own --data-dir")
+        self.path.touch(0o600)
         return self._open()
 
     def _open(self) -> sqlite3.Connection:
@@ -188,6 +191,13 @@ class Database:
             f"{self.path} {what}. It is left untouched, and the fleet is remembered in memory only. "
             f"{remedy}, then restart federator"
         )
+
+
+def _hide_from_others(path: Path) -> None:
+    """Take away the access of users outside its group, as it holds job names. Earlier releases left it to the umask."""
+    with suppress(OSError):
+        if (mode := path.stat().st_mode) & stat.S_IRWXO:
+            path.chmod(stat.S_IMODE(mode) & ~stat.S_IRWXO)
 
 
 def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
