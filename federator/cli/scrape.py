@@ -56,7 +56,7 @@ def scrape(source: str, config_path: Path | None, job_name: str | None, explain:
     else:
         _print_page(config, job, reads)
     for each in reads:
-        for line in describe_page(each.cache, each.snapshot.values):
+        for line in describe_page(each.cache, each.snapshot.all_values):
             say(line)
         for skipped in each.cache.skipped:
             say("skipped line {}: {}: {}".format(*skipped))
@@ -86,7 +86,7 @@ def _print_page(config: Config, job: Job, reads: list[Read]) -> None:
     for target, _, cache, snapshot in reads:
         view.put(target.key, [snapshot])
         fleet.add_target(target_info(job, target))
-        fleet.apply([(target.key, Observation(cache.hosts, snapshot.values, snapshot.time))])
+        fleet.apply([(target.key, Observation(cache.hosts, snapshot.all_values, snapshot.time))])
     cut = finish(view.cut(AccelSeries().snapshots(fleet.view(), verdicts=False)))
     page = b"".join(render(finish(select(cut.snapshots, ()))))
     if sys.stdout.isatty():  # an exporter's text must not steer the terminal

@@ -19,6 +19,7 @@ class Reading:
     part: str = ""  # the label that tells several of a kind apart
     of_device: bool = True
     worst_wins: bool = False  # where several targets report it, the highest stands, and not the best target's
+    low_is_bad: bool = False  # where a page repeats a series, the lowest value stands, and not the highest
     restarts: bool = False  # it is 0 when the driver starts, so its first value is no baseline
     about: str = field(default="", compare=False)  # for the reference, where there is no family to say it
 
@@ -66,7 +67,7 @@ FIRST_READINGS = {
     "ecc_uncorrectable": Reading(_ECC, 0, _COUNT, labels={"kind": "uncorrectable"}),
     "throttle_power": Reading(_THROTTLE, 0, 1e9, labels={"reason": "power"}),
     "throttle_thermal": Reading(_THROTTLE, 0, 1e9, labels={"reason": "thermal"}),
-    "link_up": Reading(_gauge("link_up", "1 if the link is up."), 0, 1, part="link"),
+    "link_up": Reading(_gauge("link_up", "1 if the link is up."), 0, 1, part="link", low_is_bad=True),
     "link_errors": Reading(_counter("link_errors_total", "Uncorrected errors and replays."), 0, _COUNT, part="link"),
     "chassis_power": Reading(_gauge("chassis_power_watts", "Power that the chassis draws."), 0, 1e6, of_device=False),
     "chassis_temperature": Reading(
@@ -102,9 +103,9 @@ READINGS = FIRST_READINGS | {
     "thermal_slowdown": _flag("the clock is cut for heat."),
     "power_brake": _flag("the platform holds the power brake on."),
     "slowdown_seconds": Reading(None, 0, 1e9, about="Time in a hardware slowdown, a thermal one or a power brake."),
-    "pcie_width": Reading(None, 1, 32, about="PCIe lanes in use."),
+    "pcie_width": Reading(None, 1, 32, low_is_bad=True, about="PCIe lanes in use."),
     "pcie_width_max": Reading(None, 1, 32, about="The most PCIe lanes that the card can use."),
-    "pcie_speed": Reading(None, 2, 256, about="PCIe speed, in GT/s."),
+    "pcie_speed": Reading(None, 2, 256, low_is_bad=True, about="PCIe speed, in GT/s."),
     "pcie_speed_max": Reading(None, 2, 256, about="The highest PCIe speed that the card can use, in GT/s."),
     "fabric_failed": _flag("the fabric manager has failed, or the fabric is unhealthy."),
     "energy": Reading(None, 0, 1e12, about="Joules since the driver loaded. A fall shows a reset."),
@@ -123,8 +124,8 @@ READINGS = FIRST_READINGS | {
     "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors of which one is a fault."),
     "link_bit_error_ratio": Reading(None, 0, 1, part="link", about="Bad bits per bit."),
     "link_downs": Reading(None, 0, _COUNT, part="link", about="Times that the link went down."),
-    "link_speed": Reading(None, 0, 1e13, part="link", about="The link's speed, in bytes a second."),
-    "link_width": Reading(None, 0, 1024, part="link", about="The link's lanes."),
+    "link_speed": Reading(None, 0, 1e13, part="link", low_is_bad=True, about="The link's speed, in bytes a second."),
+    "link_width": Reading(None, 0, 1024, part="link", low_is_bad=True, about="The link's lanes."),
     "boot_time": Reading(None, 1, 1e11, of_device=False, about="When the host booted, in Unix seconds."),
     "switch_fatal_error": Reading(
         None, 0, 1e6, part="switch", of_device=False, restarts=True, about="The switch's fatal SXID, or 0."

@@ -84,8 +84,9 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     # With a join, or rules that may merge labels, what a sample means depends on others, so none can be carried over.
     apart = not any(each.workloads.join or may_lose_labels(each, job.series.rules) for each in profiles)
     samples = Samples(numbered, profiles, has_pod) if large and apart else None
+    binding = _trimmed(binding, hosts)
     if not large:  # a large page's numbering holds its rows whole
-        binding = replace(binding, layout=binding.layout.packed())
+        binding = binding.packed()
     return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
 
 
@@ -130,8 +131,13 @@ def _update_cache(
         return None
     has_pod = changes.merge(before.has_pod, _has_pod(page, profile))
     hosts, relayed = yield from _bind_profiles(before.profiles, (), job, binding, target, has_pod)
-    samples = Samples(numbered, before.profiles, has_pod)
+    binding, samples = _trimmed(binding, hosts), Samples(numbered, before.profiles, has_pod)
     return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
+
+
+def _trimmed(binding: Binding, hosts: Sequence[BoundProfile]) -> Binding:
+    """Only bound profiles read duplicates. A relayed page is read by the positions of what is served."""
+    return binding if hosts else replace(binding, with_duplicates=None)
 
 
 def _has_pod(page: Page, profile: Profile | None) -> Numbers:
@@ -146,8 +152,9 @@ def _bind_profiles(
         return (), (yield from read_relayed(binding.layout, profiles[0], all_readings(job.profiles)))
     hosts: list[BoundProfile] = []
     name, named = target.labels.get("host", ""), bool(has_pod.any())
+    layout = (binding.with_duplicates or binding).layout
     for profile, loss in zip(profiles, losses or [INTACT] * len(profiles), strict=True):
-        hosts += yield from bind_profile(profile, binding.layout, name, names_workloads=named, loss=loss)
+        hosts += yield from bind_profile(profile, layout, name, names_workloads=named, loss=loss)
     return tuple(hosts), None
 
 

@@ -85,10 +85,10 @@ class TargetState:
             log.info("%s is up again", self)
         if page is not self.cache:
             self._take_cache(page)
-        self.up, self.error, self.values = True, "", snapshot.values
+        self.up, self.error, self.values = True, "", snapshot.all_values
         observation = Observation(
             page.hosts,
-            snapshot.values,
+            self.values,
             snapshot.time,
             silence=silence,
             blank=not report.scraped,

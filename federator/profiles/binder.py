@@ -177,7 +177,7 @@ class _Binder:
             groups = {slot: real(first(terms[0][0].labels, source.split_by)) for slot, terms in usable.items()}
             sharing = Counter(filter(None, groups.values()))
             for slot, terms in usable.items():
-                formulas[slot] = self._formula(_split(source, sharing[groups[slot]]), terms)
+                formulas[slot] = self._formula(name, _split(source, sharing[groups[slot]]), terms)
                 self._note_peer(slot, terms[0][0].labels)
         slots = tuple(sorted(formulas, key=lambda slot: (slot.device, index_order(slot.index_label))))
         return (
@@ -211,9 +211,11 @@ class _Binder:
 
         return intern(PLACEHOLDER.sub(fill, template).strip("_"))
 
-    def _formula(self, source: Source, terms: list[list[Row]]) -> Formula:
+    def _formula(self, name: str, source: Source, terms: list[list[Row]]) -> Formula:
         fields = tuple([self._table.name(rows[0].family) for rows in terms])
-        return Formula(source, tuple(map(self._shares, terms)), _signature(self._profile.name, fields))
+        # Of rows that cannot be told apart the worst counts, or a sound one would hide a fault.
+        lowest = self._profile.reading(name).low_is_bad and any(map(_has_duplicates, terms))
+        return Formula(source, tuple(map(self._shares, terms)), _signature(self._profile.name, fields), lowest)
 
     def _shares(self, rows: list[Row]) -> tuple[Share, ...]:
         """A row for the whole card beats its slices' rows, and a row of no workload beats the workloads'."""
@@ -232,6 +234,10 @@ class _Binder:
     def _note_peer(self, slot: Slot, labels: Labels) -> None:
         if slot.part and any(peer := (first(labels, self._names.peer), first(labels, self._names.peer_port))):
             self._peers[slot] = peer
+
+
+def _has_duplicates(rows: Sequence[Row]) -> bool:
+    return len(rows) > 1 and len({(row.family, id(row.labels)) for row in rows}) < len(rows)
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from federator.config.profile import Source
 from federator.formats.readings import Reading
 
-Values = Sequence[bytes]  # a snapshot's
+Values = Sequence[bytes]  # a snapshot's `all_values`
 
 
 class Slot(NamedTuple):
@@ -34,6 +34,7 @@ class Formula(NamedTuple):
     terms: tuple[tuple[Share, ...], ...]
     # Counters from different fields cannot be compared. This tells such formulas apart.
     signature: str
+    lowest: bool = False  # of a share's rows, in place of the highest
 
 
 @dataclass(frozen=True, slots=True, eq=False)

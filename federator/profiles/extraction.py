@@ -35,6 +35,7 @@ class Output(NamedTuple):
     source: Source
     signature: str
     terms: tuple[tuple[tuple[int, float], ...], ...]  # for each share of each term, its count of cells and its weight
+    lowest: bool
 
 
 def _positions(flags: Iterable[object]) -> Positions:
@@ -66,6 +67,7 @@ class Extractor:
         self._special = [(source, _positions(each.source is source for each in cells)) for source in special]
 
         self._share_starts = _starts([count for _, count, _ in shares])
+        self._row_lows = _positions(each.lowest for each, _, _ in shares)
         self._row_means = _positions(each.source.rows == "mean" for each, _, _ in shares)
         self._term_starts = _starts([len(term) for _, term in terms])
         ways = [each.source.slices or each.reading.slices for each, _ in terms]
@@ -141,6 +143,8 @@ class Extractor:
         shares = cells
         if len(self._share_starts) < cells.shape[1]:
             shares = np.fmax.reduceat(cells, self._share_starts, axis=1)
+            if len(self._row_lows):
+                shares[:, self._row_lows] = np.fmin.reduceat(cells, self._share_starts, axis=1)[:, self._row_lows]
             if len(self._row_means):
                 known = ~np.isnan(cells)
                 totals = np.add.reduceat(np.where(known, cells, 0), self._share_starts, axis=1)
@@ -196,7 +200,8 @@ def _plan(profile: Profile, columns: tuple[Column, ...], families: tuple[int, ..
     for column in columns:
         for slot, formula in zip(column.slots, column.formulas, strict=True):
             terms = tuple([tuple([(len(share.cells), share.weight) for share in term]) for term in formula.terms])
-            outputs.append(Output(column.name, column.reading, slot, formula.source, formula.signature, terms))
+            how = formula.source, formula.signature, terms, formula.lowest
+            outputs.append(Output(column.name, column.reading, slot, *how))
             cells += [starts[family] + row for term in formula.terms for share in term for family, row in share.cells]
     return Plan(_shared_extractor(profile, tuple(outputs)), families, sum(sizes), np.array(cells, dtype=np.intp))
 

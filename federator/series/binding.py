@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -16,13 +16,14 @@ from federator.formats.families import COMPOUND, Family, family_of
 from federator.formats.labels import Labels, classic_metric_name
 from federator.loops import lines
 from federator.relabel.samples import Attach, SampleRules
-from federator.series.layout import Duplicates, Layout, Rows, Snapshot, schema_of, suffix_of
+from federator.series.layout import Duplicates, Layout, Rows, Snapshot, SnapshotWithDuplicates, schema_of, suffix_of
 from federator.series.limits import Limits, name_culprits
 from federator.series.numbering import DROPPED, Numbered, Numbering
 from federator.series.report import TARGET_DOWN
 from federator.steps import Steps
 
 _Bounds = tuple[tuple[int, int], ...]
+_Mask = NDArray[np.bool_]  # a flag for each sample of a page
 
 
 class SampleLimitError(PageError):
@@ -57,6 +58,13 @@ class Binding:
     filtered: bool  # whether rules dropped more than whole metric names
     _order: "array[int] | None"  # None where the families are stretches of the page, one after the other
     _stretches: _Bounds
+    # The same page with nothing left out, if it repeats a series. Profiles read it, since an exporter may give two
+    # parts the same labels, and the second may be the faulty one. It is never served.
+    with_duplicates: "Binding | None" = None
+
+    def packed(self) -> "Binding":
+        whole = self.with_duplicates
+        return replace(self, layout=self.layout.packed(), with_duplicates=whole and whole.packed())
 
     def positions(self) -> Sequence[int]:
         """Where in the page the served samples stand."""
@@ -64,9 +72,16 @@ class Binding:
 
     def snapshot(self, values: bytes, time: float) -> Snapshot:
         """`values` has a line for each sample of the page."""
+        if self.with_duplicates is None:
+            return Snapshot(self.layout, self._by_family(values), time)
+        snapshot = SnapshotWithDuplicates(self.layout, self._by_family(values), time)
+        snapshot.with_duplicates = self.with_duplicates.snapshot(values, time).values
+        return snapshot
+
+    def _by_family(self, values: bytes) -> tuple[bytes, ...]:
         if self._order is not None:
             values = b"".join(map(values.splitlines(keepends=True).__getitem__, self._order))
-        return Snapshot(self.layout, lines.stretches(values, self._stretches), time)
+        return lines.stretches(values, self._stretches)
 
 
 def bind(page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout) -> Steps[tuple[Binding, Numbered]]:
@@ -100,9 +115,20 @@ def bind_numbered(page: Numbered, metadata: Page, reserved: Layout) -> Steps[Bin
     """Sort the samples into families, and leave out repeats. Only `types` and `helps` are read of `metadata`."""
     families, names, name_of = _served_names(page, metadata)
     yield
-    kept = page.rows != DROPPED
-    served = _first_of_each_series(page, names, name_of, reserved)
+    allowed = _allowed(page, names, name_of, reserved)
+    served = _first_of_each_series(page, name_of, allowed)
     yield
+    binding = yield from _bind_samples(page, served, families, names, name_of, reserved)
+    if served is allowed:
+        return binding
+    whole = yield from _bind_samples(page, allowed, families, names, name_of, reserved)
+    return replace(binding, with_duplicates=whole)
+
+
+def _bind_samples(
+    page: Numbered, served: _Mask, families: list[Family], names: list[_Name], name_of: Numbers, reserved: Layout
+) -> Steps[Binding]:
+    kept = page.rows != DROPPED
     positions = served.nonzero()[0]
     family_at = np.array([name.family for name in names], np.int32).take(name_of[positions])
     positions = positions[family_at.argsort(kind="stable")]
@@ -157,23 +183,27 @@ def _served_names(page: Numbered, metadata: Page) -> tuple[list[Family], list[_N
     return [family for _, family in families.values()], names, np.array(place_of, np.int32).take(page.names)
 
 
-def _first_of_each_series(
-    page: Numbered, names: Sequence[_Name], name_of: Numbers, reserved: Layout
-) -> NDArray[np.bool_]:
-    """For each sample, whether it is served: it has a row, and no `up` or earlier sample is the same series."""
-    served = page.rows >= 0
+def _allowed(page: Numbered, names: Sequence[_Name], name_of: Numbers, reserved: Layout) -> _Mask:
+    """The samples that have a row, and are not the same series as the target's own `up` or `scrape_*`."""
+    allowed = page.rows >= 0
     taken = {family.name: rows for family, rows in reserved.families()}
     taken[TARGET_DOWN.name] = taken.get("up", ())  # it may join the report at any time
     for place, name in enumerate(names):
         for row in taken.get(name.served, ()):
-            served &= (name_of != place) | (page.rows != page.numbering.row_numbers.get(row, DROPPED))
-    positions = served.nonzero()[0]
+            allowed &= (name_of != place) | (page.rows != page.numbering.row_numbers.get(row, DROPPED))
+    return allowed
+
+
+def _first_of_each_series(page: Numbered, name_of: Numbers, allowed: _Mask) -> _Mask:
+    """It gives `allowed` itself if no series is repeated."""
+    positions = allowed.nonzero()[0]
     series = name_of[positions].astype(np.int64) << 32 | page.rows[positions]
     ordered = np.sort(series)
-    if (ordered[1:] == ordered[:-1]).any():
-        served[:] = False
-        served[positions[np.unique(series, return_index=True)[1]]] = True
-    return served
+    if not (ordered[1:] == ordered[:-1]).any():
+        return allowed
+    firsts = np.zeros_like(allowed)
+    firsts[positions[np.unique(series, return_index=True)[1]]] = True
+    return firsts
 
 
 def _untyped(whole: _FamilyRows) -> Iterable[_FamilyRows]:

@@ -153,6 +153,21 @@ class Snapshot(NamedTuple):
     values: tuple[bytes, ...]  # for each family, its values as they arrived, each ending in a newline
     time: float  # Unix seconds at which the scrape began
 
+    @property
+    def all_values(self) -> tuple[bytes, ...]:
+        """What a profile reads. Unlike what is served, it includes the rows that repeat a series."""
+        return self.values
+
+
+class SnapshotWithDuplicates(Snapshot):
+    """Of a page that repeats a series. It is a class of its own so that other snapshots are no larger."""
+
+    with_duplicates: tuple[bytes, ...]  # the values of `Binding.with_duplicates`
+
+    @property
+    def all_values(self) -> tuple[bytes, ...]:
+        return self.with_duplicates
+
 
 class Duplicates(NamedTuple):
     """Samples that collided with another, and one of them."""

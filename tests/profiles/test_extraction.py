@@ -22,7 +22,8 @@ def plain_share(profile, reading, formula, share, cells):
         values = [source.map[value] for value in values if value in source.map]
     low = reading.low if len(formula.terms) == 1 else 0
     values = [value for value in values if low <= value * source.scale <= reading.high]
-    return None if not values else max(values) if source.rows == "max" else sum(values) / len(values)
+    worst = min if formula.lowest else max
+    return None if not values else worst(values) if source.rows == "max" else sum(values) / len(values)
 
 
 def plain(profile, reading, formula, cells):
@@ -49,7 +50,7 @@ def assert_alike(page, random, odd):
     def changed(text):
         return b"".join((random.choice(odd).encode() if random.random() < 0.3 else v) + b"\n" for v in text.split())
 
-    pages = [tuple(map(changed, result.snapshot.values)) for _ in range(3)]
+    pages = [tuple(map(changed, result.snapshot.all_values)) for _ in range(3)]
     plan = plan_for(bound.profile, bound.columns.values(), pages[0])
     for values, outputs in zip(pages, extract([(plan, each) for each in pages], false_zeros=True), strict=True):
         cells, columns = [text.split() for text in values], bound.columns.values()

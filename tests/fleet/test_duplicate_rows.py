@@ -1,0 +1,73 @@
+"""A page that repeats a series: one row is served, and the checks see the worst."""
+
+import pytest
+
+from tests.profiles.bound import Bound
+from tests.support.pipeline import Source
+from tests.support.site import gpus
+
+SXID = "DCGM_FI_DEV_NVSWITCH_FATAL_ERRORS"
+FATAL, HARMLESS, BLANK = 12020, 22013, 2147483634
+
+
+def board(*codes):
+    """From 4.6.0, dcgm-exporter gives every switch the same label."""
+    return gpus("a") + "".join(f'{SXID}{{nvswitch="nvswitch0"}} {code}\n' for code in codes)
+
+
+def served(fleet, name):
+    return [line.split()[1] for line in fleet.federate(name).splitlines() if line.startswith(name)]
+
+
+@pytest.mark.parametrize(
+    "codes", [(FATAL, 0, 0, 0), (0, FATAL, 0, 0), (0, 0, 0, FATAL), (HARMLESS, 0, FATAL, 0), (BLANK, FATAL, 0, 0)]
+)
+@pytest.mark.parametrize("warm", [False, True], ids=["first page", "same layout"])
+def test_a_fatal_error_is_found_on_any_of_four_switches(site, codes, warm):
+    fleet = site()
+    if warm:
+        assert fleet.scrape(board(0, 0, 0, 0)).wait(10).open() == []
+    assert f"SXID {FATAL}" in fleet.scrape(board(*codes)).finding()["evidence"]
+    assert served(fleet, SXID) == [str(codes[0])]
+
+
+def test_a_harmless_code_on_a_duplicate_row_is_no_finding(site):
+    assert site().scrape(board(0, HARMLESS, BLANK, 0)).open() == []
+
+
+@pytest.mark.parametrize(
+    ("row", "good", "bad", "reading", "expected"),
+    [
+        ('gpu_health{gpu_id="0"}', 1, 0, "disabled", {"0": 1}),
+        ('DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0"}', 0, 2, "ecc_uncorrectable", {"0": 2}),
+        ('DCGM_FI_DEV_PCIE_LINK_WIDTH{gpu="0"}', 16, 8, "pcie_width", {"0": 8}),
+        ('DCGM_FI_DEV_NVLINK_GET_STATE{gpu="0",nvlink="3"}', 1, 0, "link_up", {"0 nvlink3": 0}),
+        ('node_infiniband_state_id{device="mlx5_0",port="1"}', 4, 1, "link_up", {"mlx5_0/1": 0}),
+    ],
+)
+def test_the_worst_row_counts_wherever_it_stands(row, good, bad, reading, expected):
+    rest = {"gpu": 'gpu_edge_temperature{gpu_id="0"} 40\n', "nod": "node_boot_time_seconds 1700000000\n"}
+    for values in [(good, bad), (bad, good), (good, bad, good)]:
+        page = rest.get(row[:3], "") + "".join(f"{row} {value}\n" for value in values)
+        assert Bound(page + gpus("a") * row.startswith("DCGM"))[reading] == expected
+
+
+def test_a_duplicate_does_not_shift_other_readings_or_add_to_a_sum():
+    used = 'DCGM_FI_DEV_FB_USED_BYTES{{gpu="0",GPU_I_ID="{}"}} {}\n'.format
+    heat = 'DCGM_FI_DEV_GPU_TEMP{{gpu="{}"}} {}\n'.format
+    page = Bound(heat(0, 40) + used(1, 100) + heat(0, 41) + used(1, 100) + heat(1, 50) + used(2, 30))
+    assert (page["temperature"], page["memory_used"]) == ({"0": 41, "1": 50}, {"0": 130})
+
+
+def test_a_duplicate_that_joins_a_large_page_is_read():
+    filler = "".join(f'filler{{n="{n}",pad="{"x" * 40}"}} 1\n' for n in range(5000))
+    source = Source().read(filler + board(0)).read(filler + board(0, FATAL))
+    [bound] = source.result.cache.hosts
+    assert source.parsed_in_part
+    assert bound.read(source.result.snapshot.all_values)["switch_fatal_error"] == [FATAL]
+
+
+@pytest.mark.parametrize(("page", "kept"), [(board(0, 0), True), (board(0), False), ("a 1\na 2\n", False)])
+def test_values_are_cut_out_twice_only_where_a_profile_reads_duplicates(page, kept):
+    snapshot = Source().read(page).read(page).result.snapshot
+    assert (snapshot.all_values is not snapshot.values) == kept
