@@ -15,6 +15,7 @@ from federator.formats.line_protocol import Point, Tags
 _COMMON = {b"%d" % number: b"%d\n" % number for number in range(1000)}
 _SHARED_FIELDS = 256  # past this, copying the table for each new field would take quadratic time
 _RESHAPED = range(0)
+_MAX_DUPLICATES = 16  # different values that are kept for one field, beside the one that is served
 
 
 @lru_cache(maxsize=1024)
@@ -30,7 +31,7 @@ def _positions(names: tuple[str, ...]) -> dict[str, int]:
 class _Entry:
     """The latest fields of one measurement and identity."""
 
-    __slots__ = ("positions", "received", "samples", "stamps", "tags", "tags_stamp", "values")
+    __slots__ = ("duplicates", "positions", "received", "samples", "stamps", "tags", "tags_stamp", "values")
 
     def __init__(self, tags: Tags, stamp: int) -> None:
         self.tags = tags
@@ -40,8 +41,9 @@ class _Entry:
         self.values: list[bytes | str] = []  # numbers end in a newline, as in a page
         self.stamps = array("q")  # the sender's clock, which only orders its own points
         self.received = array("d")  # ours, by which they expire
+        self.duplicates: dict[str, list[bytes]] | None = None  # by field, what was overwritten under one timestamp
 
-    def merge(self, point: Point, stamp: int, now: float) -> bool:
+    def merge(self, point: Point, stamp: int, now: float, identity: Sequence[str] | None) -> bool:
         """The newer value of each field wins. True if more than values changed."""
         reshaped = False
         if stamp >= self.tags_stamp:
@@ -59,17 +61,38 @@ class _Entry:
             self.received.extend([now] * len(new))
         for name, value in point.fields.items():
             position = self.positions[name]
-            if stamp >= self.stamps[position]:
+            if stamp >= (last := self.stamps[position]):
                 old = self.values[position]
+                if stamp == last:
+                    # With an identity, the sender takes a repeated point through the checks as a new collection.
+                    if identity is None and point.timestamp is not None:
+                        reshaped |= self._keep_duplicate(name, old, value)
+                elif self.duplicates and self.duplicates.pop(name, None):
+                    reshaped = True
                 if isinstance(value, str) or isinstance(old, str):
                     reshaped = reshaped or value != old
                 self.values[position] = value if isinstance(value, str) else _COMMON.get(value) or value + b"\n"
                 self.stamps[position], self.received[position] = stamp, now
         return reshaped
 
+    def _keep_duplicate(self, name: str, old: bytes | str, new: bytes | str) -> bool:
+        """True if `old` is added to the duplicates.
+
+        Telegraf passes on an exporter's duplicate rows as points with the same tags and timestamp. The last is served,
+        as in InfluxDB. The others stay on the page as duplicates until the field has a newer value.
+        """
+        held = self.duplicates or {}
+        others = held.get(name, [])
+        if isinstance(old, str) or old[:-1] == new or old in others or len(others) >= _MAX_DUPLICATES:
+            return False
+        held[name], self.duplicates = [*others, old], held
+        return True
+
     def drop_older(self, oldest: float) -> None:
         kept = [(name, at) for name, at in self.positions.items() if self.received[at] > oldest]
         self.positions = _positions(tuple(name for name, _ in kept))
+        if self.duplicates:
+            self.duplicates = {name: each for name, each in self.duplicates.items() if name in self.positions} or None
         self.values = [self.values[at] for _, at in kept]
         self.stamps = array("q", [self.stamps[at] for _, at in kept])
         self.received = array("d", [self.received[at] for _, at in kept])
@@ -100,7 +123,7 @@ class PushedSeries:
         if entry is None:
             entry = self._entries[key] = _Entry(point.tags, stamp)
         before = len(entry.values)
-        if entry.merge(point, stamp, now):
+        if entry.merge(point, stamp, now, identity):
             self.reshaped, entry.samples = True, _RESHAPED
         self._fields += len(entry.values) - before
         self.oldest = min(self.oldest, now)
@@ -154,7 +177,7 @@ class PushedSeries:
 
     def values(self) -> bytes:
         """One on each line, in the order of `page`."""
-        return b"".join([value for entry in self._entries.values() for value in _served(entry.values)])
+        return b"".join([value for entry in self._entries.values() for value in _page_values(entry)])
 
 
 def _add_samples(page: Page, measurement: str, entry: _Entry) -> None:
@@ -168,6 +191,9 @@ def _add_samples(page: Page, measurement: str, entry: _Entry) -> None:
         else:
             page.names.append(series_name(measurement, name))
             page.sets.append(len(page.label_sets) - 1)
+    for name, others in (entry.duplicates or {}).items():
+        page.names += [series_name(measurement, name)] * len(others)
+        page.sets += [len(page.label_sets) - 1] * len(others)
     if strings:
         page.label_sets.append(tags | strings)
         page.names.append(measurement + "_info")
@@ -179,9 +205,13 @@ def _key(point: Point, identity: Sequence[str] | None) -> tuple[str, Tags]:
     return point.measurement, tags
 
 
-def _served(values: list[bytes | str]) -> list[bytes]:
-    numbers = [value for value in values if isinstance(value, bytes)]
-    return numbers if len(numbers) == len(values) else [*numbers, b"1\n"]
+def _page_values(entry: _Entry) -> list[bytes]:
+    """In the order of `_add_samples`."""
+    numbers = [value for value in entry.values if isinstance(value, bytes)]
+    has_text = len(numbers) < len(entry.values)
+    if entry.duplicates:
+        numbers += [value for others in entry.duplicates.values() for value in others]
+    return [*numbers, b"1\n"] if has_text else numbers
 
 
 @lru_cache(maxsize=8192)

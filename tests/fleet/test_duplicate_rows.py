@@ -2,6 +2,7 @@
 
 import pytest
 
+from federator.ingest import pages
 from tests.profiles.bound import Bound
 from tests.support.pipeline import Source
 from tests.support.site import gpus
@@ -71,3 +72,30 @@ def test_a_duplicate_that_joins_a_large_page_is_read():
 def test_values_are_cut_out_twice_only_where_a_profile_reads_duplicates(page, kept):
     snapshot = Source().read(page).read(page).result.snapshot
     assert (snapshot.all_values is not snapshot.values) == kept
+
+
+def pushed(stamp, *codes):
+    """As Telegraf's prometheus input passes the page on."""
+    switches = "".join(f"{SXID},nvswitch=nvswitch0 gauge={code} {stamp}\n" for code in codes)
+    return f"DCGM_FI_DEV_GPU_TEMP,gpu=0 gauge=40 {stamp}\n{switches}"
+
+
+@pytest.mark.parametrize("large", [1, 1000])
+def test_a_fatal_error_is_found_behind_telegraf(site, monkeypatch, large):
+    monkeypatch.setattr(pages, "_LARGE_PUSH", large)
+    fleet = site().push(pushed(100, 0, 0, 0, 0)).wait(10)
+    assert fleet.open() == []
+    assert f"SXID {FATAL}" in fleet.push(pushed(110, 0, FATAL, 0, 0)).finding()["evidence"]
+    assert served(fleet, SXID + "_gauge") == ["0"]
+
+
+def test_a_pushed_duplicate_lasts_until_the_field_has_a_newer_value(site):
+    def heat(*points):
+        fleet.push("".join(f"DCGM_FI_DEV_GPU_TEMP,gpu=0 gauge={each}\n" for each in points))
+        return served(fleet, "DCGM_FI_DEV_GPU_TEMP_gauge") + served(fleet, "accel_temperature_celsius")
+
+    fleet = site()
+    assert heat("70 100", "40 100") == ["40", "70"]
+    assert heat("90 99") == ["40", "70"]
+    assert heat("45 110") == ["45", "45"]
+    assert heat("80", "50") == ["50", "50"]  # with no timestamps, the second is simply the later one
