@@ -30,8 +30,7 @@ def test_the_committed_files_are_what_the_generator_writes():
     assert not [name for name, text in files.items() if (ROOT / name).read_bytes() != text.encode()], (
         "run `make monitoring`"
     )
-    ours = [*DASHBOARDS, *ROOT.glob("examples/dcgm-counters*")]
-    assert {str(path.relative_to(ROOT)) for path in ours} <= files.keys()
+    assert {str(path.relative_to(ROOT)) for path in DASHBOARDS} <= files.keys()
 
 
 def test_every_reading_has_a_meaning_for_the_reference():

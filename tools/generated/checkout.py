@@ -14,8 +14,7 @@ _NOTE = "Written by `make monitoring` from {}. Make changes there."
 def generated() -> dict[str, str]:
     """By path in the checkout."""
     config = FleetConfig()
-    files = generate(Site(), config)
-    counters = {name.removeprefix(COUNTERS): files.pop(name) for name in list(files) if name.startswith(COUNTERS)}
+    files = {name: text for name, text in generate(Site(), config).items() if not name.startswith(COUNTERS)}
     pages = {
         RUNBOOK: (files.pop(RUNBOOK), "federator/fleet/checks/builtin.yaml and federator/monitoring"),
         "reference/findings.md": (reference.findings(config), "federator/fleet/checks/builtin.yaml"),
@@ -26,10 +25,6 @@ def generated() -> dict[str, str]:
     return {
         **{f"deploy/{name}": text for name, text in files.items()},
         **{f"docs/{name}": f"{text}\n<!-- {_NOTE.format(source)} -->\n" for name, (text, source) in pages.items()},
-        **{
-            f"examples/{name}": f"{text}\n# {_NOTE.format('federator/monitoring/counters')}\n"
-            for name, text in counters.items()
-        },
     }
 
 
