@@ -60,7 +60,8 @@ def test_the_health_fields_are_those_of_the_example_counters_files(version, coun
         for health in (False, True)
     )
     listed = {line.split(",")[0] for line in (ROOT / "examples" / counters).read_text().splitlines()}
-    assert set() < full - plain <= listed
+    own = {"DCGM_FI_DEV_NVSWITCH_FATAL_ERRORS", "DCGM_FI_DEV_SXID_FATAL_ERROR"}  # as a user with one switch may add
+    assert set() < full - plain - own <= listed
 
 
 def test_old_dcgm_has_its_quirks():

@@ -90,6 +90,12 @@ def test_a_switch_error_that_is_not_fatal_reads_as_none():
     assert Bound(page)["switch_fatal_error"] == {"s0": 0, "s22013": 0, "s23001": 23001}
 
 
+def test_a_switchs_own_row_is_no_port():
+    status = "DCGM_FI_DEV_NVSWITCH_LINK_STATUS"
+    page = Bound(f'{status}{{nvswitch="nvswitch0"}} 0\n{status}{{nvswitch="nvswitch0",nvlink="4"}} 2\n')
+    assert page["link_up"] == {"nvswitch0/4": 1}
+
+
 def test_cambricons_health_readings():
     page = Bound(corpus_page("cambricon-mlu-exporter-2.0.22.reconstructed.prom"))
     expected = {"retired_pages": 200, "remap_pending": 2, "pcie_speed": 16, "pcie_width": 4, "pcie_width_max": 16}
@@ -100,12 +106,10 @@ def test_cambricons_health_readings():
 @pytest.mark.parametrize(
     ("name", "lacking"), [("dcgm-counters.csv", {"error_count"}), ("dcgm-counters-4.9.csv", set())]
 )
-def test_the_example_counters_files_turn_on_every_reading(name, lacking):
+def test_the_example_counters_files_turn_on_every_reading_but_the_switches(name, lacking):
     rows = [line.split(", ") for line in (ROOT / "examples" / name).read_text().splitlines() if line.startswith("DCGM")]
     more = {
         "GET_STATE": ',nvlink="0"',
-        "SXID": ',nvswitch="0"',
-        "NVSWITCH": ',nvswitch="0"',
         "EXP": ',xid="13",health_watch="MEM"',
     }
     labels = {
@@ -115,7 +119,7 @@ def test_the_example_counters_files_turn_on_every_reading(name, lacking):
     }
     page = Bound("".join(f'{field}{{gpu="0"{own}}} 1\n' for field, own in labels.items()))
     in_the_mask = {"hardware_slowdown", "thermal_slowdown", "power_brake"}
-    assert page.profile.readings.keys() - page.unit.columns.keys() == lacking | in_the_mask
+    assert page.profile.readings.keys() - page.unit.columns.keys() == lacking | in_the_mask | {"switch_fatal_error"}
 
 
 def test_no_built_in_profile_has_a_remedy_for_a_reading_that_it_lacks():

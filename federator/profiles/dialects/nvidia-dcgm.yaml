@@ -104,7 +104,8 @@ readings:
   pcie_speed_max: {from: DEV_PCIE_MAX_LINK_GEN, map: *generations}
   link_up:
     - {from: 'DEV_NVLINK_GET_STATE{nvlink!=""}', part: 'nvlink{nvlink}', map: {0: 0, 1: 1, 2: 1}} # 2 is asleep
-    - {from: DEV_NVSWITCH_LINK_STATUS, part: '{nvswitch}/{nvlink}', map: {0: 0, 2: 1, 3: 0}} # 1 is still training
+    # 1 is still training. The exporter also asks each switch itself for this field, and some answer with a false 0.
+    - {from: 'DEV_NVSWITCH_LINK_STATUS{nvlink!=""}', part: '{nvswitch}/{nvlink}', map: {0: 0, 2: 1, 3: 0}}
   # Each NVLink counter comes as the card's total, or link by link. The total is used only without the others.
   link_errors:
     - &replays {from: '{__name__=~"DEV_PCIE_REPLAY_(TOTAL|COUNTER)|dcgm_pcie_replay_counter"}', part: pcie}
@@ -167,6 +168,7 @@ readings:
       map: *results
     - {from: *down, when: *unlinked, part: NVLINK_UNUSED, map: *results}
 
+# An exporter does not start on a name that it does not know, so a remedy says which versions know it.
 enable:
   power_limit: add DCGM_FI_DEV_ENFORCED_POWER_LIMIT (4.9, DCGM_FI_DEV_BOARD_POWER_LIMIT_ENFORCED_WATTS) to the counters file
   sm_active: add DCGM_FI_PROF_SM_ACTIVE (4.9, DCGM_FI_PROF_SM_UTIL_RATIO) to the counters file
@@ -177,14 +179,14 @@ enable:
   ecc_uncorrectable: add DCGM_FI_DEV_ECC_DBE_VOL_TOTAL to the counters file
   throttle_power: add DCGM_FI_DEV_POWER_VIOLATION (4.9, DCGM_FI_DEV_GPU_POWER_THROTTLE_SECONDS_TOTAL) to the counters file
   throttle_thermal: add DCGM_FI_DEV_THERMAL_VIOLATION (4.9, DCGM_FI_DEV_GPU_THERMAL_THROTTLE_SECONDS_TOTAL) to the counters file
-  link_errors: &links add the PCIe replay and NVLink error fields of examples/dcgm-counters.csv to the counters file
+  link_errors: &links add the PCIe replay and NVLink error fields to the counters file; `federator monitoring` writes one for each version of dcgm-exporter
   link_corrected_errors: *links
   link_uncorrected_errors: *links
-  link_up: add DCGM_FI_DEV_NVLINK_GET_STATE to the counters file
-  link_bit_error_ratio: add DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER_FLOAT (4.9, DCGM_FI_DEV_NVLINK_EFFECTIVE_BER_RATIO) to the counters file; it needs NVLink 5
+  link_up: add DCGM_FI_DEV_NVLINK_GET_STATE to the counters file, from dcgm-exporter 4.8.0
+  link_bit_error_ratio: add DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER_FLOAT (4.9, DCGM_FI_DEV_NVLINK_EFFECTIVE_BER_RATIO) to the counters file, from dcgm-exporter 4.4.0; it needs NVLink 5
   error_count: add DCGM_EXP_XID_ERRORS_TOTAL to the counters file, from dcgm-exporter 4.8.3; it is absent until the first XID
   error_recent: add DCGM_EXP_XID_ERRORS_COUNT to the counters file
-  recovery_action: add DCGM_FI_DEV_GET_GPU_RECOVERY_ACTION (4.9, DCGM_FI_DEV_GPU_RECOVERY_ACTION) to the counters file
+  recovery_action: add DCGM_FI_DEV_GET_GPU_RECOVERY_ACTION (4.9, DCGM_FI_DEV_GPU_RECOVERY_ACTION) to the counters file, from dcgm-exporter 4.8.0
   energy: add DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION (4.9, DCGM_FI_DEV_GPU_ENERGY_JOULES_TOTAL) to the counters file
   memory_temperature: add DCGM_FI_DEV_MEMORY_TEMP (4.9, DCGM_FI_DEV_MEMORY_TEMP_CELSIUS) to the counters file; only cards with HBM have the sensor
   temperature_limit: add DCGM_FI_DEV_GPU_MAX_OP_TEMP (4.9, DCGM_FI_DEV_GPU_MAX_OP_TEMP_CELSIUS) to the counters file
@@ -194,8 +196,8 @@ enable:
   remap_failed: add DCGM_FI_DEV_ROW_REMAP_FAILURE (4.9, DCGM_FI_DEV_ROW_REMAP_FAILED) to the counters file
   remapped_rows_uncorrectable: add DCGM_FI_DEV_UNCORRECTABLE_REMAPPED_ROWS (4.9, DCGM_FI_DEV_ROW_REMAP_UNCORRECTABLE_TOTAL) to the counters file
   retired_pages: add DCGM_FI_DEV_RETIRED_SBE and DCGM_FI_DEV_RETIRED_DBE to the counters file; only cards before Ampere retire pages
-  sram_limit_exceeded: add DCGM_FI_DEV_THRESHOLD_SRM (4.9, DCGM_FI_DEV_SRAM_EXCEEDED) to the counters file
-  memory_unrepairable: add DCGM_FI_DEV_MEMORY_UNREPAIRABLE_FLAG (4.9, DCGM_FI_DEV_MEMORY_UNREPAIRABLE) to the counters file
+  sram_limit_exceeded: add DCGM_FI_DEV_THRESHOLD_SRM (4.9, DCGM_FI_DEV_SRAM_EXCEEDED) to the counters file, from dcgm-exporter 4.5.0
+  memory_unrepairable: add DCGM_FI_DEV_MEMORY_UNREPAIRABLE_FLAG (4.9, DCGM_FI_DEV_MEMORY_UNREPAIRABLE) to the counters file, from dcgm-exporter 4.8.0
   clock_events: add DCGM_FI_DEV_CLOCKS_EVENT_REASONS (3.x, DCGM_FI_DEV_CLOCK_THROTTLE_REASONS) to the counters file
   hardware_slowdown: &events not needed beside clock_events; otherwise add DCGM_EXP_CLOCK_EVENTS_COUNT to the counters file
   thermal_slowdown: *events
@@ -205,9 +207,9 @@ enable:
   pcie_width_max: add DCGM_FI_DEV_PCIE_MAX_LINK_WIDTH to the counters file
   pcie_speed: add DCGM_FI_DEV_PCIE_LINK_GEN to the counters file
   pcie_speed_max: add DCGM_FI_DEV_PCIE_MAX_LINK_GEN to the counters file
-  fabric_failed: add DCGM_FI_DEV_FABRIC_MANAGER_STATUS to the counters file
-  switch_fatal_error: add DCGM_FI_DEV_NVSWITCH_FATAL_ERRORS (4.9, DCGM_FI_DEV_SXID_FATAL_ERROR) to the counters file
-  health_watch: add DCGM_EXP_GPU_HEALTH_STATUS to the counters file, from dcgm-exporter 4.0
+  fabric_failed: add DCGM_FI_DEV_FABRIC_MANAGER_STATUS to the counters file, from dcgm-exporter 4.0.1
+  switch_fatal_error: add DCGM_FI_DEV_NVSWITCH_FATAL_ERRORS to the counters file, before dcgm-exporter 4.8.3, which then answers 500 on a board with several switches
+  health_watch: add DCGM_EXP_GPU_HEALTH_STATUS to the counters file, from dcgm-exporter 4.8.1; older versions can crash on it
   error_code: on by default, and often absent until the first XID
   temperature: on by default, and absent in a vGPU guest
   power: on by default, and absent in a vGPU guest
