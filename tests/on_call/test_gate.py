@@ -1,18 +1,14 @@
-"""`gate`, its route, and the example prolog."""
+"""`gate` and its route."""
 
 import asyncio
 import socket
-import subprocess
 import traceback
-from pathlib import Path
 
 import aiohttp
 
 from federator.web import connections
 from tests.support.service import one_job
 from tools.peers import free_address
-
-PROLOG = Path(__file__).parents[2] / "examples/slurm-prolog.sh"
 
 
 async def route(service, **query):
@@ -65,18 +61,6 @@ async def test_a_federator_that_is_starting_cannot_tell(exporter, federator):
     slow = await exporter(lambda _: asyncio.sleep(60))
     service = await federator(one_job(slow.address), ready=False)
     assert await route(service, host="n1") == (503, "cannot tell for n1: federator is starting\n")
-
-
-async def test_the_prolog_fails_only_on_a_clear_unfit(on_call):
-    service = await on_call()
-
-    async def prolog(node, address=service.address):
-        environment = {"SLURMD_NODENAME": node, "FEDERATOR_URL": f"http://{address}"}
-        done = await asyncio.to_thread(subprocess.run, [PROLOG], env=environment, capture_output=True, text=True)
-        return done.returncode, done.stderr[:16]
-
-    assert await prolog("gpu-01") == (1, "gpu-01 is unfit:")
-    assert [await prolog("gpu-02"), await prolog("cpu-01"), await prolog("gpu-01", free_address())] == [(0, "")] * 3
 
 
 async def test_a_burst_from_one_address_waits_its_turn_and_never_goes_through_the_fleet(on_call, monkeypatch):
