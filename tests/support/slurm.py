@@ -78,6 +78,12 @@ class Slurm:
         ]
         self._controller, self._nodes = ExitStack(), {node: ExitStack() for node in NODES}
 
+    def edit(self, name, old, new):
+        """Replace text in one of its config files."""
+        text = (self.directory / name).read_text()
+        assert old in text
+        (self.directory / name).write_text(text.replace(old, new))
+
     def daemon(self, name, *arguments):
         command = [*self.prefix, self.directory / name, "-D", *arguments]
         return peers.running(command, self.directory / f"{name}.log", cwd=self.directory)
@@ -143,9 +149,11 @@ class Slurm:
 
 
 @contextmanager
-def running_slurm(directory):
-    """Keep the directory's path short, since slurmd puts sockets in it."""
+def running_slurm(directory, prepare=None):
+    """Keep the directory's path short, since slurmd puts sockets in it. `prepare(slurm)` runs before any daemon."""
     slurm = Slurm(directory)
+    if prepare:
+        prepare(slurm)
     with ExitStack() as daemons:
         daemons.callback(slurm.stop_controller)
         slurm.start_controller()
