@@ -6,7 +6,7 @@
 # When a prolog fails, Slurm requeues the job and drains the node. So only a clear "unfit" fails here. With no clear
 # answer the job runs, and slurmd's log gets a line that says why.
 
-url=${FEDERATOR_URL:-http://federator.example:9470}
+url=http://federator.example:9470
 token_file=/etc/slurm/federator-token # has the role gate, and only root may read it
 ca_file=/etc/slurm/federator-ca.pem   # for https; without this file, the system's authorities are trusted
 seconds=5

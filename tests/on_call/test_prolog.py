@@ -52,6 +52,7 @@ class Node:
         text = text.replace("/etc/slurm", str(self.directory)).replace("/usr/bin:/bin", str(self.programs))
         (script := self.directory / "prolog").write_text(text.replace("seconds=5", f"seconds={self.seconds}"))
         environment = {"SLURMD_NODENAME": name, "SLURM_JOB_ID": "7", "SLURM_CONF": f"{self.directory}/slurm.conf"}
+        environment["FEDERATOR_URL"] = "http://127.0.0.1:0"  # an admin's shell may have it, and slurmd never does
         command = [*prefix, "/bin/sh", "-c", '(exec /bin/sh "$0" 2>&1); exit $?', script]
         done = await asyncio.to_thread(subprocess.run, command, env=environment, capture_output=True, text=True)
         self.slurmd_errors = done.stderr
