@@ -102,8 +102,7 @@ class Auth:
     async def _by_header(self, request: web.Request) -> Caller:
         config = self.config  # a reload may replace it while a password is checked
         if (name := await self._proven_name(config, request.headers.get("Authorization", ""))) is None:
-            scheme = "Basic" if config.settings.basic_auth_users else "Bearer"
-            headers = {"WWW-Authenticate": f'{scheme} realm="federator"'}
+            headers = {"WWW-Authenticate": 'Basic realm="federator"'}  # so that a browser asks for a password
             # Not JSON, so that Telegraf keeps its batch until the password is mended.
             raise web.HTTPUnauthorized(text="Credentials are missing or wrong.\n", headers=headers)
         return Caller(name, config.access.roles_of(name))
@@ -112,16 +111,24 @@ class Auth:
         scheme, _, text = authorization.partition(" ")
         given = text.strip().encode(errors="replace")
         if scheme.lower() in ("bearer", "token"):  # Telegraf says Token
-            tokens = config.access.tokens
-            names = [e.name for e in tokens if hmac.compare_digest(given, e.secret.get_secret_value().encode())]
-            return names[0] if names else None
+            return _name_of_token(config, given)
         try:
             user, colon, password = base64.b64decode(given, validate=True).partition(b":")
         except ValueError:
             return None
+        if scheme.lower() != "basic" or not colon:
+            return None
         name, users = user.decode(errors="replace"), config.settings.basic_auth_users
-        is_right = scheme.lower() == "basic" and colon and await self._passwords.match(users, name, password)
-        return name if is_right else None
+        # A browser can send a token only as a password. The name typed beside it proves nothing, so it is not used.
+        if name not in users and (holder := _name_of_token(config, password)) is not None:
+            return holder
+        return name if await self._passwords.match(users, name, password) else None
+
+
+def _name_of_token(config: WebConfig, given: bytes) -> str | None:
+    tokens = config.access.tokens
+    names = [each.name for each in tokens if hmac.compare_digest(given, each.secret.get_secret_value().encode())]
+    return names[0] if names else None
 
 
 def _handshake(config: WebConfig) -> object:
