@@ -13,6 +13,7 @@ services:
       - --listen=:9500
       - --control=:9499
       - --push-to=http://federator:9470
+      - --tokens # made in /data/tokens at the first start
       - --push-speed=4
       - --churn=5m
       - --throttling
@@ -24,10 +25,16 @@ services:
 
   federator:
     build: .
-    command: [run, --config=/etc/federator/lab.yml, '--listen=:9470', --data-dir=/data]
+    command:
+      - run
+      - --config=/etc/federator/lab.yml
+      - --web-config=/etc/federator/lab-web.yml
+      - --listen=:9470
+      - --data-dir=/data
     ports: ['127.0.0.1:9470:9470']
     volumes:
       - ./deploy/federator/lab.yml:/etc/federator/lab.yml:ro
+      - ./deploy/federator/lab-web.yml:/etc/federator/lab-web.yml:ro
       - fleet:/fleet:ro
       - federator:/data
     healthcheck: *checks # with the image's own test
@@ -59,11 +66,13 @@ services:
       - --web.listen-address=:9090
       - --web.external-url=http://127.0.0.1:9090
       - --web.user-assets=/docs # serves the runbook that alerts link to
+    group_add: ['9470'] # the simulator's group, which may read Prometheus's token and no other
     ports: ['127.0.0.1:9090:9090']
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
       - ./docs:/docs:ro
       - federator:/federator:ro
+      - fleet:/fleet:ro
       - prometheus:/prometheus
     healthcheck:
       <<: *checks

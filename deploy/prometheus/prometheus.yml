@@ -17,6 +17,7 @@ scrape_configs:
       match[]:
         - '{__name__=~"accel_.+"}'
         - '{job=~".+",job!="vipu-agents"}'
+    authorization: {credentials_file: /fleet/tokens/prometheus}
     static_configs: [{targets: ['federator:9470']}]
 
   # Straight from the exporters. The file carries each target's job, host and agent_id.
@@ -26,4 +27,5 @@ scrape_configs:
         refresh_interval: 10s # file events do not cross every kind of volume
 
   - job_name: federator-self
+    authorization: {credentials_file: /fleet/tokens/prometheus}
     static_configs: [{targets: ['federator:9470']}]

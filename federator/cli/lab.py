@@ -19,6 +19,7 @@ from federator.formats.units import parse_duration
 from federator.lab.faults import INCIDENTS, Fault
 from federator.lab.fleet import OUTPUT_FILE, Fleet, FleetSpec
 from federator.lab.server import Lab
+from federator.lab.tokens import make_tokens
 from federator.system.files import describe
 from federator.system.listening import Endpoint, raise_open_file_limit
 from federator.system.listening import listen as open_listener
@@ -36,6 +37,7 @@ _duration = parsed(parse_duration)
 @click.option("--gaudi", type=_COUNT, default=4, metavar="N", help="Gaudi hosts, which push as Telegraf does.")
 @click.option("--slurm", type=_COUNT, default=0, metavar="N", help="More dcgm-exporter nodes, whose jobs Slurm runs.")
 @click.option("--push-to", default="http://127.0.0.1:9470", metavar="URL", help="Where the Gaudi hosts push.")
+@click.option("--tokens", is_flag=True, help="Make a token for each caller in DIR/tokens, and push with Telegraf's.")
 @click.option(
     "--fault", "faults", multiple=True, metavar="F", help="KIND/HOST[/DEVICE][@START][+DURATION]; repeatable."
 )
@@ -66,6 +68,7 @@ def simulate(
     gaudi: int,
     slurm: int,
     push_to: str,
+    tokens: bool,
     faults: tuple[str, ...],
     listen: Endpoint,
     control: Endpoint | None,
@@ -87,7 +90,9 @@ def simulate(
         raise click.BadParameter(printable(str(error)), param_hint="--fault") from None
     raise_open_file_limit()
     try:
-        until_stopped(_simulate(fleet, directory, listen, control, server_url(push_to), script))
+        # Before any port opens, since the compose lab starts federator as soon as one answers.
+        push_token = make_tokens(directory / "tokens")["telegraf"] if tokens else ""
+        until_stopped(_simulate(fleet, directory, listen, control, server_url(push_to), push_token, script))
     except OSError as error:
         raise click.BadParameter(
             printable(f"cannot write {directory}: {describe(error)}"), param_hint="--dir"
@@ -95,7 +100,13 @@ def simulate(
 
 
 async def _simulate(
-    fleet: Fleet, directory: Path, first: Endpoint, control: Endpoint | None, push_to: str, faults: list[Fault]
+    fleet: Fleet,
+    directory: Path,
+    first: Endpoint,
+    control: Endpoint | None,
+    push_to: str,
+    push_token: str,
+    faults: list[Fault],
 ) -> None:
     async with Lab(fleet, directory, first, control) as lab:
         for members in fleet.jobs.values():
@@ -105,7 +116,7 @@ async def _simulate(
         click.echo(f"Set off a fault with: curl -X PUT {lab.control}/device_lost/gpu-01/3")
         click.echo("Federate the fleet with:\n")
         click.echo(printable(f"  federator run --config {lab.config_path}"))
-        await lab.run(push_to, faults)
+        await lab.run(push_to, faults, push_token)
 
 
 @click.command()

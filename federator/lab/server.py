@@ -74,7 +74,7 @@ class Lab:
     ) -> None:
         await self._runner.cleanup()
 
-    async def run(self, push_to: str = "", faults: Iterable[Fault] = ()) -> None:
+    async def run(self, push_to: str = "", faults: Iterable[Fault] = (), push_token: str = "") -> None:
         """Play the fleet's changes until cancelled. Gaudi hosts push to the URL, if there is one."""
         async with asyncio.TaskGroup() as tasks:
             if self.fleet.spec.churn_seconds and self.fleet.agents:
@@ -82,7 +82,7 @@ class Lab:
             if self.fleet.batch:
                 tasks.create_task(self._keep_scheduling(self.fleet.batch))
             for host in self.fleet.pushers if push_to else ():
-                tasks.create_task(push(host, push_to, self.now, self.fleet.spec.push_speed))
+                tasks.create_task(push(host, push_to, self.now, self.fleet.spec.push_speed, push_token))
             for fault in faults:
                 tasks.create_task(self._play(fault))
             while True:

@@ -1,6 +1,7 @@
 """Telegraf's InfluxDB output, with the defaults that the Gaudi guide leaves in place."""
 
 import asyncio
+import base64
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
@@ -20,10 +21,11 @@ _BUFFER_LINES = 10_000
 _HEADERS = {"Content-Encoding": "gzip", "Content-Type": "text/plain; charset=utf-8", "User-Agent": "Telegraf/1.29.5"}
 
 
-async def push(host: GaudiHost, url: str, clock: Callable[[], float], speed: float) -> None:
+async def push(host: GaudiHost, url: str, clock: Callable[[], float], speed: float, token: str = "") -> None:
     """Until cancelled. With a `speed` of 10, every interval is a tenth as long."""
     waiting: deque[str] = deque(maxlen=_BUFFER_LINES)
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(5)) as session:
+    login = {"Authorization": "Basic " + base64.b64encode(f"telegraf:{token}".encode()).decode()} if token else {}
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(5), headers=login) as session:
         with suppress(aiohttp.ClientError, TimeoutError):
             (await session.post(f"{url}/query", data={"q": 'CREATE DATABASE "telegraf"'})).release()
         started = clock()

@@ -39,6 +39,11 @@ def test_what_is_mounted_from_the_checkout_exists_and_is_read_only(services):
     assert {(Path(volume["source"]).exists(), volume.get("read_only")) for volume in binds} == {(True, True)}
 
 
+def test_prometheus_is_in_the_group_that_may_read_its_token(services):
+    (group,) = services["prometheus"]["group_add"]
+    assert re.search(rf"(?m)^USER \d+:{group}$", (ROOT / "Dockerfile").read_text())
+
+
 def test_grafana_is_given_the_files_that_its_settings_name(services):
     grafana = services["grafana"]
     mounts = {volume["target"]: Path(volume["source"]) for volume in grafana["volumes"]}

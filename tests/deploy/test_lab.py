@@ -1,11 +1,13 @@
 """`make lab`, with real Prometheus and Alertmanager. One lab, with every fault at once, serves all the tests."""
 
+import base64
 import http.client
 import json
 import re
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
@@ -85,6 +87,8 @@ def lab(peer, tmp_path_factory):
         federator, prometheus, _, fleet, _ = re.findall(r"http://([\d.:]+)/", log.read_text())
         children = psutil.Process(process.pid).children()
         lab = SimpleNamespace(federator=federator, prometheus=prometheus, fleet=fleet, children=children, log=log)
+        lab.password_file = Path(re.search(r"cat (\S+)", log.read_text())[1])
+        lab.tokens = {path.name: path.read_text().strip() for path in lab.password_file.parent.iterdir()}
         # A fault is news only after a healthy reading.
         peers.wait_until(lambda: value(lab, 'count(accel_device_state{state="ok"})') == DEVICES, PATIENCE)
         peers.wait_until(lambda: value(lab, "count(count by (host) (GaudiExtIntf_cw_uncorrect_accum))") == 4, PATIENCE)
@@ -105,6 +109,28 @@ def test_it_listens_on_loopback_only(lab):
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 
+def status(lab, method, path, password):
+    connection = http.client.HTTPConnection(lab.federator, timeout=60)
+    connection.request(method, path, headers={"Authorization": b"Basic " + base64.b64encode(f"x:{password}".encode())})
+    with closing(connection):
+        return connection.getresponse().status
+
+
+def test_each_token_has_its_role_and_shows_in_no_log_or_command_line(lab):
+    routes = [("GET", "/api/v1/gate?host=ipum-03"), ("GET", "/"), ("POST", "/write?db=t"), ("POST", "/api/v1/clear")]
+    found = {name: [status(lab, *each, token) for each in routes] for name, token in {**lab.tokens, "": ""}.items()}
+    assert found == {
+        "nodes": [200, 403, 403, 403],
+        "prometheus": [200, 200, 403, 403],
+        "people": [200, 200, 403, 403],
+        "telegraf": [403, 403, 204, 403],
+        "": [401] * 4,
+    }
+    logs = [lab.log, *(lab.password_file.parents[2] / f"{name}.log" for name in ("fleet", "federator", "prometheus"))]
+    shown = "".join(path.read_text() for path in logs) + str([child.cmdline() for child in lab.children])
+    assert not [name for name, token in lab.tokens.items() if token in shown]
+
+
 def test_a_lost_card_reaches_the_webhook_with_what_is_needed_to_act(lab):
     alert = delivered(lab, "AcceleratorLost", "gpu-01")
     assert (alert["receiver"], alert["status"], alert["labels"]["device"]) == ("critical", "firing", "3")
@@ -113,6 +139,7 @@ def test_a_lost_card_reaches_the_webhook_with_what_is_needed_to_act(lab):
     assert re.fullmatch(title, notes["summary"])
     assert re.search(r"Bus \S*5[dD]:00\.0\. UUID GPU-", notes["description"])
     assert notes["page_url"] == f"http://{lab.federator}/?host=gpu-01"
+    assert status(lab, "GET", "/?host=gpu-01", lab.password_file.read_text().strip()) == 200
     assert notes["runbook_url"].startswith(f"http://{lab.prometheus}/")
     assert b"\n### AcceleratorLost\n" in peers.get(notes["runbook_url"])
     peers.wait_until(lambda: "alert for critical: AcceleratorLost firing: gpu-01 device 3" in lab.log.read_text())
@@ -156,7 +183,8 @@ def test_both_ways_of_scraping_are_used_and_nothing_is_counted_twice(lab):
     targets = json.loads(peers.get(f"http://{lab.prometheus}/api/v1/targets"))["data"]["activeTargets"]
     direct = {each["labels"]["agent_id"] for each in targets if each["scrapePool"] == "direct"}
     assert direct == {"ag01", "ag02", "ag03", "ag04"}
-    federated = peers.get(next(each["scrapeUrl"] for each in targets if each["scrapePool"] == "federator")).decode()
+    url = next(each["scrapeUrl"] for each in targets if each["scrapePool"] == "federator")
+    federated = peers.get(url, {"Authorization": f"Bearer {lab.tokens['prometheus']}"}).decode()
     assert set(re.findall(r'^(accel_|\w+)\w*\{.*job="vipu-agents"', federated, re.MULTILINE)) == {"accel_"}
     assert value(lab, "count(chassis_fan)") == 4 * 10
     assert value(lab, "count(accel_device_info)") == value(lab, "sum(accel_host_devices_expected)") == DEVICES

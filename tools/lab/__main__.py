@@ -1,5 +1,6 @@
 """`make lab`"""
 
+import shlex
 import signal
 import tempfile
 import time
@@ -41,6 +42,10 @@ def _welcome(stack: Stack) -> None:
   http://{at["prometheus"]}/         Prometheus
   http://{at["alertmanager"]}/         Alertmanager
   http://{at["fleet"]}/pager    the alerts that were delivered
+
+The fleet page takes any user name. This prints its password:
+
+  cat {shlex.quote(str(stack.directory / "fleet/tokens/people"))}
 
 Lose a card, and its alert shows here within a minute:
 
