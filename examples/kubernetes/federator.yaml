@@ -1,9 +1,24 @@
 # federator for each vendor's own exporter. Set the image, delete the jobs of exporters that you do not run, then:
+#   examples/access/make-tokens.sh tokens
+#   kubectl create secret generic federator-tokens --namespace monitoring --from-file tokens
 #   kubectl apply -f examples/kubernetes/
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: federator, namespace: monitoring}
 data:
+  web.yml: |
+    bearer_tokens:
+      - {name: nodes, token_file: /etc/federator-tokens/nodes}
+      - {name: prometheus, token_file: /etc/federator-tokens/prometheus}
+      - {name: telegraf, token_file: /etc/federator-tokens/telegraf}
+      - {name: people, token_file: /etc/federator-tokens/people} # the password for the fleet page
+
+    # No token is an admin. Whoever may `kubectl exec` into the pod is one.
+    roles:
+      gate: [nodes]
+      read: [prometheus, people]
+      push: [telegraf]
+
   federator.yml: |
     global:
       scrape_interval: 15s
@@ -108,7 +123,12 @@ spec:
           image: federator:latest # your own build
           imagePullPolicy: IfNotPresent
           command: [federator]
-          args: [run, --config, /etc/federator/federator.yml, --listen, ':9470', --data-dir, /data]
+          args:
+            - run
+            - --config=/etc/federator/federator.yml
+            - --web-config=/etc/federator/web.yml
+            - --listen=:9470
+            - --data-dir=/data
           ports: [{name: http, containerPort: 9470}]
           readinessProbe: {httpGet: {path: /-/ready, port: http}, periodSeconds: 5, timeoutSeconds: 3}
           livenessProbe: {httpGet: {path: /-/healthy, port: http}, initialDelaySeconds: 15, timeoutSeconds: 5}
@@ -121,10 +141,12 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: config, mountPath: /etc/federator, readOnly: true} # no subPath, which is never updated
+            - {name: tokens, mountPath: /etc/federator-tokens, readOnly: true}
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: federator}}
+        - {name: tokens, secret: {secretName: federator-tokens, defaultMode: 288}} # 0440, for fsGroup alone
         - {name: data, persistentVolumeClaim: {claimName: federator}}
         - {name: tmp, emptyDir: {}}
 ---

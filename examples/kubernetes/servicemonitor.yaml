@@ -12,6 +12,7 @@ spec:
     - port: http
       path: /federate
       interval: 15s
+      authorization: {credentials: {name: federator-tokens, key: prometheus}}
       honorLabels: true
       relabelings:
         # The operator adds federator's own pod, which would land on every idle device.
@@ -19,6 +20,7 @@ spec:
     - port: http
       path: /metrics
       interval: 15s
+      authorization: {credentials: {name: federator-tokens, key: prometheus}}
       relabelings:
         # The rules take the job federator to be the one above.
         - {targetLabel: job, replacement: federator-self}

@@ -280,7 +280,7 @@ async def test_the_example_manifests_are_accepted_and_work_under_their_rbac(clus
         cluster.create(each) for each in documents((ROOT / "examples/kubernetes/sharded/statefulset.yaml").read_text())
     ]
     spec = cluster.request("GET", shards[-1])["spec"]
-    assert f"auto/{spec['replicas']}" in spec["template"]["spec"]["containers"][0]["args"]
+    assert f"--shard=auto/{spec['replicas']}" in spec["template"]["spec"]["containers"][0]["args"]
     monitor = objects["ServiceMonitor"]
     assert monitor["spec"]["selector"]["matchLabels"] == objects["Service"]["metadata"]["labels"]
     assert f"helm install {monitor['metadata']['labels']['release']} " in guide("gpu-alerting.txt", "helm repo", "-n ")

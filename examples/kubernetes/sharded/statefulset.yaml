@@ -1,5 +1,6 @@
-# Three shards, in place of the Deployment and its claim in ../federator.yaml. The ConfigMap, the Service, the
-# RBAC and the ServiceMonitor stay: the ServiceMonitor scrapes each pod. Keep `replicas` and --shard in step.
+# Three shards, in place of the Deployment and its claim in ../federator.yaml. The ConfigMap, the Secret, the
+# Service, the RBAC and the ServiceMonitor stay: the ServiceMonitor scrapes each pod.
+# Keep `replicas` and --shard in step.
 apiVersion: v1
 kind: Service
 metadata: {name: federator-shards, namespace: monitoring}
@@ -27,7 +28,13 @@ spec:
           image: federator:latest # your own build
           imagePullPolicy: IfNotPresent
           command: [federator]
-          args: [run, --shard, auto/3, --config, /etc/federator/federator.yml, --listen, ':9470', --data-dir, /data]
+          args:
+            - run
+            - --shard=auto/3
+            - --config=/etc/federator/federator.yml
+            - --web-config=/etc/federator/web.yml
+            - --listen=:9470
+            - --data-dir=/data
           ports: [{name: http, containerPort: 9470}]
           readinessProbe: {httpGet: {path: /-/ready, port: http}, periodSeconds: 5, timeoutSeconds: 3}
           livenessProbe: {httpGet: {path: /-/healthy, port: http}, initialDelaySeconds: 15, timeoutSeconds: 5}
@@ -35,10 +42,12 @@ spec:
           securityContext: {allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: {drop: [ALL]}}
           volumeMounts:
             - {name: config, mountPath: /etc/federator, readOnly: true}
+            - {name: tokens, mountPath: /etc/federator-tokens, readOnly: true}
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: config, configMap: {name: federator}}
+        - {name: tokens, secret: {secretName: federator-tokens, defaultMode: 288}} # 0440, for fsGroup alone
         - {name: tmp, emptyDir: {}}
   volumeClaimTemplates:
     - metadata: {name: data}
