@@ -15,6 +15,8 @@ RUN python3 -m venv /opt/federator \
 FROM ${BASE}
 COPY --from=build /opt/federator /opt/federator
 COPY deploy/federator/image.yml /etc/federator/federator.yml
+# For --web-config, with tokens mounted in /etc/federator/tokens. The image itself has none.
+COPY examples/access/web.yml /etc/federator/web.yml
 RUN mkdir /data /etc/federator/targets && chown 9470:9470 /data
 ENV PATH=/opt/federator/bin:$PATH
 # A number, so that Kubernetes can tell that it is not root.
@@ -29,4 +31,5 @@ EXPOSE 9470
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s CMD ["python3", "-c", \
     "import http.client as h; c = h.HTTPConnection('127.0.0.1:9470'); c.request('GET', '/-/healthy'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["federator"]
+# This asks for no credentials, so that a container which has no tokens still starts. docs/lab.md adds them.
 CMD ["run", "--config=/etc/federator/federator.yml", "--listen=:9470"]

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,16 @@ pytestmark = pytest.mark.installs
 
 SOURCES = [Path("/etc/apt/sources.list.d/debian.sources"), Path("/etc/apt/sources.list")]
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
+FAULTY = "".join(
+    f'DCGM_FI_DEV_{name}{{gpu="{card}",UUID="GPU-{card}"}} {value}\n'
+    for name, value in (("GPU_TEMP", 40), ("XID_ERRORS", 79))
+    for card in (0, 1)
+)
+CHANGES = """set -e
+federator clear --host 127.0.0.1 --device $0
+federator maintenance start --host 127.0.0.1 --for 1h --reason repair
+federator forget --host 127.0.0.1 --device $0
+"""
 
 
 def call(*command):
@@ -66,23 +77,35 @@ def test_the_image_runs_its_own_command_as_a_user_and_passes_its_own_health_chec
     run = [*buildah, "run", "--isolation=chroot", container, "--"]
     assert call(*run, "id", "-u") == "9470"
     assert "(pure Python loops)" in call(*run, "federator", "--version")  # this base has no compiler
-    (tmp_path / "list.json").write_text('[{"targets": ["127.0.0.1:9470"]}]')  # itself: all that its network has
+    (tmp_path / "page.txt").write_text(FAULTY)
+    (tmp_path / "list.json").write_text(
+        '[{"targets": ["127.0.0.1:9400"], "labels": {"__metrics_path__": "/page.txt"}}]'
+    )
     call(*buildah, "copy", "--chmod=644", container, tmp_path / "list.json", "/etc/federator/targets/")
     log = tmp_path / "log"
     with peers.running(["unshare", "--net", "sh", "-c", "ip link set lo up; echo ready; exec sleep 600"], log) as net:
         peers.wait_until(lambda: "ready" in log.read_text())
-        inside = ["nsenter", f"--net=/proc/{net.pid}/ns/net", *run]
+        enter = ["nsenter", f"--net=/proc/{net.pid}/ns/net"]
+        inside, as_root = [*enter, *run], [*enter, *run[:-2], "--user=0", *run[-2:]]
+        exporter = [*enter, sys.executable, "-m", "http.server", "--bind=127.0.0.1", f"--directory={tmp_path}", "9400"]
 
         def healthy():
             check = [*inside, *config["Healthcheck"]["Test"][1:]]
             return subprocess.run(check, capture_output=True, timeout=60, check=False).returncode == 0
 
         assert not healthy()
-        with peers.running([*inside, *config["Entrypoint"], *config["Cmd"]], log) as federator:
+        with (
+            peers.running(exporter, log),
+            peers.running([*inside, *config["Entrypoint"], *config["Cmd"]], log) as federator,
+        ):
             peers.wait_until(lambda: healthy() or federator.poll() is not None)
             assert federator.poll() is None, log.read_text()
             fetch = "import sys, urllib.request as u; print(u.urlopen('http://127.0.0.1:9470' + sys.argv[1]).read())"
             page = ["env", "no_proxy=*", "python3", "-c", fetch]
-            peers.wait_until(lambda: '"health":"up"' in call(*inside, *page, "/api/v1/targets"))
+            peers.wait_until(lambda: "accel_device_info" in call(*inside, *page, "/federate"))
             assert "federator_inventory_up 1" in call(*inside, *page, "/metrics")
+            for card, user in enumerate((inside, as_root)):  # as `docker exec` does, with no credential
+                call(*user, "sh", "-c", CHANGES, card)
+            events = call(*inside, "federator", "events")
+            assert ("by uid 9470" in events, "by root" in events) == (True, True), events
         assert not healthy()
