@@ -1,5 +1,5 @@
 # dcgm-exporter on each GPU node of a Slurm cluster.
-# Run it with --web-config slurm-web.yaml, or anyone who can reach the port can read the names of users' jobs.
+# Run it with --web-config access/web.yml, or anyone who can reach the port can read the names of users' jobs.
 global:
   scrape_interval: 15s
 

@@ -118,9 +118,8 @@ class Server:
         """For a reply that is not the one wanted."""
         if reply.status < 300:
             return f"{self.url} does not answer as federator does; check --url"
-        return f"{self.url} answered {reply.status}: {reply.line}" + " Give --user or --token-file." * (
-            reply.status == 401
-        )
+        remedy = " Check the password or the token." if self._authorization else " Give --user or --token-file."
+        return f"{self.url} answered {reply.status}: {reply.line}{remedy * (reply.status == 401)}"
 
     def ask(
         self, path: str, query: Sequence[tuple[str, str]] = (), body: object = None, seconds: float = _TIMEOUT_SECONDS

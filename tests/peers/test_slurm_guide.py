@@ -25,7 +25,7 @@ from tests.web.test_roles import CHANGE, GATE, PUSH, READ
 from tools import peers
 
 OWNER, STRANGER, PROMETHEUS = 59480, 59481, 59482
-JOB_NAME, PASSWORD = "secret-merger-model", "correct horse"
+JOB_NAME = "secret-merger-model"
 # The node's name stands for what `uname -n` would print there.
 SSH = '#!/bin/sh\nexport SLURMD_NODENAME="$1"; shift; exec sh -c "$*"\n'
 
@@ -97,7 +97,6 @@ class Reader:
             input=typed,
             capture_output=True,
             text=True,
-            start_new_session=True,  # with no terminal, a password is read from the input
         )
         self.printed += done.stdout + done.stderr
         assert done.returncode == status, (script, done.stdout, done.stderr)
@@ -144,7 +143,7 @@ async def test_the_guide_ends_with_a_gate_that_refuses_and_a_token_that_does_not
         await look_around(reader)
         await install_the_gate(reader)
         await prove_it_with_maintenance(reader)
-        await reader.run(0, "read-token")
+        await reader.run(0, "tokens/prometheus")
         prometheus = await asyncio.to_thread(real_prometheus, reader.block("job_name: federator"))
         assert reader.blocks == []
 
@@ -158,22 +157,20 @@ async def test_the_guide_ends_with_a_gate_that_refuses_and_a_token_that_does_not
 
 
 def secrets(reader):
-    return [(reader.directory / name).read_text().strip() for name in ("gate-token", "read-token")]
+    return [(reader.directory / "tokens" / name).read_text() for name in ("nodes", "prometheus", "people")]
 
 
 async def configure(reader):
     await reader.run(OWNER, "squeue --json")
     await reader.write("federator.yml", reader.block("slurm_sd_configs"))
     await reader.run(OWNER, "federator check")
-    await reader.run(OWNER, "openssl rand")
-    hashed = await reader.run(OWNER, "bcrypt", typed=PASSWORD + "\n")
-    credentials = reader.block("roles:")
-    assert (ROOT / "examples/slurm-web.yaml").read_text().endswith(credentials)
-    await reader.write("web.yml", credentials.replace("HASH", hashed.strip()))
+    for name in ("make-tokens.sh", "web.yml"):
+        await reader.write(name, (ROOT / "examples/access" / name).read_text())
+    await reader.run(OWNER, "make-tokens.sh")
 
 
 async def look_around(reader):
-    pair = base64.b64encode(f"ada:{PASSWORD}".encode()).decode()
+    pair = base64.b64encode(f"ada:{secrets(reader)[2]}".encode()).decode()
     async with aiohttp.ClientSession() as session:
 
         async def get(path, **headers):
@@ -194,7 +191,7 @@ async def look_around(reader):
 
 async def install_the_gate(reader):
     await reader.write("slurm-prolog.sh", reader.adapted(ROOT / "examples/slurm-prolog.sh"))
-    await reader.run(0, "gate-token")
+    await reader.run(0, "tokens/nodes")
     command, answer = reader.block("# ssh gpu-01").removeprefix("# ").split("\n", 1)
     assert await reader.shell(0, command) == answer
     prolog, parameters = reader.block("Prolog=").splitlines()
@@ -258,7 +255,7 @@ async def another_user_gets_nothing(reader):
 
     files = {path: path.read_bytes() for path in reader.top.rglob("*") if path.is_file()}
     private = {path for path in files if any(each.encode() in files[path] for each in secrets(reader))}
-    assert len(private) == 4
+    assert len(private) == 5
     private |= {reader.directory / "web.yml", reader.directory / "data/fleet.db"}
     assert private <= files.keys()
     assert [path for path in private if can(STRANGER, "-r", path)] == []
