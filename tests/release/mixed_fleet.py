@@ -8,7 +8,7 @@ import json
 import shutil
 from contextlib import contextmanager
 
-from tests.release import stored_fleet
+from tests.release import story_0_1
 from tests.release.harness import HERE, eventually, only, running, serving
 
 PAGES = {path.stem: path.read_text() for path in sorted((HERE / "fleet/pages").glob("*.prom"))}
@@ -80,7 +80,7 @@ def watched(directory):
     only([each["labels"] for each in targets], host="dcgm-3")["pod"] = "dcgm-exporter-x7"
     (directory / "targets.json").write_text(json.dumps(targets))
     shutil.copy(HERE / "fleet/acme.yaml", directory)
-    shutil.copy(HERE / "examples/profiles/aws-neuron.yaml", directory)
+    shutil.copy(HERE / "stored/0.1.0/aws-neuron.yaml", directory)
     served = {}
 
     def play(step):
@@ -90,10 +90,10 @@ def watched(directory):
     with serving(served) as proxy:
         (directory / "federator.yml").write_text((HERE / "fleet/federator.yml").read_text().replace("PROXY", proxy))
         with running(directory, "--config", "federator.yml") as service:
-            service.push(stored_fleet.gaudi("gaudi-01", stored_fleet.HEALTHY))
+            service.push(story_0_1.gaudi("gaudi-01", story_0_1.HEALTHY))
             eventually(lambda: _has_shown_its_cards(service, {host for _, host, pages in hosts if pages[1:]}))
             play(1)
-            service.push(stored_fleet.gaudi("gaudi-01", stored_fleet.FAULTY))
+            service.push(story_0_1.gaudi("gaudi-01", story_0_1.FAULTY))
             service.finding("spike", "power_over_limit", device="0")
             play(2)
             eventually(lambda: _spike_has_ended(service))

@@ -9,7 +9,7 @@
 Run it from the root of this checkout. It starts the federator that is installed for that Python, in a temporary
 directory, and talks to it only as a user would.
 
-stored   plays the story in stored_fleet.py, stops the service, and copies its data directory byte for byte to
+stored   plays the story in story_0_1.py, stops the service, and copies its data directory byte for byte to
          stored/data. stored/answers.json is what the service last said of its hosts and events.
 mixed    plays mixed_fleet.py, and writes the series and JSON replies to recorded/. Wording, times and whatever else
          may rightly differ is replaced by a placeholder for its kind.
@@ -25,7 +25,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.release import answers, mixed_fleet, stored_fleet
+from tests.release import answers, mixed_fleet, story_0_1
 from tests.release.answers import NUMBER, TEXT, TIME
 from tests.release.harness import HERE, command, eventually, only, samples, types
 
@@ -41,32 +41,32 @@ def _write(name, data):
 
 
 def stored(directory):
-    served = stored_fleet.pages(stored_fleet.HEALTHY)
+    served = story_0_1.pages(story_0_1.HEALTHY)
 
     def play(stage):
-        pages = stored_fleet.pages(stage)
+        pages = story_0_1.pages(stage)
         served.update(dict.fromkeys(served) | pages)
-        service.push(stored_fleet.gaudi("gaudi-01", stage))
+        service.push(story_0_1.gaudi("gaudi-01", stage))
 
     def spike_has_ended():
         assert only(service.findings("gpu-02", finding="power_over_limit"))["ended"]
 
-    with stored_fleet.watching(directory, served) as service:
-        play(stored_fleet.HEALTHY)
-        service.push(stored_fleet.gaudi("gaudi-02", stored_fleet.HEALTHY))
-        for host in stored_fleet.ADDRESSES:
+    with story_0_1.watching(directory, served) as service:
+        play(story_0_1.HEALTHY)
+        service.push(story_0_1.gaudi("gaudi-02", story_0_1.HEALTHY))
+        for host in story_0_1.ADDRESSES:
             eventually(lambda host=host: service.host(host))
-        play(stored_fleet.FAULTY)
+        play(story_0_1.FAULTY)
         service.finding("gpu-02", "power_over_limit")
-        play(stored_fleet.SETTLED)
+        play(story_0_1.SETTLED)
         eventually(spike_has_ended)
         service.finding("gpu-01", "device_lost")
         service.finding("gpu-06", "device_lost")
         service.finding("gpu-04", "exporter_down")
         service.finding("gpu-05", "host_gone")
         said = {"hosts": service.json("/api/v1/fleet", links="true")["hosts"], "events": service.events()}
-    shutil.copytree(directory / "data", HERE / "stored/data")
-    _write("stored/answers.json", said)
+    shutil.copytree(directory / "data", HERE / "stored/0.1.0/data")
+    _write("stored/0.1.0/answers.json", said)
 
 
 def _loosened(value):

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import federator
-from tests.release import answers, stored_fleet
+from tests.release import answers, story_0_1
 from tests.release.harness import Service, address_in, command, eventually, only, samples, serving, started
 
 FLAGS = answers.recorded("names")["flags"]
@@ -86,7 +86,7 @@ def test_forget_erases_a_device_or_a_host(mixed, run):
     def forget(*arguments):
         return run("forget", "--url", mixed.url, *arguments).returncode
 
-    mixed.push(stored_fleet.gaudi("gaudi-09", stored_fleet.HEALTHY))
+    mixed.push(story_0_1.gaudi("gaudi-09", story_0_1.HEALTHY))
     eventually(lambda: mixed.host("gaudi-09"))
     assert forget("--match", '{host="gaudi-09"}', "--dry-run") == 0
     assert forget("--host", "gaudi-09", "--device", "AN00000903") == 0

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.release import answers, stored_fleet
+from tests.release import answers, story_0_1
 from tests.release.answers import NUMBER, TEXT, TIME, missing
 from tests.release.harness import eventually, only, samples
 
@@ -101,10 +101,10 @@ def test_a_finding_that_has_ended_is_held(mixed):
 
 
 def test_a_closed_event_has_its_duration(mixed):
-    mixed.push(stored_fleet.gaudi("gaudi-02", stored_fleet.HEALTHY))
-    mixed.push(stored_fleet.gaudi("gaudi-02", stored_fleet.FAULTY))
+    mixed.push(story_0_1.gaudi("gaudi-02", story_0_1.HEALTHY))
+    mixed.push(story_0_1.gaudi("gaudi-02", story_0_1.FAULTY))
     mixed.finding("gaudi-02", "link_down")
-    mixed.push(stored_fleet.gaudi("gaudi-02", stored_fleet.HEALTHY))
+    mixed.push(story_0_1.gaudi("gaudi-02", story_0_1.HEALTHY))
     event = eventually(lambda: only(mixed.events(host="gaudi-02"), event="closed", finding="link_down"))
     assert not missing({"time": TIME, "duration": NUMBER, "device": "1", "link": "eth1"}, event)
 

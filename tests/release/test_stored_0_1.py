@@ -6,10 +6,10 @@ from datetime import datetime
 
 import pytest
 
-from tests.release import stored_fleet
+from tests.release import story_0_1
 from tests.release.harness import HERE, eventually, fits, only, samples
 
-ANSWERS = json.loads((HERE / "stored/answers.json").read_text())
+ANSWERS = json.loads((HERE / "stored/0.1.0/answers.json").read_text())
 IDENTITY = ("device", "uuid", "serial", "bus_id", "model")
 
 
@@ -36,15 +36,15 @@ def await_value(service, selector, value):
 @pytest.fixture(scope="module")
 def directory(tmp_path_factory):
     directory = tmp_path_factory.mktemp("upgrade")
-    shutil.copytree(HERE / "stored/data", directory / "data")
+    shutil.copytree(HERE / "stored/0.1.0/data", directory / "data")
     return directory
 
 
 @pytest.fixture(scope="module", params=["first start", "second start"])
 def service(directory):
     """The second start reads whatever the first made of the directory. gaudi-02 never pushes again."""
-    with stored_fleet.watching(directory, stored_fleet.pages(stored_fleet.UPGRADED)) as service:
-        service.push(stored_fleet.gaudi("gaudi-01", stored_fleet.UPGRADED))
+    with story_0_1.watching(directory, story_0_1.pages(story_0_1.UPGRADED)) as service:
+        service.push(story_0_1.gaudi("gaudi-01", story_0_1.UPGRADED))
         # A lost card takes several scrapes, so by then every host's page has been checked.
         service.finding("gpu-06", "device_lost", device="2")
         for host in ("gpu-01", "gpu-02", "gpu-03", "gpu-06", "mlu-01", "inf-01", "gaudi-01"):
@@ -174,5 +174,5 @@ def test_a_host_that_pushed_is_up_until_its_ttl_has_passed_again(service):
 
 def test_the_stored_list_is_used_while_its_source_is_down(service):
     listed = {entry["labels"]["host"]: (entry["targets"], entry["labels"]["rack"]) for entry in service.json("/sd")}
-    assert listed == {host: ([address], "r7") for host, address in stored_fleet.ADDRESSES.items() if host != "gpu-05"}
+    assert listed == {host: ([address], "r7") for host, address in story_0_1.ADDRESSES.items() if host != "gpu-05"}
     eventually(lambda: only(samples(service.text("/metrics")), __name__="federator_discovery_source_up", __value__=0))

@@ -1,4 +1,4 @@
-"""The invented fleet that the stored data directory remembers, at each stage of its story."""
+"""The invented fleet that the data directory of release 0.1.0 remembers, at each stage of its story."""
 
 import shutil
 from contextlib import contextmanager
@@ -95,8 +95,8 @@ def gaudi(host, stage):
 def watching(directory, served):
     """federator on `directory/data`. Through a proxy, targets keep their stored addresses with no fixed port."""
     with serving(served) as proxy:
-        config = (HERE / "stored/federator.yml").read_text()
+        config = (HERE / "stored/0.1.0/federator.yml").read_text()
         (directory / "federator.yml").write_text(config.replace("PROXY", proxy))
-        shutil.copy(HERE / "examples/profiles/aws-neuron.yaml", directory)
+        shutil.copy(HERE / "stored/0.1.0/aws-neuron.yaml", directory)
         with running(directory, "--config", "federator.yml", "--data-dir", "data") as service:
             yield service
