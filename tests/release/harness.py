@@ -24,6 +24,16 @@ ROOT = HERE.parents[1]
 FEDERATOR = [sys.executable, "-m", "federator"]
 PATIENCE = 45  # seconds, for a loaded machine
 
+_IN_TURN = """
+import json, runpy, sys
+for arguments in json.loads(sys.argv[1]):
+    sys.argv = ["federator", *arguments]
+    try:
+        runpy.run_module("federator", run_name="__main__")
+    except SystemExit as end:
+        assert not end.code, arguments
+    print(chr(0), flush=True)
+"""
 _OPENER = build_opener(ProxyHandler({}))
 
 
@@ -33,10 +43,10 @@ def _environment():
     return {name: value for name, value in os.environ.items() if not unwanted.fullmatch(name)}
 
 
-def command(*arguments, cwd, stdin="", env=None):
+def command(*arguments, cwd, stdin="", env=None, program=FEDERATOR):
     """Runs a command to its end."""
     result = subprocess.run(
-        [*FEDERATOR, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         cwd=cwd,
         env=_environment() | (env or {}),
         input=stdin,
@@ -47,6 +57,14 @@ def command(*arguments, cwd, stdin="", env=None):
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
+
+
+def outputs(commands, cwd):
+    """What each command prints. All must exit with 0. They share a process, since starting is most of their time."""
+    result = command(json.dumps(commands), cwd=cwd, program=[sys.executable, "-c", _IN_TURN])
+    printed = result.stdout.split("\0\n")[:-1]
+    assert (result.returncode, len(printed)) == (0, len(commands)), result.stderr
+    return printed
 
 
 def eventually(check):
@@ -131,18 +149,22 @@ class Service:
     def events(self, **query):
         return self.json("/api/v1/events", limit=1000, **query)["events"]
 
+    def command(self, *arguments):
+        """Changes go through the commands, which need no set-up for the user who runs the service."""
+        return command(*arguments, "--url", self.url, cwd=self.directory)
+
     def push(self, lines):
         status, _, body = self.request("POST", "/write?db=telegraf", lines.encode())
         assert status == 204, body
 
 
 @contextmanager
-def started(directory, *arguments):
+def started(directory, *arguments, env=None):
     """Gives the file that takes the command's output. SIGTERM must end the command cleanly."""
     output, log = directory / f"{arguments[0]}.out", directory / f"{arguments[0]}.log"
     with output.open("w") as stdout, log.open("w") as stderr:
         words = [*FEDERATOR, *map(str, arguments)]
-        process = subprocess.Popen(words, cwd=directory, env=_environment(), stdout=stdout, stderr=stderr)
+        process = subprocess.Popen(words, cwd=directory, env=_environment() | (env or {}), stdout=stdout, stderr=stderr)
     try:
         yield output
     finally:
@@ -168,9 +190,9 @@ def address_in(output):
 
 
 @contextmanager
-def running(directory, *arguments):
+def running(directory, *arguments, env=None):
     """`federator run` on a free port, once it is ready."""
-    with started(directory, "run", "--listen", "127.0.0.1:0", *arguments) as output:
+    with started(directory, "run", "--listen", "127.0.0.1:0", *arguments, env=env) as output:
         service = Service("http://" + address_in(output), directory)
         eventually(lambda: service.text("/-/ready"))
         yield service
@@ -198,10 +220,18 @@ def serving(pages):
         def log_message(self, *_):
             pass
 
+    with listening(Handler) as address:
+        yield address
+
+
+@contextmanager
+def listening(handler):
+    """Gives the address of a server on a free loopback port."""
+
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
-    with Server(("127.0.0.1", 0), Handler) as server:
+    with Server(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"127.0.0.1:{server.server_port}"
