@@ -1,16 +1,18 @@
-"""Released commands keep their flags and exit codes: 0 when all is fine, 1 when the thing checked is not, else 2."""
+"""Released commands keep their flags and exit codes: 0 when all is fine, 1 when the thing checked is not, else 2.
+
+Only `gate` has a 3, for when it cannot tell.
+"""
 
 import json
 import re
 import socket
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import federator
 from tests.release import answers, story_0_1
-from tests.release.harness import Service, address_in, command, eventually, only, samples, serving, started
+from tests.release.harness import Service, address_in, command, eventually, only, outputs, samples, serving, started
 
 FLAGS = answers.recorded("names")["flags"]
 CONFIG = """
@@ -29,13 +31,11 @@ def run(tmp_path):
     return lambda *arguments, **options: command(*arguments, cwd=tmp_path, **options)
 
 
-def test_every_command_has_its_flags(run):
-    with ThreadPoolExecutor(2) as pool:
-        helps = dict(zip(FLAGS, pool.map(lambda name: run(name, "--help"), FLAGS), strict=True))
-    for name, result in helps.items():
-        assert result.returncode == 0
-        assert set(FLAGS[name]) <= set(re.findall(r"^ +(--[\w-]+)", result.stdout, re.MULTILINE)), name
-    assert "127.0.0.1:9470" in helps["run"].stdout
+def test_every_command_has_its_flags(tmp_path):
+    helps = dict(zip(FLAGS, outputs([[*name.split(), "--help"] for name in FLAGS], tmp_path), strict=True))
+    for name, text in helps.items():
+        assert set(FLAGS[name]) <= set(re.findall(r"^ +(--[\w-]+)", text, re.MULTILINE)), name
+    assert "127.0.0.1:9470" in helps["run"]
 
 
 def test_the_version_is_printed(run):
@@ -46,13 +46,14 @@ def test_bad_usage_exits_with_2(run):
     assert run("run").returncode == 2
 
 
-def test_a_port_in_use_and_an_unreachable_server_exit_with_2(run):
+def test_a_port_in_use_and_an_unreachable_server_exit_with_2_and_the_gate_with_3(run):
     with socket.socket() as taken:
         taken.bind(("127.0.0.1", 0))  # it never listens, so a connection is refused
         address = f"127.0.0.1:{taken.getsockname()[1]}"
         assert run("run", "--listen", address, address).returncode == 2
         assert run("status", "--url", f"http://{address}").returncode == 2
         assert run("scrape", f"http://{address}/metrics").returncode == 2
+        assert run("gate", "gpu-01", "--url", f"http://{address}").returncode == 3
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,16 @@ def test_status_gates_a_job(mixed, run, arguments, status):
     assert run("status", "--url", mixed.url, *arguments).returncode == status
 
 
+@pytest.mark.parametrize(("arguments", "status"), [(["amd"], 0), (["lost"], 1), (["down", "--unknown", "pass"], 0)])
+def test_gate_answers_with_its_exit_status(mixed, run, arguments, status):
+    def check():
+        result = run("gate", *arguments, env={"FEDERATOR_URL": mixed.url})
+        assert result.returncode == status
+        assert arguments[0] in result.stdout
+
+    eventually(check)
+
+
 def test_status_prints_the_fleet_as_json(mixed, run):
     old = {"time": answers.TIME, "problems": [], "hosts": [only(answers.recorded("fleet")["hosts"], host="lost")]}
     old["totals"] = {"hosts": 1, "devices": 1, "expected": 2, "findings": {"critical": 1}}
@@ -82,9 +93,9 @@ def test_status_prints_the_fleet_as_json(mixed, run):
     eventually(check)
 
 
-def test_forget_erases_a_device_or_a_host(mixed, run):
+def test_forget_erases_a_device_or_a_host(mixed):
     def forget(*arguments):
-        return run("forget", "--url", mixed.url, *arguments).returncode
+        return mixed.command("forget", *arguments).returncode
 
     mixed.push(story_0_1.gaudi("gaudi-09", story_0_1.HEALTHY))
     eventually(lambda: mixed.host("gaudi-09"))
@@ -130,7 +141,8 @@ def test_simulate_writes_lists_that_the_documented_vipu_admin_reads(run, tmp_pat
     def lists():
         return {name: json.loads((tmp_path / f"sim/{name}.json").read_text()) for name in ("vipu-agents", "mlu")}
 
-    flags = "--dir sim --vipu 1 --dcgm 1 --mlu 2 --gaudi 0 --listen 127.0.0.1:0 --control 127.0.0.1:0 --push-speed 2"
+    flags = "--dir sim --vipu 1 --dcgm 1 --mlu 2 --gaudi 0 --slurm 1 --health --listen 127.0.0.1:0"
+    flags += " --control 127.0.0.1:0 --push-speed 2"
     flags += " --throttling --churn 0 --job-length 0 --dcgm-collect 1s --fault device_lost/gpu-01/3@30s+1m"
     with serving({}) as address, started(tmp_path, "simulate", *flags.split(), "--push-to", f"http://{address}"):
         assert [entry["labels"]["host"] for entry in eventually(lists)["mlu"]] == ["mlu-01", "mlu-02"]

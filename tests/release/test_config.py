@@ -12,8 +12,9 @@ def configs(tmp_path):
     return shutil.copytree(HERE / "configs", tmp_path / "configs")
 
 
-def test_a_config_with_every_released_key_is_valid(configs):
-    result = command("check", "every-key.yml", cwd=configs)
+@pytest.mark.parametrize("arguments", [["every-key.yml"], ["remote-write.yml", "--enable-remote-write"]], ids=str)
+def test_a_config_with_every_released_key_is_valid(configs, arguments):
+    result = command("check", *arguments, cwd=configs)
     assert result.returncode == 0, result.stderr
 
 
@@ -22,6 +23,11 @@ def test_a_misspelt_key_is_refused_with_its_file_and_line(configs):
     result = command("check", "every-key.yml", cwd=configs)
     assert result.returncode == 2
     assert "included-jobs.yml:3" in result.stderr
+
+
+def test_a_job_that_only_jobs_leaves_out_is_not_checked(configs):
+    (configs / "included-jobs.yml").write_text("scrape_configs:\n  - job_name: a\n    ec2_sd_configs: [{}]\n")
+    assert command("check", "every-key.yml", "--only-jobs", "plain|token", cwd=configs).returncode == 0
 
 
 @pytest.mark.parametrize(("host", "kind"), [("hot", "overheating"), ("spike", "power_over_limit")])

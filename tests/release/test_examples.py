@@ -1,12 +1,13 @@
-"""The release's examples, as users copied them. They name servers that do not exist, so nothing here connects."""
+"""The release's examples, as users copied them. The servers that they name do not exist, and none is asked."""
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from ruamel.yaml import YAML
 
-from tests.release.harness import HERE, command, only, samples
+from tests.release.harness import HERE, command, eventually, only, samples
 
 
 @pytest.fixture
@@ -14,7 +15,9 @@ def examples(tmp_path):
     return shutil.copytree(HERE / "examples", tmp_path / "examples")
 
 
-@pytest.mark.parametrize("name", ["dcgm.yml", "gaudi.yml", "mlu.yml", "vipu-admin.yml"])
+@pytest.mark.parametrize(
+    "name", ["dcgm.yml", "gaudi.yml", "mlu.yml", "slurm.yml", "slurm-actions.yml", "vipu-admin.yml"]
+)
 def test_a_config_is_valid(examples, name):
     assert command("check", name, cwd=examples).returncode == 0
 
@@ -56,9 +59,23 @@ def test_a_config_gives_its_targets(examples, name, expected):
 
 
 def test_the_profile_reads_its_page(examples):
-    result = command("scrape", "aws-neuron.prom", "--config", "federator.yml", cwd=examples / "profiles")
-    served = [each for each in samples(result.stdout) if each.get("vendor") == "aws"]
-    counts = {(each["device"], each["kind"]): each["__value__"] for each in served if "kind" in each}
-    assert counts == {("0", "correctable"): 7, ("0", "uncorrectable"): 3, ("1", "correctable"): 0}
-    only(served, __name__="accel_device_info", device="1", model="inf1.6xlarge")
+    result = command("scrape", "intel-xpum.prom", "--config", "federator.yml", cwd=examples / "profiles")
+    served = [each for each in samples(result.stdout) if each.get("vendor") == "intel"]
+    only(served, __name__="accel_temperature_celsius", device="card1", __value__=56)
+    only(served, __name__="accel_memory_temperature_celsius", device="card1", __value__=44)
+    only(served, __name__="accel_power_watts", device="card1", __value__=290)
+    only(served, __name__="accel_device_info", device="card2", bus_id="0000:3a:00.0")
     assert result.returncode == 0
+
+
+@pytest.mark.parametrize(("host", "status"), [("amd", 0), ("lost", 1), ("no-such-machine", 0)])
+def test_the_prolog_fails_only_on_an_unfit_node(mixed, host, status):
+    if not shutil.which("curl", path="/usr/bin:/bin"):
+        pytest.skip("the prolog needs curl")
+    env = {"FEDERATOR_URL": mixed.url, "SLURMD_NODENAME": host}
+
+    def check():
+        result = subprocess.run(["sh", HERE / "examples/slurm-prolog.sh"], env=env, capture_output=True, check=False)
+        assert result.returncode == status
+
+    eventually(check)

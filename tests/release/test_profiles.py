@@ -1,4 +1,4 @@
-"""A user's version 1 profiles keep working. The readings of fleet/acme.yaml are among the recorded series."""
+"""A user's profiles of versions 1 and 2 keep working. The readings of fleet/*.yaml are among the recorded series."""
 
 import pytest
 
@@ -52,5 +52,21 @@ def test_a_users_aws_neuron_profile_is_the_one_in_use(mixed):
         readings = only(devices, device="0", model="inf1.6xlarge")["readings"]
         assert readings == {"ecc_correctable": 7, "ecc_uncorrectable": 4}  # it reads nothing else on the page
         assert len(devices) == 2
+
+    eventually(check)
+
+
+def test_a_version_2_profile_gives_codes_and_causes_their_verdicts(mixed):
+    code = mixed.finding("bolt-sick", "error_code", device="2", severity="critical", action="replace")
+    assert "the thread has stripped" in code["evidence"]
+    cause = mixed.finding("bolt-sick", "health_warning", device="3", severity="warning", action="replace")
+    assert "it has rusted" in cause["evidence"]
+
+
+def test_a_new_reading_is_not_served_if_it_is_impossible_or_has_no_series(mixed):
+    def check():
+        assert [each["device"] for each in mixed.series('accel_glow{host="bolt"}')] == ["0"]
+        assert mixed.series('accel_glow{host="bolt-sick"}')
+        assert not mixed.series("accel_glow_limit")
 
     eventually(check)

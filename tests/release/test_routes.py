@@ -1,4 +1,4 @@
-"""Released routes keep their parameters, statuses and JSON fields. /api/v1/heatmap is the page's own, and is free."""
+"""Released routes keep their parameters, statuses and JSON fields. The fleet page's own routes are free."""
 
 import gzip
 import json
@@ -8,11 +8,10 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.release import answers, story_0_1
-from tests.release.answers import NUMBER, TEXT, TIME, missing
+from tests.release.answers import NUMBER, TIME, missing
 from tests.release.harness import eventually, only, samples
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-JSON = {"Content-Type": "application/json"}
 
 
 def names(reply):
@@ -45,6 +44,7 @@ def test_a_reply_says_all_that_it_said(mixed, name):
         ("GET", "/federate?match[]=%7Bhost", 400),
         ("GET", "/sd?match[]=%7Bhost", 400),
         ("GET", "/api/v1/fleet?match[]=%7Bhost", 400),
+        ("GET", "/api/v1/gate", 400),
         ("GET", "/-/ready?warm=perhaps", 400),
         ("GET", "/federate?warm=perhaps", 400),
     ],
@@ -131,10 +131,27 @@ def test_a_write_keeps_its_good_lines_and_is_served(mixed, path, host):
     assert eventually(lambda: mixed.value(f'fan{{instance="{host}"}}')) == 1
 
 
-@pytest.mark.parametrize("asked", [{"host": "lost"}, {"host": "lost", "device": "1"}, {"match": '{host="lost"}'}])
-def test_forget_says_what_would_go(mixed, asked):
-    status, _, body = mixed.request("POST", "/api/v1/forget", json.dumps(asked | {"dry_run": True}).encode(), JSON)
-    old = {"forgotten": [{"host": "lost", "what": TEXT, "returns": TEXT}], "dry_run": True, "warning": ""}
-    assert status == 200
-    assert not missing(old, json.loads(body))
-    assert mixed.states("lost")["1"] == "lost"
+@pytest.mark.parametrize(
+    ("query", "status", "answer"),
+    [
+        ("host=AMD.dc.example", 200, "fit"),
+        ("host=lost", 409, "unfit"),
+        ("host=down", 503, "unknown"),
+        ("host=down&unknown=pass", 200, "unknown"),
+        ("host=down&unknown=fail", 409, "unknown"),
+        ("host=amd&cluster=elsewhere", 503, "unknown"),
+    ],
+)
+def test_the_gate_answers_with_its_status_and_its_header(mixed, query, status, answer):
+    def check():
+        reply = mixed.request("GET", "/api/v1/gate?" + query)
+        assert (reply[0], reply[1]["Federator-Gate"]) == (status, answer)
+
+    eventually(check)
+
+
+def test_events_are_chosen_by_card_kind_and_time(mixed):
+    (event,) = mixed.events(serial="GPU-lost-1", event="opened", since="1d")
+    assert event["finding"] == "device_lost"
+    assert event in mixed.events(card=event["card"])
+    assert not mixed.events(serial="GPU-lost-1", until="2020-01-01")

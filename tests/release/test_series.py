@@ -75,7 +75,7 @@ def test_federators_own_metrics_keep_their_labels(mixed):
         ("federator_file_sd_up", {}, 1),
         ("federator_discovery_source_up", {"scrape_job": "accelerators"}, 1),
         ("federator_targets", {"scrape_job": "accelerators", "health": "down"}, 1),
-        ("federator_targets", {"scrape_job": "accelerators", "health": "up"}, 25),
+        ("federator_targets", {"scrape_job": "accelerators", "health": "up"}, 31),
         ("federator_impossible_readings", {"scrape_job": "accelerators", "reading": "utilization"}, 1),
         ("federator_blind_devices", {"check": "overheating", "vendor": "graphcore"}, 1),
     ],

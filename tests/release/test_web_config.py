@@ -58,7 +58,7 @@ def guarded(tmp_path_factory):
 
 
 def test_a_password_comes_from_a_file_or_the_environment(guarded):
-    assert guarded("forget", "--host", "127.0.0.1", "--dry-run", "--user", "sre", "--password-file", "password") == 0
+    assert guarded("events", "--user", "sre", "--password-file", "password") == 0
     assert guarded("status", "--user", "sre", env={"FEDERATOR_PASSWORD": "a-password"}) == 0
 
 

@@ -1,4 +1,4 @@
-# Every key of release 0.1.0. It is only ever checked, never run.
+# Every key of release 0.2.0, apart from those in remote-write.yml. It is only ever checked, never run.
 global:
   external_labels: {site: dublin, price: $$5}
   <<: &inherited
@@ -26,6 +26,7 @@ global:
 
 scrape_config_files: [included-*.yml]
 profile_files: [relay.yaml]
+check_files: [checks.yaml]
 
 scrape_configs:
   - job_name: plain
@@ -92,6 +93,19 @@ scrape_configs:
   - {job_name: credentials-file, profile: federator, static_configs: *one, authorization: {credentials_file: secret}}
   - {job_name: token, profile: my-relay, static_configs: *one, bearer_token: a}
   - {job_name: token-file, static_configs: *one, bearer_token_file: secret}
+  - {job_name: aws-neuron, profile: aws-neuron, static_configs: *one}
+  - {job_name: cambricon-mlu-exporter, profile: cambricon-mlu-exporter, static_configs: *one}
+  - {job_name: cambricon-openi, profile: cambricon-openi, static_configs: *one}
+  - {job_name: google-tpu, profile: google-tpu, static_configs: *one}
+  - {job_name: graphcore-controller, profile: graphcore-controller, static_configs: *one}
+  - {job_name: graphcore-exporter, profile: graphcore-exporter, static_configs: *one}
+  - {job_name: huawei-ascend, profile: huawei-ascend, static_configs: *one}
+  - {job_name: intel-habana-exporter, profile: intel-habana-exporter, static_configs: *one}
+  - {job_name: moneo, profile: moneo, static_configs: *one}
+  - {job_name: node-exporter, profile: node-exporter, static_configs: *one}
+  - {job_name: nvidia-dcgm-telegraf, profile: nvidia-dcgm-telegraf, static_configs: *one}
+  - {job_name: nvidia-gpu-exporter, profile: nvidia-gpu-exporter, static_configs: *one}
+  - {job_name: nvidia-smi-telegraf, profile: nvidia-smi-telegraf, static_configs: *one}
 
   - job_name: discovered
     http_sd_configs:
@@ -104,6 +118,8 @@ scrape_configs:
       - {names: [b.localhost], type: AAAA, port: 9400, nameservers: *dns}
       - {names: [c.localhost], type: MX, port: 9400, nameservers: *dns}
       - {names: [d.localhost], type: NS, port: 9400, nameservers: *dns}
+    slurm_sd_configs:
+      - {port: 9400, partitions: [train], command_prefix: [env], refresh_interval: 1m, timeout: 10s}
     vipu_sd_configs:
       - {api_host: localhost, command: [vipu-admin], refresh_interval: 30s, timeout: 10s}
     kubernetes_sd_configs:
@@ -132,21 +148,46 @@ influx:
   sample_limit: 100000
   target_limit: 1000
 
+slurm: {command_prefix: [env], refresh_interval: 30s, timeout: 20s}
+kubernetes: {api_server: 'https://127.0.0.1:6443', <<: *in-files}
+actions:
+  dry_run: false
+  for: 1m
+  max_hosts: 10%
+  match: '{pool!="dev"}'
+  slurm: {drain: true}
+  kubernetes: {condition: AcceleratorUnhealthy, cordon: true}
+
 fleet:
+  history: false
+  error_codes:
+    nvidia: {94: {meaning: a contained memory error, severity: critical, action: reset_device}}
   lost_after: 30s
   down_after: 2m
   retire_after: 15m
   hold: 5m
   idle: {utilization_below: 0.05, memory_below: 1GB}
   findings: &findings
-    device_lost: &common {enabled: true, severity: warning}
+    device_lost: &common {enabled: true, severity: warning, action: inspect}
     device_disabled: {enabled: false, severity: info}
-    error_code: {enabled: true, severity: critical}
+    error_code: {enabled: true, severity: critical, until: hold}
     ecc_uncorrectable: *common
     power_over_limit: {<<: *common, factor: 1.5}
-    overheating: {<<: *common, above: 80, for: 1m}
+    overheating: {<<: *common, above: 80, memory_above: 90, for: 1m}
     link_down: *common
-    link_errors: *common
+    link_errors: {<<: *common, corrected_per_minute: 60, bit_error_ratio: 1e-10}
+    link_flapping: {<<: *common, times: 4, within: 10m}
+    link_degraded: *common
+    reset_required: *common
+    memory_worn: {<<: *common, retired_pages_above: 50, remapped_rows_above: 400}
+    health_warning: *common
+    fabric_unhealthy: *common
+    throttled: {<<: *common, seconds_per_minute: 20, for: 5m}
+    straggler: {<<: *common, clock_below: 0.85, utilization_above: 0.9, hot_above: 80, for: 10m}
+    config_drift: {<<: *common, for: 1h}
+    repeat_offender: {<<: *common, faults: 4, host_faults: 6, within: 14d}
+    cold: {<<: *common, under: 10}
+    exporter_flaky: *common
     starved: {<<: *common, utilization_above: 0.9, sm_active_below: 0.1, for: 30m}
     exporter_down: *common
     exporter_empty: *common
@@ -157,7 +198,7 @@ fleet:
     - {match: '{model="NVIDIA L4"}', findings: *findings}
     - {match: ['{rack="r7",vendor="nvidia"}', '{device="0",uuid="a",driver="b",bus_id="c",serial="d"}'], findings: {}}
 
-# Prometheus's own sections are ignored, whatever they hold.
+# Prometheus's own sections are ignored, whatever they hold. So is remote_write without its flag.
 rule_files: [rules.yml]
 alerting: {alertmanagers: [{static_configs: [{targets: ['127.0.0.1:9093']}]}]}
 remote_write: [{url: 'http://127.0.0.1:9009/api/v1/push', sigv4: {region: eu-west-1}}]

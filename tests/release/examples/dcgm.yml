@@ -1,4 +1,4 @@
-# dcgm-exporter on bare metal or under Slurm, from one SRV record for each node. On Kubernetes, see kubernetes/.
+# dcgm-exporter on bare metal, from one SRV record for each node. See also slurm.yml and kubernetes/.
 global:
   scrape_interval: 15s
 

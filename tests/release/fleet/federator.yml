@@ -3,6 +3,7 @@ global:
   scrape_interval: 1s
   external_labels: {site: dublin}
 profile_files: ['*.yaml']
+check_files: [checks.yml]
 scrape_configs:
   - job_name: accelerators
     proxy_url: http://PROXY
@@ -16,8 +17,10 @@ influx: {job_name: pushed, ttl: 1h}
 fleet:
   lost_after: 1s
   down_after: 1s
+  hold: 1h # so that no finding goes while the tests run
   findings:
     exporter_down: {enabled: false} # on a loaded machine any scrape may time out
+    exporter_flaky: {enabled: false}
     starved: {utilization_above: 0.8, sm_active_below: 0.1, for: 1s}
   overrides:
     - match: '{host="down"}'

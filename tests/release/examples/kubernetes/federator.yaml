@@ -1,4 +1,4 @@
-# federator for the dcgm-exporter and MLU DaemonSets of the guides. Set the image, then:
+# federator for each vendor's own exporter. Set the image, delete the jobs of exporters that you do not run, then:
 #   kubectl apply -f examples/kubernetes/
 apiVersion: v1
 kind: ConfigMap
@@ -8,21 +8,59 @@ data:
     global:
       scrape_interval: 15s
 
-    # Both jobs scrape each pod behind a Service. Its cluster IP or NodePort would answer from any one node.
+    kubernetes: {} # follow each pod on an accelerator to its owner, such as a Job
+
+    # Each job scrapes pods. A Service's cluster IP or NodePort would answer from any one node.
     scrape_configs:
-      - job_name: dcgm-exporter # by label
+      - job_name: dcgm-exporter # NVIDIA
         kubernetes_sd_configs:
-          - role: endpointslice
-            selectors:
-              - {role: endpointslice, label: app=dcgm-exporter}
-              - {role: service, label: app=dcgm-exporter}
-              - {role: pod, label: app=dcgm-exporter}
+          - role: pod # the GPU Operator
+            selectors: [{role: pod, label: app=nvidia-dcgm-exporter}]
+          - role: pod # the dcgm-exporter chart
+            selectors: [{role: pod, label: app.kubernetes.io/name=dcgm-exporter}]
+          - role: pod # a DaemonSet of your own
+            selectors: [{role: pod, label: app=dcgm-exporter}]
         relabel_configs:
-          - source_labels: [__meta_kubernetes_endpointslice_port_name]
+          - source_labels: [__meta_kubernetes_pod_container_port_name]
             regex: metrics
             action: keep
 
-      - job_name: mlu # by annotation
+      - job_name: amd-exporter # AMD's device-metrics-exporter chart
+        kubernetes_sd_configs:
+          # The label's value starts with your Helm release's name. In a large cluster, save memory by writing
+          # it out: app=RELEASE-amdgpu-metrics-exporter.
+          - role: pod
+            selectors: [{role: pod, label: app}]
+        relabel_configs:
+          - source_labels: [__meta_kubernetes_pod_label_app, __meta_kubernetes_pod_container_port_number]
+            regex: .+-amdgpu-metrics-exporter;\d+
+            action: keep
+
+      - job_name: habana-exporter # Intel Gaudi
+        kubernetes_sd_configs:
+          - role: pod
+            selectors: [{role: pod, label: app.kubernetes.io/name=metric-exporter-ds}]
+        relabel_configs:
+          - source_labels: [__meta_kubernetes_pod_container_port_name]
+            regex: habana-metrics
+            action: keep
+
+      - job_name: mlu-exporter # Cambricon's own, from its manifests or its chart
+        kubernetes_sd_configs:
+          - role: pod
+            selectors: [{role: pod, label: app=mlu-monitoring}]
+        relabel_configs:
+          # The container declares no port, so its address has none.
+          - source_labels: [__meta_kubernetes_pod_ip]
+            regex: ([^:]+)
+            replacement: $1:30108
+            target_label: __address__
+          - source_labels: [__meta_kubernetes_pod_ip]
+            regex: (.*:.*)
+            replacement: '[$1]:30108'
+            target_label: __address__
+
+      - job_name: mlu # OpenI's exporter for Cambricon cards, by its Service's annotations
         kubernetes_sd_configs:
           - role: endpointslice
             namespaces: {names: [kube-system]}

@@ -1,5 +1,5 @@
 profile_files: ['*.yaml']
 scrape_configs:
-  - job_name: neuron
+  - job_name: xpum
     static_configs:
-      - targets: ['inf-01:8000']
+      - targets: ['xpu-01:29999']
