@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -17,7 +18,9 @@ ANSWERS = story_0_2.answers()
 
 @pytest.fixture(scope="module")
 def served():
-    return story_0_2.pages(UPGRADED)
+    """gpu-01 was rebooted while federator was stopped: its code has gone, and its energy counts from 0 again."""
+    pages, url = story_0_2.pages(UPGRADED), f"http://{story_0_2.ADDRESSES['gpu-01']}/metrics"
+    return pages | {url: re.sub(r"(?m)^(DCGM_FI_DEV_(XID_ERRORS|TOTAL_ENERGY).*) \d+$", r"\1 0", pages[url])}
 
 
 @pytest.fixture(scope="module")
@@ -34,22 +37,20 @@ def printed(service, *arguments):
     return result.stdout
 
 
-def test_a_node_that_the_release_drained_is_returned_after_its_repair(service, served):
-    """A node with federator's reason and no record would stay out."""
-    url = f"http://{story_0_2.ADDRESSES['gpu-01']}/metrics"
-    served[url] = served[url].replace("} 79\n", "} 0\n")
-
-    def code_has_left_the_page():
-        assert service.value('DCGM_FI_DEV_XID_ERRORS{host="gpu-01",gpu="2"}') == 0
-
-    eventually(code_has_left_the_page)
-    assert service.request("GET", "/api/v1/gate?host=gpu-01")[0] == 409  # that alone is no repair
-    assert "gpu-01 UNDRAIN" not in updates(service.directory)
-    printed(service, "clear", "--host", "gpu-01", "--device", "2", "--finding", "error_code", "--note", "new riser")
+def test_a_node_that_the_release_drained_is_returned_after_its_repair(service):
+    """The fault ends with the first page, so only the stored record says that the drain is federator's to undo."""
     eventually(lambda: only(service.events(host="gpu-01"), event="action_returned"))
+    only(service.events(host="gpu-01"), event="closed", code="79")
     assert [each for each in updates(service.directory) if "gpu-01" in each] == ["gpu-01 UNDRAIN"]
-    assert "new riser" in json.dumps(service.events(host="gpu-01"))
-    assert service.command("clear", "--host", "gpu-01").returncode == 1
+
+
+def test_clear_records_a_repair_with_its_note(service):
+    service.finding("gpu-06", "ecc_uncorrectable", state="open")
+    which = ("--host", "gpu-06", "--device", "1", "--finding", "ecc_uncorrectable")
+    printed(service, "clear", *which, "--note", "new riser")
+    assert not service.findings("gpu-06", finding="ecc_uncorrectable", state="open")
+    assert "new riser" in json.dumps(service.events(host="gpu-06"))
+    assert service.command("clear", *which).returncode == 1
 
 
 def test_a_departed_host_returns_with_its_cards_and_its_fault(service, served):
