@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.release.harness import HERE, command
+from tests.release.harness import HERE, command, outputs
 
 
 @pytest.fixture
@@ -12,10 +12,9 @@ def configs(tmp_path):
     return shutil.copytree(HERE / "configs", tmp_path / "configs")
 
 
-@pytest.mark.parametrize("arguments", [["every-key.yml"], ["remote-write.yml", "--enable-remote-write"]], ids=str)
-def test_a_config_with_every_released_key_is_valid(configs, arguments):
-    result = command("check", *arguments, cwd=configs)
-    assert result.returncode == 0, result.stderr
+def test_configs_with_every_released_key_are_valid(configs):
+    checks = [["check", "every-key.yml"], ["check", "remote-write.yml", "--enable-remote-write"]]
+    assert all(outputs(checks, configs))
 
 
 def test_a_misspelt_key_is_refused_with_its_file_and_line(configs):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from ruamel.yaml import YAML
 
-from tests.release.harness import HERE, command, eventually, only, samples
+from tests.release.harness import HERE, command, eventually, only, outputs, samples
 
 
 @pytest.fixture
@@ -15,17 +15,11 @@ def examples(tmp_path):
     return shutil.copytree(HERE / "examples", tmp_path / "examples")
 
 
-@pytest.mark.parametrize(
-    "name", ["dcgm.yml", "gaudi.yml", "mlu.yml", "slurm.yml", "slurm-actions.yml", "vipu-admin.yml"]
-)
-def test_a_config_is_valid(examples, name):
-    assert command("check", name, cwd=examples).returncode == 0
-
-
-def test_the_config_in_the_kubernetes_manifest_is_valid(examples):
+def test_the_configs_are_valid_with_the_one_in_the_kubernetes_manifest(examples):
     manifests = list(YAML(typ="safe").load_all(examples / "kubernetes/federator.yaml"))
     (examples / "in-cluster.yml").write_text(only(manifests, kind="ConfigMap")["data"]["federator.yml"])
-    assert command("check", "in-cluster.yml", cwd=examples).returncode == 0
+    names = [path.name for path in examples.glob("*.yml")] + ["checks/federator.yml"]
+    assert len(outputs([["check", name] for name in names], examples)) == 10
 
 
 @pytest.mark.parametrize(
