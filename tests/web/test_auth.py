@@ -41,15 +41,6 @@ def authority(tmp_path):
     return authority
 
 
-@pytest.fixture
-def guarded(federator, tmp_path):
-    def start(text):
-        (tmp_path / "web.yml").write_text(text)
-        return federator("influx:", web=load_web_config(tmp_path / "web.yml"))
-
-    return start
-
-
 async def over_tls(running, authority, client=None):
     """The status, or None if the handshake fails."""
     context = ssl.create_default_context()

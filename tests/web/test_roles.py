@@ -6,7 +6,6 @@ import bcrypt
 import pytest
 from aiohttp import web
 
-from federator.config.web import load_web_config
 from federator.web import app
 from federator.web.connections import Connections
 from tests.support.service import becomes, eventually
@@ -40,15 +39,6 @@ CHANGE = {f"POST /api/v1/{name}" for name in ("clear", "forget", "maintenance/st
 
 def basic(user):
     return "Basic " + base64.b64encode(f"{user}:hunter2".encode()).decode()
-
-
-@pytest.fixture
-def guarded(federator, tmp_path):
-    def start(text=WEB):
-        (tmp_path / "web.yml").write_text(text)
-        return federator("influx:", web=load_web_config(tmp_path / "web.yml"))
-
-    return start
 
 
 async def outcomes(running, authorization):
@@ -115,7 +105,7 @@ async def test_a_refusal_names_the_role_and_how_to_get_it(guarded, text, authori
 
 
 async def test_a_bad_change_keeps_the_old_roles_and_shows_in_status(guarded, tmp_path, caplog):
-    running, gate, read = await guarded(), {"Authorization": "Bearer t-gate"}, {"Authorization": "Bearer t-read"}
+    running, gate, read = await guarded(WEB), {"Authorization": "Bearer t-gate"}, {"Authorization": "Bearer t-read"}
 
     async def problems():
         return " ".join((await running.json("/api/v1/fleet", headers=read))["problems"])

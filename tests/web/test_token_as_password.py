@@ -3,21 +3,9 @@
 import base64
 
 import bcrypt
-import pytest
-
-from federator.config.web import load_web_config
 
 TOKENS = "bearer_tokens: [t-unnamed, {name: nodes, token: t-gate}, {name: people, token: 't:read'}]\n"
 ADA = f"basic_auth_users: {{ada: '{bcrypt.hashpw(b'hunter2', bcrypt.gensalt(4)).decode()}'}}\n"
-
-
-@pytest.fixture
-def guarded(federator, tmp_path):
-    def start(text):
-        (tmp_path / "web.yml").write_text(text)
-        return federator("influx:", web=load_web_config(tmp_path / "web.yml"))
-
-    return start
 
 
 async def test_a_token_has_its_own_roles_whatever_name_is_typed(guarded):
