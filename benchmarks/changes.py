@@ -12,7 +12,7 @@ from federator.config.jobs import make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
 from federator.formats.line_protocol import parse_lines
 from federator.formats.target_lists import discovered
-from federator.ingest.pages import PageReader, build_pushed_cache
+from federator.inputs.pages import PageReader, build_pushed_cache
 from federator.relabel.targets import make_target
 from federator.series.pushed import PushedSeries
 from federator.series.report import report_layout

@@ -10,15 +10,15 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from federator.config.fleet import FleetConfig
-from federator.fleet.fleet import Fleet
-from federator.fleet.inventory.clues import clues_to
-from federator.fleet.inventory.hosts import host_id
-from federator.fleet.inventory.records import DeviceRecord, HostRecord
-from federator.fleet.model import ConfigDigest, HostKey, Identity, SourceId
-from federator.fleet.store import persister
-from federator.fleet.store.archive import Archive
-from federator.fleet.store.database import Database
-from federator.fleet.store.rows import Row, encode
+from federator.core.fleet import Fleet
+from federator.core.inventory.clues import clues_to
+from federator.core.inventory.hosts import host_id
+from federator.core.inventory.records import DeviceRecord, HostRecord
+from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId
+from federator.store import persister
+from federator.store.archive import Archive
+from federator.store.database import Database
+from federator.store.rows import Row, encode
 from federator.system.clock import Clock
 
 HOSTS, NEW_HOSTS = 100_000, 2000

@@ -16,25 +16,25 @@ from aiohttp import web
 from federator.config.jobs import Config, Job
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig
+from federator.core.accounting import availability
+from federator.core.fleet import Fleet
+from federator.core.history.switch import HistorySwitch
+from federator.core.jobs.runner import JobRunner, discovered_nodes
+from federator.core.jobs.tracker import Tracker
 from federator.discovery.manager import Discovery
-from federator.fleet.fleet import Fleet
-from federator.fleet.store import persister
-from federator.fleet.store.archive import Archive
-from federator.fleet.store.database import Database
-from federator.history.switch import HistorySwitch
-from federator.ingest.intake import Intake
-from federator.ingest.receiver import Receiver
-from federator.ingest.scheduler import Scheduler
-from federator.jobs.runner import JobRunner, discovered_nodes
-from federator.jobs.tracker import Tracker
+from federator.inputs.intake import Intake
+from federator.inputs.push.receiver import Receiver
+from federator.inputs.scrape.scheduler import Scheduler
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
-from federator.reports import ledger
 from federator.reports.runner import keep_ledger
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
+from federator.store import persister
+from federator.store.archive import Archive
+from federator.store.database import Database
 from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
@@ -80,7 +80,7 @@ class Service:
         saver = persister.Persister(fleet.journal, database, refusal)
         jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
         parts = (view, fleet, intake, saver, Archive(fleet, saver), discovery, scheduler, receiver, jobs)
-        accounts = ledger.Ledger(fleet.journal, stored.records.pop(ledger.TABLE, {}))
+        accounts = availability.Ledger(fleet.journal, stored.records.pop(availability.TABLE, {}))
         self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())
         if config.remote_write and data_dir:
             from federator.outputs.remote_write.writer import RemoteWriter
@@ -178,7 +178,7 @@ class Service:
     def _set_actions(self, config: Config) -> None:
         state = self.state
         if config.actions and not state.actions:
-            from federator.outputs.actions.runner import Actions
+            from federator.actions.runner import Actions
 
             stored = self._stored_actions.values()
             state.actions = Actions(

@@ -24,7 +24,7 @@ _ADVICE = (
     "docs/**/*.md",
     "deploy/**/*",
     "examples/**/*",
-    "federator/fleet/checks/builtin.yaml",
+    "federator/core/checks/builtin.yaml",
     "federator/monitoring/counters/*",
     "federator/profiles/dialects/*",
     "federator/web/static/*.js",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from federator.cli import main
-from federator.jobs import ledger
+from federator.core.jobs import ledger
 from federator.service import Service
 from federator.system.files import replace_file
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from federator.cli.options import count
 from federator.formats.readings import READINGS
-from federator.ingest.pages import ScrapeCache
+from federator.inputs.pages import ScrapeCache
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values
 

@@ -23,10 +23,10 @@ from federator.config.jobs import Config, Job
 from federator.formats.exposition import Page
 from federator.formats.target_lists import Discovered, discovered
 from federator.formats.text import decode_file, printable
-from federator.ingest.batch import Batch
-from federator.ingest.fetch import Fetcher
-from federator.ingest.pages import PageReader, ScrapeCache, build_cache
-from federator.ingest.sender import merge_point, pushed_target
+from federator.inputs.pages import PageReader, ScrapeCache, build_cache
+from federator.inputs.push.batch import Batch
+from federator.inputs.push.sender import merge_point, pushed_target
+from federator.inputs.scrape.fetch import Fetcher
 from federator.relabel.targets import Dropped, Refused, Target, make_target
 from federator.series.layout import Layout, Snapshot
 from federator.series.pushed import PushedSeries

@@ -16,12 +16,12 @@ from federator.client.errors import RequestError, UnreachableError
 from federator.config.arguments import job_for_targets
 from federator.config.jobs import Config, Job, push_job
 from federator.config.model import InfluxConfig
-from federator.fleet.fleet import Fleet
-from federator.fleet.model import Observation
+from federator.core.fleet import Fleet
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import looks_like_lines
 from federator.formats.text import printable, suggestion
-from federator.ingest.target_info import target_info
+from federator.inputs.target_info import target_info
+from federator.model.inputs import Observation
 from federator.outputs.accel_series import AccelSeries
 from federator.series.render import render
 from federator.series.selection import select

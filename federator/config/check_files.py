@@ -10,7 +10,7 @@ from federator.formats.document import Key
 from federator.formats.readings import DEVICE_FACTS, READINGS, Reading
 from federator.formats.text import suggestion
 
-BUILTIN = Path(__file__).parent.parent / "fleet" / "checks" / "builtin.yaml"
+BUILTIN = Path(__file__).parent.parent / "core" / "checks" / "builtin.yaml"
 _COMMON_KEYS = ("enabled", "severity", "action", "until", "for")
 
 Checks = Mapping[str, Check]

@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from federator.fleet.model import Finding, FleetView, HostView, Identity, Rows
 from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.labels import Labels
 from federator.formats.readings import Reading
+from federator.model.findings import Finding
+from federator.model.identity import Identity
+from federator.model.views import FleetView, HostView, Rows
 from federator.relabel.samples import merge
 from federator.series.layout import Layout, RowMaker, Snapshot, schema_of
 

@@ -13,10 +13,10 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from federator.fleet.model import FleetView, HostView
 from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.selectors import Selector
+from federator.model.views import FleetView, HostView
 from federator.outputs.accel_layout import COLUMNS_AT_MOST, FindingSeries, HostSeries, host_series, with_states
 from federator.series.layout import Snapshot
 from federator.steps import Steps

@@ -5,8 +5,8 @@ import logging
 from collections import Counter
 from time import monotonic
 
-from federator.fleet.model import Event
 from federator.formats.units import format_duration
+from federator.model.findings import Event
 
 log = logging.getLogger(__name__)
 

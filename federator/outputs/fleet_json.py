@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any, get_args
 
-from federator.fleet.model import PRESENT, Event, Finding, FleetView, HostView, Maintenance, State
 from federator.formats.verdicts import SEVERITIES
+from federator.model.findings import Event, Finding, Maintenance
+from federator.model.identity import PRESENT, State
+from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 

@@ -1,8 +1,8 @@
 """The one serialiser of jobs."""
 
-from federator.jobs import verdict
-from federator.jobs.model import JobRecord, Usage
+from federator.model.jobs import JobRecord, Usage
 from federator.outputs.fleet_json import Json, describe_finding, timestamp
+from federator.reports.blame import unseen, verdict
 
 
 def describe_job(job: JobRecord, clock_error: float, *, old: bool = False, judged: bool = False) -> Json:
@@ -23,8 +23,8 @@ def describe_job(job: JobRecord, clock_error: float, *, old: bool = False, judge
         "findings": [describe_finding(each, clock_error) for each in job.findings],
     }
     if judged:
-        blame, sentence = verdict.verdict(job)
-        described |= {"blame": blame, "verdict": sentence, "unseen": list(verdict.unseen(job, old=old))}
+        blame, sentence = verdict(job)
+        described |= {"blame": blame, "verdict": sentence, "unseen": list(unseen(job, old=old))}
     return described
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable, Iterable
 
-from federator.fleet.model import PRESENT
+from federator.model.accounts import Account, CardRecord
+from federator.model.identity import PRESENT
 from federator.profiles.devices import index_order
 from federator.reports.catalog import Row, Tables
-from federator.reports.ledger import Account, CardRecord
 from federator.reports.period import Period
 from federator.steps import Steps
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from federator.fleet.model import HostKey
+from federator.model.accounts import Account
+from federator.model.identity import HostKey
+from federator.model.timeline import ByState
 from federator.reports.catalog import Row, Tables
-from federator.reports.ledger import Account
 from federator.reports.period import Period, hours
-from federator.reports.timeline import ByState
 from federator.steps import Steps
 
 

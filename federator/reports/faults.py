@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
-from federator.fleet.model import Finding
+from federator.core.accounting.states import is_about_hardware
+from federator.model.findings import Finding
 from federator.reports.catalog import Row, Tables
 from federator.reports.period import Period, hours
-from federator.reports.states import is_about_hardware
 from federator.steps import Steps
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from federator.fleet.fleet import Fleet
-from federator.reports.ledger import Ledger
+from federator.core.accounting.availability import Ledger
+from federator.core.fleet import Fleet
 from federator.system.errors import Guard
 from federator.system.turns import paced
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from federator.jobs.model import JobRecord
+from federator.model.jobs import JobRecord
 from federator.reports.catalog import Row, Tables
 from federator.reports.period import Period, hours
 from federator.steps import Steps

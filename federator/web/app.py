@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from federator.ingest.fetch import SCRAPER_HEADER
+from federator.inputs.scrape.fetch import SCRAPER_HEADER
 from federator.outputs.target_list import render_target_list
 from federator.series.render import render
 from federator.series.selection import select

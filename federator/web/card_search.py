@@ -3,8 +3,8 @@
 import orjson
 from aiohttp import web
 
-from federator.fleet.fleet import Fleet
-from federator.fleet.model import HostKey, Identity
+from federator.core.fleet import Fleet
+from federator.model.identity import HostKey, Identity
 from federator.outputs.fleet_json import Json
 from federator.steps import Steps
 from federator.system.turns import paced

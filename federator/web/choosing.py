@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from federator.fleet.model import HostKey, HostView
-from federator.fleet.names import UnknownHostError, resolve
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.formats.text import suggestion
+from federator.model.identity import HostKey
+from federator.model.names import UnknownHostError, resolve
+from federator.model.views import HostView
 from federator.steps import Steps
 from federator.web import queries
 from federator.web.state import State

@@ -3,9 +3,9 @@
 from aiohttp import web
 from pydantic import Field
 
-from federator.fleet.model import Finding
-from federator.fleet.names import UnknownHostError
 from federator.formats.text import suggestion
+from federator.model.findings import Finding
+from federator.model.names import UnknownHostError
 from federator.outputs.fleet_json import describe_finding
 from federator.web import queries
 from federator.web.choosing import Cluster, judged_here, one_machine

@@ -9,10 +9,11 @@ import orjson
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from federator.fleet.model import Author, DeviceView, HostView
-from federator.fleet.names import is_called, short_name
-from federator.fleet.store.database import StoreError
 from federator.formats.selectors import Selector
+from federator.model.findings import Author
+from federator.model.names import is_called, short_name
+from federator.model.views import DeviceView, HostView
+from federator.store.database import StoreError
 from federator.web import queries
 from federator.web.access import CALLER
 from federator.web.state import State

@@ -8,12 +8,12 @@ from itertools import islice
 import orjson
 from aiohttp import web
 
-from federator.fleet.model import Event
-from federator.fleet.names import UnknownHostError, resolve
-from federator.fleet.store.database import StoreError
-from federator.jobs.history import find_jobs
+from federator.model.findings import Event
+from federator.model.names import UnknownHostError, resolve
 from federator.outputs.fleet_json import describe_event
 from federator.steps import Steps
+from federator.store.database import StoreError
+from federator.store.job_search import find_jobs
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster

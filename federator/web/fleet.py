@@ -7,9 +7,9 @@ from dataclasses import replace
 import orjson
 from aiohttp import web
 
-from federator.fleet.model import FleetView, HostView
 from federator.formats.selectors import Selector
 from federator.formats.text import suggestion
+from federator.model.views import FleetView, HostView
 from federator.outputs import fleet_json
 from federator.outputs.fleet_json import Json
 from federator.steps import Steps

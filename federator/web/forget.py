@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from aiohttp import web
 
-from federator.fleet.model import PRESENT, Author, FleetView, HostKey, HostView
-from federator.fleet.names import UnknownHostError
 from federator.formats.selectors import Selector, selects_target
+from federator.model.findings import Author
+from federator.model.identity import PRESENT, HostKey
+from federator.model.names import UnknownHostError
+from federator.model.views import FleetView, HostView
 from federator.outputs.fleet_json import Json, describe_finding
 from federator.web import queries
 from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match

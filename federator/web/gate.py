@@ -5,9 +5,9 @@ from time import monotonic
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from federator.fleet.fitness import Answer, Fitness, fitness
-from federator.fleet.names import UnknownHostError
 from federator.formats.text import printable
+from federator.model.fitness import Answer, Fitness, fitness
+from federator.model.names import UnknownHostError
 from federator.web import queries
 from federator.web.choosing import Cluster
 from federator.web.gate_refusals import Asker

@@ -5,11 +5,11 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from federator.fleet.store.database import StoreError
 from federator.formats.text import suggestion
-from federator.history import charts
-from federator.history.charts import STEP_SECONDS, STEPS_STORED, Chart
+from federator.model import charts
+from federator.model.charts import STEP_SECONDS, STEPS_STORED, Chart
 from federator.outputs.fleet_json import timestamp
+from federator.store.database import StoreError
 from federator.web import queries
 from federator.web.state import require_ready
 from federator.web.streaming import stream

@@ -15,8 +15,8 @@ from federator.config.jobs import DEFAULT_PUSH_SIZE_LIMIT, Job
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import NANOSECONDS
 from federator.formats.units import format_size
-from federator.ingest.batch import Batch
-from federator.ingest.body import Body, GzipBody, TooLargeError
+from federator.inputs.body import Body, GzipBody, TooLargeError
+from federator.inputs.push.batch import Batch
 from federator.steps import Steps
 from federator.system.turns import paced
 from federator.web import queries

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import orjson
 from aiohttp import web
 
-from federator.fleet.store.database import StoreError
 from federator.formats.text import printable
 from federator.formats.times import parse_time
-from federator.jobs.history import find_jobs, with_findings_as_now
 from federator.outputs.fleet_json import timestamp
 from federator.outputs.jobs_json import describe_job
+from federator.store.database import StoreError
+from federator.store.job_search import find_jobs, with_findings_as_now
 from federator.web import queries
 from federator.web.choosing import Cluster
 from federator.web.state import require_ready

@@ -6,10 +6,10 @@ import orjson
 from aiohttp import web
 from pydantic import Field
 
-from federator.fleet.maintenance import Window
-from federator.fleet.model import HostKey, Maintenance
-from federator.fleet.names import UnknownHostError
 from federator.formats.units import parse_duration
+from federator.model.findings import Maintenance, Window
+from federator.model.identity import HostKey
+from federator.model.names import UnknownHostError
 from federator.outputs.fleet_json import Json, describe_finding, describe_maintenance
 from federator.web import queries
 from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match

@@ -10,7 +10,7 @@ from prometheus_client import PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
 from federator import __version__
-from federator.fleet import maintenance_limits
+from federator.model import maintenance
 from federator.outputs.fleet_json import blind_counts
 from federator.series.view import Cut
 from federator.steps import Steps
@@ -119,10 +119,10 @@ class _Collector:
         yield _total(
             "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
         )
-        broad = sum(each.covered for each in maintenance_limits.broad(state.fleet.served()))
+        broad = sum(each.covered for each in maintenance.broad(state.fleet.served()))
         about = "Hosts under maintenance, where that is over a quarter of their cluster or of the fleet."
         yield _gauge("broad_maintenance_hosts", about, [], {(): broad})
-        long = len(maintenance_limits.long(state.fleet.maintenance))
+        long = len(maintenance.long(state.fleet.maintenance))
         yield _gauge("long_maintenance_hosts", "Hosts whose maintenance lasts more than a week.", [], {(): long})
         schedulers = {(name,): up for name, up in state.jobs.schedulers().items()}
         yield _gauge("scheduler_up", "0 while a scheduler cannot be read, or only in part.", ["scheduler"], schedulers)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from time import monotonic
 
-from federator.fleet import maintenance_limits
 from federator.formats.units import format_duration
+from federator.model import maintenance
 from federator.system.overload import NOTICE
 from federator.web.choosing import unknown_label
 from federator.web.state import State
@@ -50,10 +50,10 @@ def problems(state: State) -> list[str]:
 
 def _maintenance(state: State) -> Iterator[str]:
     remedy = "'federator maintenance list' says who started it"
-    for each in maintenance_limits.broad(state.fleet.served()):
+    for each in maintenance.broad(state.fleet.served()):
         place = f"the cluster {each.cluster}" if each.cluster else "the fleet"
         yield f"maintenance covers {each.covered} of {each.total} hosts of {place}, which raise no alert; {remedy}"
-    if names := sorted(each.host.name for each in maintenance_limits.long(state.fleet.maintenance)):
+    if names := sorted(each.host.name for each in maintenance.long(state.fleet.maintenance)):
         more = f" and {len(names) - _HOSTS_LISTED} more" if len(names) > _HOSTS_LISTED else ""
         yield f"maintenance lasts more than a week on {', '.join(names[:_HOSTS_LISTED])}{more}; {remedy}"
 

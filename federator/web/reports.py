@@ -6,18 +6,19 @@ from itertools import chain
 import orjson
 from aiohttp import web
 
-from federator.fleet.findings.journal import StoredFinding
-from federator.fleet.store.database import StoreError
+from federator.core.accounting.availability import TABLE
+from federator.core.findings.journal import StoredFinding
 from federator.formats.text import printable, suggestion
-from federator.jobs.history import find_jobs
+from federator.model.accounts import Account
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.catalog import REPORTS, Tables
 from federator.reports.faults import faults
-from federator.reports.ledger import TABLE, Account
 from federator.reports.period import Period
 from federator.reports.text import csv_lines
 from federator.reports.usage import usage
+from federator.store.database import StoreError
+from federator.store.job_search import find_jobs
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster

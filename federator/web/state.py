@@ -9,27 +9,27 @@ from aiohttp import web
 
 from federator.config.jobs import Config
 from federator.config.web import WebConfig
+from federator.core.accounting.availability import Ledger
+from federator.core.fleet import Fleet
+from federator.core.history.switch import HistorySwitch
+from federator.core.jobs.tracker import Tracker
 from federator.discovery.manager import Discovery
-from federator.fleet.fleet import Fleet
-from federator.fleet.store.archive import Archive
-from federator.fleet.store.persister import Persister
-from federator.history.switch import HistorySwitch
-from federator.ingest.intake import Intake
-from federator.ingest.receiver import Receiver
-from federator.ingest.scheduler import Scheduler
-from federator.ingest.target_state import TargetState
-from federator.jobs.tracker import Tracker
+from federator.inputs.intake import Intake
+from federator.inputs.push.receiver import Receiver
+from federator.inputs.scrape.scheduler import Scheduler
+from federator.inputs.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
-from federator.reports.ledger import Ledger
 from federator.series.view import View
+from federator.store.archive import Archive
+from federator.store.persister import Persister
 from federator.system.errors import Guard
 from federator.system.overload import Overload
 from federator.web.auth import Auth
 from federator.web.gate_refusals import GateRefusals
 
 if TYPE_CHECKING:
-    from federator.outputs.actions.runner import Actions
+    from federator.actions.runner import Actions
     from federator.outputs.remote_write.writer import RemoteWriter
 
 

@@ -12,7 +12,7 @@ from federator.config.jobs import Job
 from federator.discovery.catalog import Catalog
 from federator.formats.target_lists import Discovered, without_secrets
 from federator.formats.units import format_duration
-from federator.ingest.target_state import TargetState
+from federator.inputs.target_state import TargetState
 from federator.relabel.targets import Dropped, Refused, Target, initial_labels
 from federator.series.layout import Duplicates
 from federator.system.turns import paced

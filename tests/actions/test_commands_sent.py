@@ -4,8 +4,8 @@ import shlex
 
 import pytest
 
-from federator.outputs.actions.model import ActionError, Place, Step
-from federator.outputs.actions.slurm import arguments, read_node
+from federator.actions.model import ActionError, Place, Step
+from federator.actions.slurm import arguments, read_node
 from federator.workloads.model import SlurmNode
 
 

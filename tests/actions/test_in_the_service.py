@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from federator.outputs.actions import runner
+from federator.actions import runner
 from tests.support.actions import exporters_for
 from tests.support.service import becomes, one_job
 

@@ -4,7 +4,7 @@ import pytest
 
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
-from federator.fleet.model import Maintenance
+from federator.model.findings import Maintenance
 from tests.support.actions import LIVE, page
 
 

@@ -8,7 +8,7 @@ from aiohttp import ClientResponse, StreamReader
 
 from federator.client.errors import RequestError
 from federator.client.session import Route
-from federator.ingest.fetch import Fetcher
+from federator.inputs.scrape.fetch import Fetcher
 from tests.support.pipeline import job
 
 ADDRESS = "https://127.0.0.1:1/metrics"

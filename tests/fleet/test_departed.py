@@ -6,14 +6,14 @@ from contextlib import closing
 
 import pytest
 
-from federator.fleet.departures import LINGER_SECONDS, PATIENCE_SECONDS
-from federator.fleet.inventory.clues import Clues, clues_to
-from federator.fleet.store import archive
-from federator.fleet.store.archive import Archive, read_hosts
-from federator.fleet.store.database import Database
-from federator.fleet.store.persister import Persister
+from federator.core.departures import LINGER_SECONDS, PATIENCE_SECONDS
+from federator.core.inventory.clues import Clues, clues_to
 from federator.relabel.shards import Shard
 from federator.steps import finish
+from federator.store import archive
+from federator.store.archive import Archive, read_hosts
+from federator.store.database import Database
+from federator.store.persister import Persister
 from federator.system.errors import Guard
 from tests.support.service import becomes, eventually, one_job, running
 from tests.support.site import FakeClock, gpus

@@ -2,7 +2,7 @@
 
 import pytest
 
-from federator.ingest import pages
+from federator.inputs import pages
 from tests.profiles.bound import Bound
 from tests.support.pipeline import Source
 from tests.support.site import gpus

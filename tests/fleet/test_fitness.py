@@ -2,8 +2,8 @@
 
 import pytest
 
-from federator.fleet.fitness import fitness
-from federator.fleet.names import UnknownHostError, resolve
+from federator.model.fitness import fitness
+from federator.model.names import UnknownHostError, resolve
 from tests.support.site import gpus
 
 NAMES = ["gpu-01", "gpu-03.dc.example", "gpu-04.east.example", "gpu-04.west.example", "Big", "big", "127.0.0.5"]

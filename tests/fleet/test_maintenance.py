@@ -2,7 +2,7 @@
 
 import pytest
 
-from federator.fleet.model import Maintenance
+from federator.model.findings import Maintenance
 from tests.support.site import gpus
 
 

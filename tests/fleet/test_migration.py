@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from federator.fleet.store.database import Database, StoreError
+from federator.store.database import Database, StoreError
 from tests.support.shared import ROOT
 from tests.support.site import gpus
 
@@ -55,7 +55,7 @@ def test_a_kind_of_finding_that_is_not_known_is_carried_over(site, tmp_path):
 
 KILLED = """
 import os, pathlib, shutil, sys
-from federator.fleet.store.database import Database
+from federator.store.database import Database
 source, made = pathlib.Path(sys.argv[1]), 0
 while True:
     made += 1

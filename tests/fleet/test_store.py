@@ -8,10 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from federator.fleet.findings import journal
-from federator.fleet.store import database, persister
-from federator.fleet.store.database import Database
-from federator.fleet.store.rows import Row, stored_in
+from federator.core.findings import journal
+from federator.store import database, persister
+from federator.store.database import Database
+from federator.store.rows import Row, stored_in
 from tests.support.service import becomes, one_job, running
 from tests.support.site import ADMIN, gpus
 
@@ -121,8 +121,8 @@ def test_a_failed_write_gives_the_remedy_for_its_cause(tmp_path, monkeypatch, sp
 
 WRITER = """
 import sys, pathlib
-from federator.fleet.store.database import Database
-from federator.fleet.store.rows import Row
+from federator.store.database import Database
+from federator.store.rows import Row
 database = Database(pathlib.Path(sys.argv[1]))
 database.load()
 print(flush=True)

@@ -4,9 +4,9 @@ import asyncio
 import logging
 import time
 
-from federator.fleet import wiring
-from federator.fleet.findings import journal
-from federator.fleet.model import Observation
+from federator.core import wiring
+from federator.core.findings import journal
+from federator.model.inputs import Observation
 from federator.outputs import event_log
 from federator.system import overload
 from tests.support.service import becomes, one_job

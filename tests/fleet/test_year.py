@@ -11,12 +11,12 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 
-from federator.fleet.findings import journal
-from federator.fleet.model import Maintenance
-from federator.fleet.store import database
-from federator.fleet.store.archive import Archive
-from federator.fleet.store.persister import Persister
-from federator.history.switch import HistorySwitch
+from federator.core.findings import journal
+from federator.core.history.switch import HistorySwitch
+from federator.model.findings import Maintenance
+from federator.store import database
+from federator.store.archive import Archive
+from federator.store.persister import Persister
 from federator.workloads.model import SlurmNode
 from tests.support.jobs import JobSite
 from tests.support.reports import Books

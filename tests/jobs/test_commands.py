@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from federator.cli import main
+from federator.core.jobs import ledger
 from federator.formats.times import parse_time
-from federator.jobs import ledger
 from federator.lab.slurm import Cluster, Job, Node
 from tests.support.jobs import page
 from tests.support.service import becomes, eventually, one_job, running

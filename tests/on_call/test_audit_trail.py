@@ -3,9 +3,9 @@
 import pytest
 
 from federator.config.web import load_web_config
-from federator.fleet import maintenance_limits
-from federator.fleet.findings import journal
-from federator.fleet.model import Maintenance
+from federator.core.findings import journal
+from federator.model import maintenance
+from federator.model.findings import Maintenance
 from tests.support.commands import ME
 from tests.support.site import gpus
 
@@ -86,8 +86,8 @@ def plan(site, names, seconds):
 
 def test_short_spells_in_a_row_are_long_maintenance(site):
     site = plan(site().scrape(gpus("a")), ["n1"], 5 * DAY).wait(4 * DAY)
-    assert maintenance_limits.long(site.fleet.maintenance) == []
-    assert [each.host.name for each in maintenance_limits.long(plan(site, ["n1"], 5 * DAY).fleet.maintenance)] == ["n1"]
+    assert maintenance.long(site.fleet.maintenance) == []
+    assert [each.host.name for each in maintenance.long(plan(site, ["n1"], 5 * DAY).fleet.maintenance)] == ["n1"]
 
 
 @pytest.mark.parametrize(
@@ -104,4 +104,4 @@ def test_maintenance_is_broad_past_a_quarter_of_a_cluster_or_of_the_fleet(site, 
     for number, cluster in enumerate(clusters):
         site.scrape(gpus(f"c{number}"), f"n{number}:9400", cluster=cluster)
     plan(site, [f"n{number}" for number in planned], 60)
-    assert maintenance_limits.broad(site.fleet.served()) == expected
+    assert maintenance.broad(site.fleet.served()) == expected

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from federator.fleet.model import Readings
-from federator.fleet.store.rows import decode
-from federator.history.charts import STEPS, Chart
-from federator.history.recorder import CHARTS_A_CARD, CHARTS_AT_ONCE
-from federator.history.ring import SCALES, Ring
-from federator.history.switch import HistorySwitch
+from federator.core.history.recorder import CHARTS_A_CARD, CHARTS_AT_ONCE
+from federator.core.history.ring import SCALES, Ring
+from federator.core.history.switch import HistorySwitch
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
+from federator.model.charts import STEPS, Chart
+from federator.model.views import Readings
+from federator.store.rows import decode
 from tests.support.page import card, pod
 from tests.support.site import ADMIN, Site
 

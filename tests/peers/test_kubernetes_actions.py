@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from federator.actions import reconciler, runner
+from federator.actions.kubernetes import Kubernetes, read_node
+from federator.actions.model import Place, Step
 from federator.config.actions import KubernetesActions
 from federator.config.kubernetes import KubernetesConfig
-from federator.outputs.actions import reconciler, runner
-from federator.outputs.actions.kubernetes import Kubernetes, read_node
-from federator.outputs.actions.model import Place, Step
 from tests.support.actions import exporters_for, page, told
 from tests.support.kubernetes import manifest, running_cluster
 from tests.support.service import becomes, eventually

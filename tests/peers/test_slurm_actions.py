@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from federator.outputs.actions import reconciler, runner
+from federator.actions import reconciler, runner
 from tests.support.actions import exporters_for, page, told
 from tests.support.commands import run, started
 from tests.support.service import becomes, eventually

@@ -4,9 +4,9 @@ from random import Random
 
 import pytest
 
-from federator.fleet.model import Maintenance
-from federator.fleet.store.rows import decode, encode
-from federator.reports.timeline import ByState, Timeline
+from federator.model.findings import Maintenance
+from federator.model.timeline import ByState, Timeline
+from federator.store.rows import decode, encode
 from tests.support.reports import Books
 from tests.support.site import gpus
 

@@ -1,6 +1,6 @@
 """Device hours by who held them."""
 
-from federator.jobs.model import JobRecord, Usage
+from federator.model.jobs import JobRecord, Usage
 from federator.reports.period import Period
 from federator.reports.usage import JOBS_LISTED, usage
 from federator.steps import finish

@@ -7,7 +7,7 @@ import pytest
 from federator import PageError
 from federator.formats import exposition
 from federator.formats.line_protocol import Point
-from federator.ingest import pages
+from federator.inputs import pages
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.series import limits
 from federator.series.binding import count_added

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from federator.ingest.scraper import Scraper
+from federator.inputs.scrape.scraper import Scraper
 from federator.relabel import targets
 from tests.support.commands import run
 from tests.support.pipeline import target

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from federator.config.jobs import Config
-from federator.fleet.store.database import Database
 from federator.service import Service
+from federator.store.database import Database
 
 
 def test_the_log_gives_the_absolute_path_and_says_when_the_inventory_is_new(tmp_path, monkeypatch, caplog):

@@ -10,7 +10,7 @@ from aiohttp import web
 from federator.config.load import load_config
 from federator.formats import document
 from federator.formats.exposition import PageError
-from federator.ingest import sender
+from federator.inputs.push import sender
 from federator.series import limits
 from federator.system import files, turns
 from federator.system.errors import SetupError

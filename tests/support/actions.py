@@ -3,9 +3,9 @@
 import json
 from dataclasses import replace
 
-from federator.fleet.store.rows import rows_of, stored_in
-from federator.outputs.actions.model import ActionError, Node
-from federator.outputs.actions.reconciler import Ledger, Reconciler
+from federator.actions.model import ActionError, Node
+from federator.actions.reconciler import Ledger, Reconciler
+from federator.store.rows import rows_of, stored_in
 from tests.support.service import one_job
 from tests.support.site import gpus
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from federator.fleet.store.database import Database
-from federator.fleet.store.rows import decode, stored_in
-from federator.jobs.model import JobRecord
-from federator.jobs.tracker import Tracker
+from federator.core.jobs.tracker import Tracker
+from federator.model.jobs import JobRecord
 from federator.outputs.jobs_json import describe_job
 from federator.steps import finish
+from federator.store.database import Database
+from federator.store.rows import decode, stored_in
 from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmNode, SlurmSnapshot
 from tests.support.site import Site, gpus
 

@@ -7,7 +7,7 @@ from federator.config.model import GlobalConfig, ScrapeConfig
 from federator.formats.document import load_yaml
 from federator.formats.selectors import parse_selector
 from federator.formats.target_lists import discovered
-from federator.ingest.pages import PageReader
+from federator.inputs.pages import PageReader
 from federator.relabel.targets import make_target
 from federator.series.render import render
 from federator.series.report import Report, report_layout, report_snapshot

@@ -2,14 +2,15 @@
 
 import math
 
-from federator.fleet.findings.journal import StoredFinding
-from federator.fleet.store.rows import decode
+from federator.core.accounting.availability import TABLE, Ledger
+from federator.core.findings.journal import StoredFinding
+from federator.model.accounts import Account
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.faults import faults
-from federator.reports.ledger import TABLE, Account, Ledger
 from federator.reports.period import Period
 from federator.steps import finish
+from federator.store.rows import decode
 
 
 class Books:

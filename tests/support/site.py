@@ -3,24 +3,24 @@
 from textwrap import dedent
 
 from federator.config.load import load_config
-from federator.fleet.fleet import Fleet
-from federator.fleet.model import Author
-from federator.fleet.store.archive import read_hosts
-from federator.fleet.store.database import Database
-from federator.fleet.store.rows import rows_of, stored_in
+from federator.core.fleet import Fleet
 from federator.formats.selectors import parse_selector
 from federator.formats.target_lists import discovered
-from federator.ingest.batch import Batch
-from federator.ingest.intake import Intake
-from federator.ingest.pages import PageReader
-from federator.ingest.receiver import Receiver
-from federator.ingest.target_state import TargetState
+from federator.inputs.intake import Intake
+from federator.inputs.pages import PageReader
+from federator.inputs.push.batch import Batch
+from federator.inputs.push.receiver import Receiver
+from federator.inputs.target_state import TargetState
+from federator.model.findings import Author
 from federator.outputs import fleet_json
 from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
 from federator.series.report import Report
 from federator.series.view import View
 from federator.steps import finish
+from federator.store.archive import read_hosts
+from federator.store.database import Database
+from federator.store.rows import rows_of, stored_in
 from tests.support.exposition import labels_of, series
 from tests.support.pipeline import rendered
 from tests.support.shared import ROOT

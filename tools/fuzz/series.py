@@ -9,15 +9,14 @@ from federator import parse
 from federator.config.fleet import FleetConfig
 from federator.config.jobs import Job, make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
-from federator.fleet.fleet import Fleet
-from federator.fleet.store.rows import rows_of, stored_in
+from federator.core.fleet import Fleet
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered
-from federator.ingest.intake import Intake
-from federator.ingest.pages import PageReader, ScrapeCache, build_cache
-from federator.ingest.sender import merge_point
-from federator.ingest.target_state import TargetState
+from federator.inputs.intake import Intake
+from federator.inputs.pages import PageReader, ScrapeCache, build_cache
+from federator.inputs.push.sender import merge_point
+from federator.inputs.target_state import TargetState
 from federator.outputs import fleet_json
 from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
@@ -28,6 +27,7 @@ from federator.series.report import Report, report_layout
 from federator.series.selection import select
 from federator.series.view import View
 from federator.steps import finish
+from federator.store.rows import rows_of, stored_in
 from federator.system.clock import Clock
 
 _JOB = make_job(ScrapeConfig(job_name="j"), GlobalConfig())

@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 
 from federator.formats.exposition import PageError
-from federator.ingest.body import GzipBody
+from federator.inputs.body import GzipBody
 from federator.web.streaming import choose_encoding
 
 _LIMIT = 1024 * 1024

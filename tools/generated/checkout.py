@@ -16,8 +16,8 @@ def generated() -> dict[str, str]:
     config = FleetConfig()
     files = {name: text for name, text in generate(Site(), config).items() if not name.startswith(COUNTERS)}
     pages = {
-        RUNBOOK: (files.pop(RUNBOOK), "federator/fleet/checks/builtin.yaml and federator/monitoring"),
-        "reference/findings.md": (reference.findings(config), "federator/fleet/checks/builtin.yaml"),
+        RUNBOOK: (files.pop(RUNBOOK), "federator/core/checks/builtin.yaml and federator/monitoring"),
+        "reference/findings.md": (reference.findings(config), "federator/core/checks/builtin.yaml"),
         "reference/error-codes.md": (reference.error_codes(config), "federator/profiles/dialects"),
         "reference/readings.md": (reference.readings(config), "federator/formats/readings.py"),
     }

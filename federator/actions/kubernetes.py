@@ -1,0 +1,167 @@
+"""Set a node's condition, cordon it, and post Events about it.
+
+A cordon is ours while the node has our annotation and the API server credits `spec.unschedulable` to no one else. The
+credit shows a cordon that a person lifted and made again while federator was not looking. It is not enough alone,
+because the server keeps none for a node whose `managedFields` are empty.
+"""
+
+import time
+from collections import deque
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+
+from federator.actions.model import PREFIX, ActionError, Mark, Node, Note, SchedulerName, Step
+from federator.client.errors import RequestError
+from federator.config.actions import KubernetesActions
+from federator.config.kubernetes import KubernetesConfig
+from federator.discovery.kubernetes.api import NOT_THE_API, ApiServer, Collection, DeniedError, api_path
+from federator.discovery.kubernetes.mirror import Mirror
+from federator.discovery.kubernetes.objects import Json, Kind
+from federator.formats.text import printable
+
+_MANAGER = "federator"  # the server takes it from the User-Agent
+_ANNOTATION = "federator/cordoned"
+_MESSAGE_LENGTH = 1000
+_CONFLICT = 409
+_EVENTS_WAITING = 1000
+_RETRY_SECONDS = 30.0
+_NOT_A_NODE = (ValueError, LookupError, TypeError, AttributeError)
+
+
+def read_node(data: Json, condition: str) -> Node:
+    meta, status = data["metadata"], data.get("status") or {}
+    raised = {c["type"]: c.get("message", "") for c in status.get("conditions") or () if c.get("status") == "True"}
+    own = tuple(kind for kind, message in raised.items() if message.startswith(PREFIX))
+    ours: set[Mark] = {"condition"} if own else set()
+    barred: set[Mark] = {"condition"} if condition in raised and not own else set()
+    annotated = _ANNOTATION in (meta.get("annotations") or ())
+    if (data.get("spec") or {}).get("unschedulable"):
+        managers = {
+            each.get("manager")
+            for each in meta.get("managedFields") or ()
+            if "f:unschedulable" in (each.get("fieldsV1") or {}).get("f:spec", ())
+        }
+        (ours if annotated and managers <= {_MANAGER} else barred).add("cordon")
+    addresses = {each["type"]: each["address"] for each in status.get("addresses") or ()}
+    return Node(
+        meta["name"],
+        addresses.get("Hostname", ""),
+        addresses.get("InternalIP", ""),
+        frozenset(ours),
+        frozenset(barred),
+        f"someone else has set its {' and '.join(sorted(barred))}" if barred else "",
+        meta["uid"],
+        meta["resourceVersion"],
+        own,
+        annotated and "cordon" not in ours,
+    )
+
+
+def _message(text: str) -> str:
+    return printable(f"{PREFIX} {text}")[:_MESSAGE_LENGTH]
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Kubernetes:
+    name: SchedulerName = "kubernetes"
+
+    def __init__(self, actions: KubernetesActions, config: KubernetesConfig, *, dry_run: bool) -> None:
+        # The cordon comes first, or draino would answer the condition with a cordon that federator may not lift.
+        self.wanted: Sequence[Mark] = ("cordon", "condition") if actions.cordon else ("condition",)
+        self._condition, self._dry_run = actions.condition, dry_run
+        self._server = ApiServer(config)
+        kind = Kind("nodes", lambda data: read_node(data, actions.condition), namespaced=False)
+        self._mirror = Mirror(Collection(config, kind, "", {}), lambda: None)
+        # Until the watch brings a write back: the versions that it has replaced, and the node as it is now.
+        self._written: dict[str, tuple[set[str], Node]] = {}
+        self._events: deque[Json] = deque(maxlen=_EVENTS_WAITING)
+        self._chore_error, self._chores_due = "", 0.0
+
+    @property
+    def error(self) -> str:
+        return self._mirror.error or self._chore_error
+
+    async def run(self) -> None:
+        try:
+            await self._mirror.run()
+        finally:
+            await self._server.close()
+
+    async def nodes(self, *, fresh: bool) -> Mapping[str, Node] | None:
+        """They need not be fresh, since each write names the version that it was decided on."""
+        if self._mirror.error or not self._mirror.listed:
+            return None
+        await self._do_chores([] if self._dry_run else [each for each in self._current().values() if each.leftover])
+        return self._current()
+
+    def _current(self) -> dict[str, Node]:
+        nodes = {node.name: node for node in self._mirror.items.values()}
+        self._written = {
+            name: each for name, each in self._written.items() if name in nodes and nodes[name].version in each[0]
+        }
+        return nodes | {name: node for name, (_, node) in self._written.items()}
+
+    async def carry_out(self, step: Step, node: Node) -> bool:
+        if step.mark == "cordon":
+            annotations = {_ANNOTATION: _message(step.reason) if step.make else None}
+            return await self._patch(node, {"annotations": annotations}, spec={"unschedulable": step.make or None})
+        state = {
+            "status": str(step.make),
+            "reason": "AcceleratorFault" if step.make else "AcceleratorInService",
+            "message": _message(step.reason),
+            **dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), _now()),
+        }
+        kinds = [self._condition] if step.make else node.conditions
+        return await self._patch(node, {}, status={"conditions": [{"type": kind, **state} for kind in kinds]})
+
+    async def _patch(self, node: Node, metadata: Json, **parts: Json) -> bool:
+        body = {"metadata": {**metadata, "resourceVersion": node.version}, **parts}
+        below = ["status"] if "status" in parts else []
+        grant = f"patch on {'/'.join(['nodes', *below])} with a ClusterRole"
+        try:
+            reply = await self._server.send("PATCH", api_path("v1", "nodes", "", node.name, *below), grant, body)
+            written = read_node(reply, self._condition)
+        except RequestError as error:
+            if isinstance(error, DeniedError) and error.status == _CONFLICT:
+                return False
+            raise ActionError(str(error)) from None
+        except _NOT_A_NODE:
+            raise ActionError(NOT_THE_API) from None
+        replaced = self._written[node.name][0] if node.name in self._written else set()
+        self._written[node.name] = replaced | {node.version}, written
+        return True
+
+    async def announce(self, note: Note, node: Node) -> None:
+        taken = note.result == "taken_out"
+        self._events.append(
+            {
+                "metadata": {"generateName": "federator-"},
+                "involvedObject": {"apiVersion": "v1", "kind": "Node", "name": node.name, "uid": node.uid},
+                "type": "Warning" if taken else "Normal",
+                "reason": "AcceleratorFault" if taken else "AcceleratorInService",
+                "message": _message(note.message),
+                "source": {"component": _MANAGER},
+                "count": 1,
+                **dict.fromkeys(("firstTimestamp", "lastTimestamp"), _now()),
+            }
+        )
+        await self._do_chores(())
+
+    async def _do_chores(self, leftovers: Sequence[Node]) -> None:
+        """Remove annotations that might claim a later cordon, and post the Events. A failure holds up no action."""
+        if time.monotonic() < self._chores_due:
+            return
+        grant = "create on events with a Role in the namespace default"
+        try:
+            for node in leftovers:
+                await self._patch(node, {"annotations": {_ANNOTATION: None}})
+            while self._events:
+                await self._server.send("POST", api_path("v1", "events", "default"), grant, self._events[0])
+                self._events.popleft()
+        except (ActionError, RequestError, ValueError) as error:
+            self._chore_error, self._chores_due = str(error), time.monotonic() + _RETRY_SECONDS
+        else:
+            self._chore_error = ""

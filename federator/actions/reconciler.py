@@ -1,0 +1,209 @@
+"""One round of the actions: read, decide, store the intent, call the scheduler, and account for it."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from federator.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
+from federator.actions.model import (
+    ActionError,
+    Intent,
+    Node,
+    Note,
+    Place,
+    Plan,
+    Result,
+    Scheduler,
+    SchedulerName,
+    Situation,
+    Step,
+)
+from federator.actions.survey import Nodes, Surveyor, seen_to_end
+from federator.config.actions import ActionsConfig
+from federator.core.fleet import Fleet
+from federator.model.identity import HostKey
+from federator.model.views import OutOfService
+from federator.store.rows import decode
+from federator.system.errors import Guard
+
+FIRST_RETRY_SECONDS = 2.0
+LONGEST_RETRY_SECONDS = 300.0
+_TABLE = "actions"
+_LISTED = 5
+
+
+class _Failure(NamedTuple):
+    message: str
+    pause: float
+    until: float
+
+
+@dataclass(slots=True)
+class Ledger:
+    """What outlasts a change of the config."""
+
+    intents: dict[Place, Intent]
+    totals: Counter[tuple[SchedulerName, Result]] = field(default_factory=Counter)
+    standing: set[tuple[tuple[str, str], str]] = field(default_factory=set)  # refusals that have had their event
+
+    @classmethod
+    def restore(cls, stored: Iterable[str]) -> "Ledger":
+        return cls({each.place: each for each in decode(Intent, stored)})
+
+
+class Reconciler:
+    def __init__(
+        self,
+        config: ActionsConfig,
+        schedulers: Sequence[Scheduler],
+        fleet: Fleet,
+        ledger: Ledger,
+        save: Callable[[], Awaitable[None]],
+        why_paused: Callable[[], str],
+    ) -> None:
+        """`why_paused` gives the reason, if any, to touch nothing. A failed `save` must be one."""
+        self.config = config
+        self.schedulers = {each.name: each for each in schedulers}
+        self.plan = Plan()
+        self.guard = Guard()
+        self._fleet, self._ledger, self._save, self._why_paused = fleet, ledger, save, why_paused
+        self._surveyor = Surveyor(config, lambda: fleet.config.external_labels)
+        self._failures: dict[Place, _Failure] = {}
+        self._cap = 1
+        self._publish()
+
+    async def reconcile(self) -> bool:
+        """Whether it made a call, after which there may be more to do."""
+        nodes = await self._read(None)
+        plan, lacking = self._decide(nodes)
+        if plan.step:  # a person may have changed the node since it was read
+            fresh = plan.step.place.scheduler
+            plan, lacking = self._decide(nodes := await self._read(fresh))
+            plan.step = plan.step if plan.step and plan.step.place.scheduler == fresh else None
+        self.plan = plan
+        self._store(plan.intents)
+        self._record_refusals(plan.refusals, lacking if len(nodes) == len(self.schedulers) else ())
+        for note in plan.notes:
+            self._record(note)
+        for note in plan.notes:
+            await self._announce(note, nodes[note.place.scheduler][note.place.node])
+        now = self._fleet.clock.now()
+        # One that was due again and is not in this plan is no longer wanted.
+        self._failures = {
+            place: each
+            for place, each in self._failures.items()
+            if place in plan.intents and (plan.step or now < each.until or place.scheduler not in nodes)
+        }
+        if plan.step is None:
+            return False
+        await self._save()
+        if self._why_paused():
+            return False
+        return await self._carry_out(plan.step, nodes[plan.step.place.scheduler][plan.step.place.node])
+
+    def is_failing(self, name: SchedulerName) -> bool:
+        calls_fail = any(place.scheduler == name for place in self._failures)
+        return bool(self.schedulers[name].error) or calls_fail or any(self.guard.problems())
+
+    def problems(self) -> Iterator[str]:
+        yield from self.guard.problems()
+        for name, scheduler in self.schedulers.items():
+            if scheduler.error:
+                yield f"actions in {name} fail: {scheduler.error}"
+        for failure in list(self._failures.values())[:_LISTED]:
+            yield f"{failure.message}; it is tried again"
+        if self.plan.held_back:
+            yield (
+                f"actions are capped: max_hosts allows {self._cap} out at once, "
+                f"so these stay in service with a fault: {_listed(self.plan.held_back)}"
+            )
+        if self.plan.unproven:
+            yield (
+                "actions never act on a push that had no credential, so these stay in service with a fault: "
+                f"{_listed(self.plan.unproven)}; {ANONYMOUS_REMEDY}"
+            )
+        if self.plan.stranded:
+            yield f"no repair was seen, so these stay out until a person returns them: {_listed(self.plan.stranded)}"
+
+    async def _read(self, fresh: SchedulerName | None) -> Nodes:
+        read = {name: await each.nodes(fresh=name == fresh) for name, each in self.schedulers.items()}
+        return {name: nodes for name, nodes in read.items() if nodes is not None}
+
+    def _decide(self, nodes: Nodes) -> tuple[Plan, list[HostKey]]:
+        fleet, config, intents = self._fleet, self.config, self._ledger.intents
+        now, views, paused = fleet.clock.now(), list(fleet.served()), self._why_paused()
+        hosts, self._cap, lacking = self._surveyor.survey(views, nodes, intents, now, paused=bool(paused))
+        situation = Situation(
+            now=now,
+            wait=config.for_,
+            dry_run=config.dry_run,
+            cap=self._cap,
+            wanted={name: each.wanted for name, each in self.schedulers.items()},
+            nodes=nodes,
+            hosts=hosts,
+            intents=intents,
+            repaired=seen_to_end(intents, hosts, views, fleet.journal.events()) if intents else (),
+            paused=paused,
+            resting={place for place, each in self._failures.items() if now < each.until},
+        )
+        return decide(situation), lacking
+
+    async def _carry_out(self, step: Step, node: Node) -> bool:
+        place, intent = step.place, self._ledger.intents[step.place]
+        try:
+            if not await self.schedulers[place.scheduler].carry_out(step, node):
+                return False
+        except ActionError as error:
+            message, before = f"cannot {phrase(place, [step.mark], make=step.make)}: {error}", self._failures.get(place)
+            pause = min(2 * before.pause, LONGEST_RETRY_SECONDS) if before else FIRST_RETRY_SECONDS
+            self._failures[place] = _Failure(message, pause, self._fleet.clock.now() + pause)
+            if before and before.message == message:
+                self._ledger.totals[place.scheduler, "failed"] += 1
+            else:
+                self._record(Note(place, intent.host, "failed", message))
+            return True
+        self._failures.pop(place, None)
+        intent, note = after(intent, step)
+        await self._announce(note, node)  # first, so that after a kill the mark is found, and announced then
+        self._store(self._ledger.intents | {place: intent})
+        self._record(note)
+        await self._save()
+        return True
+
+    async def _announce(self, note: Note, node: Node) -> None:
+        if note.result in ("taken_out", "returned") and not self.config.dry_run:
+            await self.schedulers[note.place.scheduler].announce(note, node)
+
+    def _store(self, intents: dict[Place, Intent]) -> None:
+        before, self._ledger.intents = self._ledger.intents, intents
+        for place in {*before, *intents}:
+            if before.get(place) != intents.get(place):
+                self._fleet.journal.store(_TABLE, "/".join(place), intents.get(place))
+        self._publish()
+
+    def _publish(self) -> None:
+        self._fleet.out_of_service = {
+            each.host.machine: OutOfService(each.place.scheduler, each.reason, each.since, each.dry_run)
+            for each in sorted(self._ledger.intents.values(), key=lambda each: not each.dry_run)
+            if (each.done or each.dry_run) and each.place.scheduler in self.schedulers
+        }
+
+    def _record(self, note: Note) -> None:
+        self._ledger.totals[note.place.scheduler, note.result] += 1
+        self._fleet.journal.record_note(note.host, f"action_{note.result}", note.message, self._fleet.clock.now())
+
+    def _record_refusals(self, refusals: Sequence[Note], lacking: Iterable[HostKey]) -> None:
+        """Each is an event when it begins, and not on every round."""
+        first = next(iter(self.schedulers))
+        nowhere = f"it is not taken out: no node in {' or '.join(self.schedulers)} is clearly this host"
+        notes = [*refusals, *(Note(Place(first, ""), key, "refused", nowhere) for key in lacking)]
+        known, self._ledger.standing = self._ledger.standing, {(each.host.machine, each.message) for each in notes}
+        for note in notes:
+            if (note.host.machine, note.message) not in known:
+                self._record(note)
+
+
+def _listed(places: set[Place]) -> str:
+    names = sorted({place.node for place in places})
+    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

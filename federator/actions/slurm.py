@@ -1,0 +1,88 @@
+"""Drain and undrain Slurm's nodes. DOWN would kill their jobs, and RESUME would also clear a DOWN or a reboot."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from federator.actions.model import PREFIX, ActionError, Mark, Node, Note, SchedulerName, Step
+from federator.config.actions import SlurmActions
+from federator.config.slurm import SlurmConfig
+from federator.discovery.commands import CommandError, run_command
+from federator.discovery.slurm.poller import poller_for
+from federator.workloads.model import SlurmNode
+
+_DRAIN: frozenset[Mark] = frozenset({"drain"})
+_OTHERS_FLAGS = frozenset({"DRAIN", "FAIL", "REBOOT_REQUESTED"})
+_REASON_LENGTH = 200
+
+
+def is_one_node(name: str) -> bool:
+    """scontrol would take other names for an option, a list of nodes or every node."""
+    return bool(re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", name)) and name.upper() != "ALL"
+
+
+def arguments(step: Step) -> tuple[str, ...]:
+    """Raises ActionError.
+
+    A prefix such as ssh hands the words to a shell, and with no prefix there is none. scontrol strips double quotes
+    from a reason as a shell does, so a quoted reason with only harmless characters reads the same either way.
+    """
+    if not is_one_node(step.place.node):
+        raise ActionError(f"{step.place.node!r} is not the name of one node; rename it")
+    command = ("scontrol", "update", f"NodeName={step.place.node}")
+    if not step.make:
+        return (*command, "State=UNDRAIN")
+    reason = re.sub(r"[^A-Za-z0-9 .,:/_+@-]|(?<= )-", "_", f"{PREFIX} {step.reason}")[:_REASON_LENGTH]
+    return (*command, "State=DRAIN", f'Reason="{reason}"')
+
+
+@lru_cache(maxsize=16384)
+def read_node(node: SlurmNode) -> Node:
+    names = node.name, node.hostname, node.address
+    if not is_one_node(node.name):
+        return Node(*names, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
+    if "DRAIN" in node.flags and node.reason.startswith(PREFIX):
+        return Node(*names, ours=_DRAIN)
+    others_reason = node.reason and not node.reason.startswith(PREFIX)
+    if others_reason or node.offline or node.state in ("DOWN", "ERROR") or node.flags & _OTHERS_FLAGS:
+        state = "+".join([node.state, *sorted(node.flags)]) if not node.reason else f"out for {node.reason!r}"
+        return Node(*names, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
+    return Node(*names)
+
+
+class Slurm:
+    name: SchedulerName = "slurm"
+
+    def __init__(self, actions: SlurmActions, config: SlurmConfig) -> None:
+        self.wanted: Sequence[Mark] = ("drain",) if actions.drain else ()
+        self._config = config
+        self._at_once = config.model_copy(update={"refresh_interval": 0})
+        self._poller = poller_for(config)
+        self._outdated = True  # what the poller holds may be from before a write
+
+    @property
+    def error(self) -> str:
+        return self._poller.nodes.error
+
+    async def run(self) -> None:
+        """The poller runs when it is asked."""
+
+    async def nodes(self, *, fresh: bool) -> Mapping[str, Node] | None:
+        query = self._poller.nodes
+        # After a failure the poller's own back-off sets the pace.
+        await query.refresh(self._at_once if (fresh or self._outdated) and not query.error else self._config)
+        if query.error:
+            return None
+        self._outdated = False
+        return {name: read_node(node) for name, node in query.value.by_name.items()}
+
+    async def carry_out(self, step: Step, node: Node) -> bool:
+        self._outdated = True
+        try:
+            await run_command((*self._config.command_prefix, *arguments(step)), self._config.timeout)
+        except CommandError as error:
+            raise ActionError(f"{error.cause}; check slurmctld, and that federator's user may update nodes") from None
+        return True
+
+    async def announce(self, note: Note, node: Node) -> None:
+        """The drain's reason says it all."""

@@ -1,0 +1,134 @@
+"""Read the fleet's views into the terms of a decision."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from federator.actions.model import Intent, Node, Place, SchedulerName, Standing
+from federator.config.actions import ActionsConfig
+from federator.formats.labels import Labels
+from federator.model.findings import Event
+from federator.model.fitness import fitness, hardware_faults, why_unseen
+from federator.model.identity import HostKey
+from federator.model.views import HostView
+from federator.workloads.matching import KnownHost, match_nodes
+from federator.workloads.model import SlurmNode
+
+Machine = tuple[str, str]  # a name and a cluster
+Nodes = Mapping[SchedulerName, Mapping[str, Node]]
+
+
+class Survey(NamedTuple):
+    hosts: dict[Place, Standing]
+    cap: int
+    without_node: list[HostKey]  # they have a fault
+
+
+class Surveyor:
+    """It remembers since when each host has been fit. A restart starts that wait afresh, which is the safe way."""
+
+    def __init__(self, config: ActionsConfig, external: Callable[[], Labels]) -> None:
+        self._config = config
+        self._external = external
+        self._fit_since: dict[Machine, float] = {}
+        self._matched: tuple[object, dict[Place, Machine]] = None, {}
+        self._hosts_with_nodes: dict[SchedulerName, set[Machine]] = {}  # as when each was last read
+
+    def survey(
+        self, views: Iterable[HostView], nodes: Nodes, intents: Mapping[Place, Intent], now: float, *, paused: bool
+    ) -> Survey:
+        machines: dict[Machine, list[HostView]] = {}
+        for view in views:
+            if not view.via:  # the federator of its own site acts on it
+                machines.setdefault(view.key.machine, []).append(view)
+        faulty = {at for at, own in machines.items() if any(each.findings and hardware_faults(each) for each in own)}
+        if not (faulty or intents or any(node.ours for own in nodes.values() for node in own.values())):
+            self._fit_since = {}
+            return Survey({}, 1, [])
+        places = self._match(machines, nodes) | {place: each.host.machine for place, each in intents.items()}
+        watched = {
+            place: machine
+            for place, machine in places.items()
+            if machine in machines
+            and (machine in faulty or place in intents or nodes[place.scheduler][place.node].ours)
+        }
+        before, self._fit_since = {} if paused else self._fit_since, {}
+        hosts = {place: self._standing(machines[at], before.get(at, now)) for place, at in watched.items()}
+        in_a_scheduler = set().union(*self._hosts_with_nodes.values())
+        eligible = sum(at in machines and self._is_selected(machines[at]) for at in in_a_scheduler)
+        lacking = [machines[at][0].key for at in sorted(faulty.difference(in_a_scheduler, watched.values()))]
+        return Survey(hosts, self._config.max_hosts.of(eligible), lacking)
+
+    def _is_selected(self, views: Sequence[HostView]) -> bool:
+        return any(view.matches(self._config.match, self._external()) for view in views)
+
+    def _standing(self, views: Sequence[HostView], fit_since: float) -> Standing:
+        key, verdict = views[0].key, fitness(views)
+        until = max(view.anonymous_until for view in views)
+        if verdict.answer == "fit":
+            self._fit_since[key.machine] = fit_since
+            return Standing(key, fit_since=fit_since, anonymous_until=until)
+        faulty = [view for view in views if hardware_faults(view)]
+        if any(view.maintenance for view in views):
+            objection = "it is under maintenance"
+        elif not self._is_selected(views):
+            objection = "actions.match leaves it out"
+        else:
+            objection = "its exporter cannot be seen or believed" if all(map(why_unseen, faulty)) else ""
+        # Not the exporter's own error, whose words may change with each scrape.
+        doubt = "not every device can be seen" if verdict.answer == "unknown" else verdict.why
+        faults = [each for view in faulty for each in hardware_faults(view)]
+        anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
+        return Standing(key, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
+
+    def _match(self, machines: Mapping[Machine, Sequence[HostView]], nodes: Nodes) -> dict[Place, Machine]:
+        addresses = {
+            machine: {each.labels.get("instance", "") for view in own for each in view.targets}
+            for machine, own in machines.items()
+        }
+        named = {name: [(n.name, n.hostname, n.address) for n in own.values()] for name, own in nodes.items()}
+        if self._matched[0] != (addresses, named):
+            known, by_name = _known_hosts(addresses), {machine[0]: machine for machine in machines}
+            places: dict[Place, Machine] = {}
+            for scheduler, own in named.items():
+                found = match_nodes([SlurmNode(*each) for each in own], known).hosts
+                places |= {Place(scheduler, node): by_name[host] for node, host in found.items()}
+                self._hosts_with_nodes[scheduler] = {by_name[host] for host in found.values()}
+            self._matched = (addresses, named), places
+        return self._matched[1]
+
+
+def _known_hosts(instances: Mapping[Machine, Collection[str]]) -> list[KnownHost]:
+    """A name that two clusters have, or an address that two hosts have, identifies neither."""
+    addresses = {at: {each.rpartition(":")[0] or each for each in own} for at, own in instances.items()}
+    names, shared = Counter(name for name, _ in instances), Counter(each for own in addresses.values() for each in own)
+    return [
+        KnownHost(name, tuple(each for each in own if shared[each] == 1))
+        for (name, _), own in addresses.items()
+        if names[name] == 1
+    ]
+
+
+def seen_to_end(
+    intents: Mapping[Place, Intent], hosts: Mapping[Place, Standing], views: Iterable[HostView], events: Iterable[Event]
+) -> set[str]:
+    """Of the intents' faults, those that stopped, were repaired, or left with their card. Events are newest first."""
+    unsure = {
+        fault.id
+        for place, intent in intents.items()
+        if place in hosts
+        for fault in intent.faults
+        if not fault.unwatched and all(each.id != fault.id for each in hosts[place].faults)
+    }
+    ended = set()
+    for view in views if unsure else ():
+        for finding in view.findings:
+            # One that is open here is on another host now, or the config no longer calls it a fault.
+            if finding.id in unsure and finding.ending != "unwatched":
+                ended.add(finding.id)
+            unsure.discard(finding.id)
+    for event in events if unsure else ():
+        if event.finding_id in unsure and event.event == "closed":
+            ended.add(event.finding_id)
+        unsure.discard(event.finding_id)
+    return ended

@@ -1,0 +1,1 @@
+"""Each host's device time by state, for the reports."""

@@ -1,0 +1,157 @@
+"""Turn a device's error codes into occurrences.
+
+A page may show codes in four ways: a gauge that stays latched at the last one, a count for each code, a count for each
+in a sliding window, and a list of those that are active. The gauge alone can hide one code behind the next.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from federator.config.error_codes import ErrorCode, ErrorCodes
+from federator.config.fleet import FleetConfig
+from federator.core.checks.figures import Figures
+from federator.core.findings.job_errors import JobErrors
+from federator.core.findings.journal import Journal
+from federator.core.inventory.host import Condition, Device, FindingKey, Host
+from federator.core.inventory.records import BaselineKey, DeviceRecord
+from federator.core.readings.filling import ERROR_EVENTS
+from federator.core.readings.table import Place, Table
+from federator.formats.verdicts import needs_repair
+
+KIND = "error_code"
+GAUGE, COUNT, RECENT, ACTIVE = "error_code", "error_count", "error_recent", "error_active"
+PER_CODE = (COUNT, RECENT, ACTIVE)
+_CODES_KEPT = 1024
+
+
+class _Described(NamedTuple):
+    """All that follows from a code's number."""
+
+    code: ErrorCode
+    evidence: str
+    summary: str
+    lasting: bool
+    overridden: bool  # the config has set its severity
+
+
+class ErrorCodeCheck:
+    def __init__(self, config: FleetConfig, table: Table, errors: JobErrors, journal: Journal) -> None:
+        self._config = config
+        self._table = table
+        self._errors = errors
+        self._journal = journal
+        self._described: dict[tuple[int, str, int], tuple[ErrorCodes, _Described]] = {}
+        table.blocks["device"].column(GAUGE)  # a healthy device may have no row for it, and must still be seen once
+
+    def run(self, figures: Mapping[str, Figures], now: float) -> None:
+        changed: dict[tuple[Host, int], None] = {}
+        for scope, names in (("device", (GAUGE,)), ("code", PER_CODE)):
+            for name in names if scope in figures else ():
+                block = figures[scope].block
+                changed.update(
+                    {
+                        (block.owners[row], block.places[row].number): None
+                        for row, _ in figures[scope].changed(name, "codes")
+                    }
+                )
+        dialects = {host: _dialects(host) for host in {host for host, _ in changed}}
+        for host, number in changed:
+            if (device := host.device_at(number)) and (codes := dialects[host].get(device.record)):
+                self._read(host, device, codes, now)
+
+    def _read(self, host: Host, device: Device, codes: ErrorCodes, now: float) -> None:
+        record, block = device.record, self._table.blocks["device"]
+        first_sight, last = record.error_code is None, record.error_code or 0
+        counts = dict(self._counts(host, device))
+        before = {
+            key: count
+            for key, count in host.record.baselines.items()
+            if key.reading in PER_CODE and key.place.number == record.number
+        }
+        new: dict[int, int] = {}
+        for key, count in counts.items():
+            old = before.get(key, 0)
+            if count > old or (count < old and key.reading == COUNT):  # the exporter restarted, and it came again
+                new[int(key.place.part)] = max(new.get(int(key.place.part), 0), round(count - old * (count > old)))
+        shown = block.get(GAUGE, device.row)
+        if shown and shown != last:
+            new[int(shown)] = new.get(int(shown)) or 1
+        still_shown = shown or any(key.reading != RECENT for key in counts)
+        was_shown = last or any(key.reading != RECENT for key in before)
+        if still_shown or (was_shown and device.code_gone_since is None):
+            # A page may leave a row out for a moment, but a 0 is the exporter's own word.
+            device.code_gone_since = None if still_shown else now - self._config.lost_after * (shown == 0)
+            host.needs_verdict |= not still_shown
+        if first_sight or counts != before or (shown is not None and shown != last):
+            record.error_code = last if shown is None else shown
+            record.error_events += 0 if first_sight else sum(new.values())
+            for key in before:
+                del host.record.baselines[key]
+            host.record.baselines.update(counts)
+            block.values[device.row, block.columns[ERROR_EVENTS]] = record.error_events
+            host.needs_verdict |= first_sight
+            self._journal.host_changed(host.record)
+        live = {int(key.place.part) for key in counts if key.reading != COUNT}
+        for number, times in new.items():
+            condition = self._occurrence(host, device, codes, number, now, old=first_sight and number not in live)
+            if condition:
+                self._errors.record(host, device, condition._replace(times=times) if times > 1 else condition)
+
+    def _counts(self, host: Host, device: Device) -> Iterator[tuple[BaselineKey, float]]:
+        block, number = self._table.block("code"), device.record.number
+        for place, row in host.rows.by_place("code").items():
+            for name in PER_CODE if place.number == number else ():
+                if value := block.get(name, row):
+                    if place.part.isascii() and place.part.isdigit() and len(place.part) < 16:
+                        yield BaselineKey(place, name, ""), 1 if name == ACTIVE else value
+                    elif name == ACTIVE:  # the value is the code
+                        yield BaselineKey(Place(number, "", str(int(value))), name, ""), 1
+
+    def _occurrence(
+        self, host: Host, device: Device, codes: ErrorCodes, number: int, now: float, *, old: bool
+    ) -> Condition | None:
+        """An `old` code was there when the card was first seen, so it may have been repaired long ago."""
+        code, evidence, summary, lasting, overridden = self._describe(codes, host.record.key.vendor, number)
+        key = FindingKey(KIND, device.record.card, "", "", code.text)
+        if old:
+            evidence += "; it was there when the card was first seen, so its age is unknown"
+            return (
+                Condition(key, now, evidence, 0, "info", code.action, summary, True, overridden=True)
+                if lasting
+                else None
+            )
+        if code.follows and not self._sees_every_code(host, device):
+            evidence += f"; {_hidden(code)}"
+        return Condition(key, now, evidence, 0, code.severity, code.action, summary, lasting, overridden=overridden)
+
+    def _describe(self, codes: ErrorCodes, vendor: str, number: int) -> _Described:
+        """Kept, since in a storm thousands of cards report one code. An entry holds its table, so the id stays good."""
+        if known := self._described.get(which := (id(codes), vendor, number)):
+            return known[1]
+        own = codes.describe(number)
+        override = self._config.error_codes.get((vendor, own.text))
+        code = own._replace(**override.model_dump(exclude_none=True)) if override else own
+        evidence = ": ".join(filter(None, (f"{codes.name} {code.text}", code.meaning)))
+        # A code that nobody has described may be harmless, so it must not keep a card out of service for good.
+        lasting = needs_repair(code.action) and (bool(code.meaning) or bool(override) or code.severity == "critical")
+        described = _Described(code, evidence, f"reported {evidence}", lasting, bool(override and override.severity))
+        if len(self._described) >= _CODES_KEPT:
+            self._described.clear()
+        self._described[which] = codes, described
+        return described
+
+    def _sees_every_code(self, host: Host, device: Device) -> bool:
+        return any(place.number == device.record.number for place in host.rows.places.get("code", ()))
+
+
+def _hidden(code: ErrorCode) -> str:
+    return f"{code.text} often follows another code, which this page would not show, so look in the kernel log"
+
+
+def _dialects(host: Host) -> dict[DeviceRecord, ErrorCodes]:
+    """For each device, that of the best target that shows it now and can read error codes."""
+    found: dict[DeviceRecord, ErrorCodes] = {}
+    for source in sorted(host.sources, key=lambda each: each.rank):
+        if source.bound and source.bound.profile.has_error_codes:
+            found = dict.fromkeys((record for _, record in source.shown()), source.bound.profile.error_codes) | found
+    return found

@@ -1,0 +1,71 @@
+"""An application's error shows on every card of its job at once. That is one finding, on the first card to show it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from federator.core.findings.lifecycle import OCCURRENCE_SECONDS, Lifecycle
+from federator.core.inventory.host import Condition, Device, FindingKey, Host
+
+# The action nearly always tells whose fault a code is. A contained memory error is the card's, though a restart mends
+# it. XID 43 and 45 need no action, and come when an application crashes or is killed.
+_EXCEPTIONS = {
+    ("nvidia", "94"): False,
+    ("nvidia", "DCGM_FR_CONTAINED_ERROR"): False,
+    ("nvidia", "43"): True,
+    ("nvidia", "45"): True,
+}
+
+
+def is_applications(vendor: str, code: str, action: str) -> bool:
+    """Whether the application caused the error. A config that gives a code a graver action says that it did not."""
+    return action in ("none", "restart_workload") and _EXCEPTIONS.get((vendor, code), action == "restart_workload")
+
+
+@dataclass(slots=True)
+class _Burst:
+    host: Host
+    key: FindingKey
+    id: str
+    last: float
+    cards: set[str]
+    hosts: set[str]
+
+
+class JobErrors:
+    def __init__(self, lifecycle: Lifecycle, touch: Callable[[Host], None]) -> None:
+        self._lifecycle = lifecycle
+        self._touch = touch  # the finding may be on a host whose own page has not changed
+        self._bursts: dict[tuple[str, str, str], _Burst] = {}  # by cluster, job and code; the latest last
+
+    def record(self, host: Host, device: Device, condition: Condition) -> None:
+        """An error code's occurrence."""
+        now, key, place = condition.since, condition.key, host.record.key
+        tuning = host.tuning(key)
+        may_spread = tuning.enabled and is_applications(place.vendor, key.code, tuning.action or condition.action or "")
+        if not may_spread or len(jobs := {each.job for each in device.workloads_hit(now)}) != 1:
+            self._lifecycle.record_event(host, condition)
+            return
+        while self._bursts and self._bursts[oldest := next(iter(self._bursts))].last < now - OCCURRENCE_SECONDS:
+            del self._bursts[oldest]
+        burst = self._bursts.pop(which := (place.cluster, jobs.pop(), key.code), None)
+        first = burst.host.findings.get(burst.key) if burst else None
+        if not (burst and first and first.id == burst.id and first.is_open) or burst.cards == {key.card}:
+            self._lifecycle.record_event(host, condition)
+            self._bursts[which] = _Burst(host, key, host.findings[key].id, now, {key.card}, {place.name})
+            return
+        self._bursts[which], burst.last = burst, now
+        burst.cards.add(key.card)
+        burst.hosts.add(place.name)
+        where = f"{len(burst.cards)} devices" + (f" on {len(burst.hosts)} hosts" if len(burst.hosts) > 1 else "")
+        spread = replace(
+            first,
+            evidence=f"{condition.evidence}; {where} of the job reported it together, so it is the job's fault",
+            spread=len(burst.cards),
+            count=first.count + condition.times,
+            last=now,
+            open_until=now + (first.open_until or first.last) - first.last,
+        )
+        self._lifecycle.put(burst.host, spread)
+        self._touch(burst.host)

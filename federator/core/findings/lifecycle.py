@@ -1,0 +1,316 @@
+"""The one life cycle of every finding.
+
+A condition is *pending* until it has lasted for its check's wait. The finding is then *open*. It has *ended* when the
+condition stops or, for a hardware fault, when that is repaired. An ended finding is held for `hold`, and opens again
+under the same id if the condition returns meanwhile.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal
+
+from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
+
+from federator.config.fleet import FleetConfig
+from federator.core.findings.journal import Journal
+from federator.core.inventory.host import Condition, FindingKey, Host
+from federator.core.inventory.records import Peer
+from federator.core.readings.table import NO_DEVICE, Place
+from federator.formats.verdicts import needs_repair
+from federator.model.findings import NOBODY, Author, Ending, Finding
+from federator.model.identity import Identity
+from federator.profiles.devices import Workload
+
+# An occurrence stays open this long, so that a counter which its exporter refreshes every 30 s reads as one rise.
+OCCURRENCE_SECONDS = 60.0
+CODES_OF_A_KIND = 3  # on one card, of one severity and, if they are critical, of one action
+_WORKLOADS_KEPT = 16
+_FAULTS_KEPT = 16
+
+# Of a condition that is not seen: it has `stopped`, or it cannot be checked just `now`, or not `indefinitely`.
+Sight = Literal["stopped", "now", "indefinitely"]
+
+
+class Lifecycle:
+    def __init__(self, config: FleetConfig, journal: Journal) -> None:
+        self.config = config
+        self._journal = journal
+
+    def record_event(self, host: Host, condition: Condition) -> None:
+        """An occurrence: something that is over as soon as it is seen, such as an error code."""
+        if not host.tuning(condition.key).enabled:
+            return
+        host.needs_verdict = True
+        now, finding = condition.since, host.findings.get(condition.key)
+        hit = _workloads_hit(host, condition)
+        if finding and _is_another_fault(finding, condition, hit):
+            self.remove(host, [finding], now, "stopped")
+            finding = None
+        lasts = min(OCCURRENCE_SECONDS, self.config.hold) if condition.lasts is None else condition.lasts
+        if finding is None:
+            if not self._folded(host, condition):
+                self._open(host, condition, open_until=now + lasts)
+            return
+        again = replace(
+            self._restated(host, finding, condition),
+            last=now,
+            count=finding.count + condition.times,
+            workloads=tuple(dict.fromkeys((*finding.workloads, *hit)))[:_WORKLOADS_KEPT],
+            open_until=now + lasts,
+            reset_seen=False,
+            ended=None,
+            ending=None,
+        )
+        self.put(host, again)
+        if condition.key.code or again.workloads != finding.workloads:  # each of these is history
+            self._journal.record_finding(again, "opened", now, condition.evidence, workloads=hit)
+
+    def settle(
+        self, host: Host, conditions: Mapping[FindingKey, Condition], sight: Callable[[FindingKey], Sight], now: float
+    ) -> float:
+        """Bring the findings into line with the conditions that there are now. Returns when to look again."""
+        due = math.inf
+        for key, condition in conditions.items():
+            host.unseen.pop(key, None)
+            due = min(due, self._hold_open(host, condition, now))
+        for key in [key for key in host.pending if key not in conditions]:
+            # An exporter must fail for its whole wait, with nothing to excuse it.
+            if key.source or (deadline := self._waits_until(host, key, sight, now)) <= now:
+                del host.pending[key]
+            else:
+                due = min(due, deadline)
+        for key, finding in list(host.findings.items()):
+            if finding.ended is None and key not in conditions and not finding.until_repaired:
+                due = min(due, self._end_if_over(host, key, sight, now))
+            if (ended := host.findings[key].ended) is not None:
+                if now >= ended + self.config.hold:
+                    self._drop(host, host.findings[key])
+                else:
+                    due = min(due, ended + self.config.hold)
+        self._promote_followers(host)
+        return due
+
+    def end(
+        self, host: Host, finding: Finding, time: float, ending: Ending, message: str = "", author: Author = NOBODY
+    ) -> Finding:
+        ended = replace(finding, ended=time, ending=ending, reset_seen=False)
+        self.put(host, ended)
+        host.unseen.pop(FindingKey.of(finding), None)
+        if ending != "stopped" or not self.config.checks[finding.kind].bursts:
+            self._record_end(ended, message, author)
+        return ended
+
+    def remove(self, host: Host, findings: Iterable[Finding], now: float, ending: Ending, why: str = "") -> None:
+        """With no hold."""
+        for finding in list(findings):
+            message = f"{finding.evidence}; {why}" if why else ""
+            self._drop(host, finding if finding.ended is not None else self.end(host, finding, now, ending, message))
+
+    def retune(self, host: Host) -> None:
+        """A fault that waits for its repair has no condition that would restate it under a new config."""
+        for finding in [each for each in host.open_findings() if each.until_repaired and each.severity != "info"]:
+            tuning = host.tuning(FindingKey.of(finding))
+            own_severity = (finding.host.vendor, finding.code) in self.config.error_codes
+            tuned = replace(
+                finding,
+                severity=finding.severity if own_severity else tuning.severity or finding.severity,
+                action=tuning.action or finding.action,
+                until_repaired=tuning.until != "hold",
+            )
+            if tuned != finding:
+                self.put(host, tuned)
+
+    def put(self, host: Host, finding: Finding) -> None:
+        host.findings[FindingKey.of(finding)] = finding
+        host.needs_verdict = True
+        self._journal.finding_changed(host.record, finding)
+
+    def _folded(self, host: Host, condition: Condition) -> bool:
+        """A card that reports one code after another gets only so many findings. The latest counts the others."""
+        key = condition.key
+        alike = [
+            each
+            for each in host.findings.values()
+            if each.card == key.card
+            and (each.kind, each.severity) == (key.kind, condition.severity)
+            and (each.severity != "critical" or (each.is_open and each.action == condition.action))
+        ]
+        if not key.code or len(alike) < CODES_OF_A_KIND:
+            return False
+        self.put(host, replace(alike[-1], count=alike[-1].count + condition.times))
+        self._journal.folded += condition.times
+        return True
+
+    def _hold_open(self, host: Host, condition: Condition, now: float) -> float:
+        key, finding = condition.key, host.findings.get(condition.key)
+        if finding and finding.ended is None:
+            if (restated := replace(self._restated(host, finding, condition), reset_seen=False)) != finding:
+                self.put(host, restated)
+            return math.inf
+        since = host.pending.setdefault(key, condition.since)
+        if now < since + condition.wait:
+            return since + condition.wait
+        del host.pending[key]
+        if finding is None:
+            self._open(host, condition._replace(since=since))
+        elif finding.ending == "repaired":  # it was cleared, and its cause is still there
+            self._drop(host, finding)
+            self._open(host, condition._replace(since=max(since, finding.ended or 0)), counts=since > finding.since)
+        else:
+            bursts = self.config.checks[key.kind].bursts
+            again = replace(self._restated(host, finding, condition), count=finding.count + 1, ended=None, ending=None)
+            self.put(host, again := replace(again, since=finding.since if bursts else since, last=since))
+            if not bursts:
+                self._journal.record_finding(again, "opened", since, condition.evidence)
+        return math.inf
+
+    def _end_if_over(self, host: Host, key: FindingKey, sight: Callable[[FindingKey], Sight], now: float) -> float:
+        finding = host.findings[key]
+        if finding.open_until is None:
+            if (deadline := self._waits_until(host, key, sight, now)) > now:
+                return deadline
+            has_left = host.record.gone_since is not None and key.kind != "host_gone"
+            self.end(host, finding, now, "unwatched" if has_left else "stopped")
+            return math.inf
+        # With a long scrape interval, the next page may well show it again.
+        checked_since = host.rows.heard > finding.last
+        deadline = finding.open_until if checked_since else max(finding.open_until, finding.last + self.config.hold)
+        if now >= deadline:
+            lasted = finding.open_until - finding.last > OCCURRENCE_SECONDS
+            self.end(host, finding, finding.open_until if lasted else finding.last, "stopped")
+            return math.inf
+        host.watchful |= not checked_since
+        return deadline
+
+    def _waits_until(self, host: Host, key: FindingKey, sight: Callable[[FindingKey], Sight], now: float) -> float:
+        """A short gap in the readings ends nothing, and does not start a card's five hot minutes afresh."""
+        seen = sight(key)
+        deadline = {"stopped": now, "indefinitely": math.inf}.get(seen)
+        if deadline is None:
+            deadline = host.unseen.setdefault(key, now) + self.config.down_after
+        if deadline <= now or seen == "indefinitely":
+            host.unseen.pop(key, None)
+        host.watchful |= deadline > now
+        return deadline
+
+    def _open(self, host: Host, condition: Condition, open_until: float | None = None, *, counts: bool = True) -> None:
+        key, since = condition.key, condition.since
+        check, device = self.config.checks[key.kind], host.devices.get(key.card)
+        place = Place(device.record.number if device else NO_DEVICE, key.device, key.link)
+        peer = host.record.peers.get(place, Peer())
+        hit = _workloads_hit(host, condition)
+        blank = Finding(
+            id=xxh3_64_hexdigest(ascii((host.record.id, key, since)).encode())[:12],
+            kind=key.kind,
+            severity=check.severity,
+            action=check.action,
+            summary=condition.summary or check.summary,
+            evidence="",
+            advice="",
+            host=host.record.key,
+            since=since,
+            last=since,
+            card=key.card,
+            identity=device.identity if device else Identity(key.device),
+            link=key.link,
+            peer=peer.name,
+            peer_port=peer.port,
+            code=key.code,
+            source=key.source,
+            workloads=hit,
+            first_hit=len(hit),
+            count=condition.times,
+            baseline=condition.baseline,
+            open_until=open_until,
+        )
+        finding = self._restated(host, blank, condition)
+        finding = replace(finding, follows=_leader(host, finding))
+        if counts and device and is_hardware_fault(finding) and not host.maintenance:
+            self._count_fault(host, finding)
+        self.put(host, finding)
+        self._journal.record_finding(finding, "opened", since)
+
+    def _restated(self, host: Host, finding: Finding, condition: Condition) -> Finding:
+        """The evidence stays that of the worst reading."""
+        check, tuning = self.config.checks[finding.kind], host.tuning(condition.key)
+        severity = (condition.severity if condition.overridden else tuning.severity) or condition.severity
+        until = check.until == "repaired" if condition.until_repaired is None else condition.until_repaired
+        if tuning.until == "hold" or (tuning.until and check.until is None and condition.until_repaired is None):
+            until = tuning.until == "repaired"
+        value, worst = condition.value, finding.worst
+        worse = value is None or worst is None or (value < worst if condition.lower_is_worse else value > worst)
+        worse |= condition.baseline is not None  # a counter's latest count, even after a reset
+        return replace(
+            finding,
+            severity=severity or check.severity,
+            action=tuning.action or condition.action or check.action,
+            advice=check.advice,
+            until_repaired=until,
+            evidence=condition.evidence if worse else finding.evidence,
+            worst=value if worse and value is not None else worst,
+            worst_at=condition.value_at if worse and value is not None else finding.worst_at,
+        )
+
+    def _count_fault(self, host: Host, finding: Finding) -> None:
+        """Faults that overlap are one, since nobody has tried a repair between them."""
+        others = [each for each in host.open_findings() if is_hardware_fault(each)]
+        record = host.devices[finding.card].record
+        if all(each.card != finding.card for each in others):
+            record.faults = (*record.faults, finding.since)[-_FAULTS_KEPT:]
+        if not others:
+            host.record.faults = (*host.record.faults, finding.since)[-_FAULTS_KEPT:]
+        self._journal.host_changed(host.record)
+
+    def _promote_followers(self, host: Host) -> None:
+        if followers := [each for each in host.open_findings() if each.follows]:
+            leaders = {each.id for each in host.open_findings()}
+            for finding in followers:
+                if finding.follows not in leaders:
+                    self.put(host, replace(finding, follows=_leader(host, finding)))
+
+    def _drop(self, host: Host, finding: Finding) -> None:
+        del host.findings[FindingKey.of(finding)]
+        host.needs_verdict = True
+        self._journal.finding_changed(host.record, finding, listed=False)
+        if finding.ending == "stopped" and self.config.checks[finding.kind].bursts:
+            self._record_end(finding, "")
+
+    def _record_end(self, finding: Finding, message: str, author: Author = NOBODY) -> None:
+        ended = finding.ended or finding.since
+        event = "unwatched" if finding.ending == "unwatched" else "closed"
+        if event == "unwatched" and not message:
+            message = f"no longer watched: {finding.evidence}"
+        lasted = round(ended - finding.since, 3)
+        self._journal.record_finding(finding, event, ended, message, duration=lasted, author=author)
+
+
+def is_hardware_fault(finding: Finding) -> bool:
+    return finding.severity == "critical" and bool(finding.card) and needs_repair(finding.action)
+
+
+def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workload, ...]) -> bool:
+    """Whether an occurrence needs a finding of its own, whose labels say what is true of it."""
+    if finding.ended is None:  # a code of unknown age has now really occurred
+        return finding.severity == "info" and finding.until_repaired and condition.severity != "info"
+    return finding.ending == "repaired" or hit != finding.workloads
+
+
+def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
+    device = host.devices.get(condition.key.card)
+    return device.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if device else ()
+
+
+def _leader(host: Host, finding: Finding) -> str:
+    """One fault shows in several ways, as XID 79 and the loss of its card do. Only a graver action pages again."""
+    if not is_hardware_fault(finding):
+        return ""
+    leaders = (
+        each.id
+        for each in host.open_findings()
+        if each.card == finding.card
+        and not each.follows
+        and is_hardware_fault(each)
+        and (finding.action != "replace" or each.action == "replace")
+    )
+    return next(leaders, "")

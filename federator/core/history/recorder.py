@@ -1,0 +1,157 @@
+"""Follows the fleet as its rows are filled, and stores a chart when a finding opens on a card."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from federator.core.fleet import Fleet
+from federator.core.history.ring import SCALES, Ring
+from federator.model.charts import STEP_SECONDS, STEPS, STEPS_STORED, TABLE, Chart, JobChange
+from federator.model.findings import Event
+from federator.model.identity import PRESENT
+from federator.model.views import DeviceView, HostView, Readings, Rows
+from federator.profiles.devices import Workload
+
+# Critical findings and warnings may each store this many charts at once, and one more for each step that passes. That
+# is about 20,000 a week at most, so the table, which keeps 50,000, always reaches back further than a week.
+CHARTS_AT_ONCE = 100
+CHARTS_A_CARD = 5  # within STEPS, so that one noisy card cannot use up the others' share; one more if it is critical
+_CHANGES_KEPT = 10_000
+
+
+class _Change(NamedTuple):
+    time: float
+    cards: tuple[str, ...]
+    workloads: tuple[Workload, ...]
+
+
+class DevicePeak(NamedTuple):
+    host: HostView
+    device: DeviceView
+    value: float
+    time: float  # when the step began
+
+
+class Recorder:
+    readings = tuple(SCALES)
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._fleet = fleet
+        self.began = fleet.clock.now()
+        self.ring = Ring(_step_of(self.began))
+        self._cards: list[str] = []  # by row, whose history it holds
+        self._workloads: list[tuple[Workload, ...] | None] = []  # by row, as last seen
+        self._changes: deque[_Change] = deque(maxlen=_CHANGES_KEPT)
+        self._opened: dict[str, str] = {}  # the severity, by card, of findings that await their chart
+        self._allowance = dict.fromkeys(("critical", "warning"), CHARTS_AT_ONCE)
+        self._charted: dict[str, list[int]] = {}  # by card, the steps in which it stored one
+        for host in fleet.served():
+            self._follow(host, self.began)
+
+    def note(self, event: Event) -> None:
+        worth_a_chart = event.event == "opened" and event.card and event.severity in self._allowance
+        if worth_a_chart and self._opened.get(event.card) != "critical":
+            self._opened[event.card] = event.severity
+
+    def record(self, table: Readings, rows: Rows, changed: Sequence[HostView]) -> None:
+        """`rows` have just been filled. `changed` are the hosts among them of which more than values may differ."""
+        now = self._fleet.clock.now()
+        if (step := _step_of(now)) > self.ring.step:
+            self._move_to(step)
+        for host in changed:
+            self._follow(host, now)
+        self.ring.record(table, rows)
+        for host in changed if self._opened else ():
+            for device, row in _with_rows(host):
+                if severity := self._opened.pop(device.card, ""):
+                    self._store(device.card, row, severity)
+
+    def charts(self, host: HostView) -> list[Chart]:
+        """The last hour of each of its devices."""
+        return [
+            self._chart(device.card, row, STEPS)
+            for device, row in _with_rows(host)
+            if row < len(self._cards) and self._cards[row] == _unique_name(host, device)
+        ]
+
+    def peaks(self, reading: str, count: int) -> list[DevicePeak]:
+        """The devices with the last hour's highest values."""
+        hosts, wall = list(self._fleet.served()), self._fleet.clock.wall
+        if not hosts:
+            return []
+        rows = np.concatenate([host.rows["device"] for host in hosts])
+        starts = np.cumsum([0, *(len(host.devices) for host in hosts)])
+        found = []
+        for row, value, step in self.ring.peaks(reading, self._steps(STEPS), rows, count):
+            position = int((rows == row).argmax())
+            host = hosts[number := int(np.searchsorted(starts, position, "right")) - 1]
+            found.append(DevicePeak(host, host.devices[position - starts[number]], value, wall(step * STEP_SECONDS)))
+        return found
+
+    def _move_to(self, step: int) -> None:
+        for severity, left in self._allowance.items():
+            self._allowance[severity] = min(CHARTS_AT_ONCE, left + step - self.ring.step)
+        self.ring.move_to(step)
+        recent = ((card, [each for each in steps if each > step - STEPS]) for card, steps in self._charted.items())
+        self._charted = {card: steps for card, steps in recent if steps}
+        while self._changes and _step_of(self._changes[0].time) <= step - STEPS:
+            self._changes.popleft()
+
+    def _follow(self, host: HostView, now: float) -> None:
+        taken: dict[tuple[Workload, ...], list[str]] = {}
+        for device, row in _with_rows(host):
+            if (more := row + 1 - len(self._cards)) > 0:
+                self._cards += [""] * more
+                self._workloads += [None] * more
+            if self._cards[row] != (card := _unique_name(host, device)):
+                # When a card goes, the table gives its row to another.
+                if self._cards[row]:
+                    self.ring.clear(row)
+                self._cards[row], self._workloads[row] = card, None
+            if device.state in PRESENT:
+                if self._workloads[row] not in (None, device.workloads):
+                    taken.setdefault(device.workloads, []).append(card)
+                self._workloads[row] = device.workloads
+        self._changes.extend(_Change(now, tuple(cards), workloads) for workloads, cards in taken.items())
+
+    def _store(self, card: str, row: int, severity: str) -> None:
+        """Findings that open on one card within a step share its chart."""
+        step, charted = self.ring.step, self._charted.get(card, [])
+        if step not in charted:
+            if not self._allowance[severity] or (len(charted) >= CHARTS_A_CARD + (severity == "critical")):
+                return
+            self._allowance[severity] -= 1
+            self._charted[card] = [*charted, step]
+        if (chart := self._chart(card, row, STEPS_STORED)).readings:
+            # A restart within the step must not overwrite the chart from before it, hence `began`.
+            self._fleet.journal.store(TABLE, f"{card}/{self.began}/{step}", chart, chart.end)
+
+    def _steps(self, count: int) -> range:
+        step = _step_of(self._fleet.clock.now())
+        return range(max(_step_of(self.began), step - count + 1), step + 1)
+
+    def _chart(self, card: str, row: int, count: int) -> Chart:
+        clock, steps = self._fleet.clock, self._steps(count)
+        start = steps[0] * STEP_SECONDS
+        jobs = tuple(
+            JobChange(clock.wall(each.time), tuple(dict.fromkeys(map(str, each.workloads))))
+            for each in self._changes
+            if self._cards[row] in each.cards and each.time >= start
+        )
+        bands = self.ring.bands(row, steps)
+        return Chart(1, card, clock.wall(start), clock.wall(clock.now()), STEP_SECONDS, bands, jobs)
+
+
+def _step_of(time: float) -> int:
+    return int(time // STEP_SECONDS)
+
+
+def _unique_name(host: HostView, device: DeviceView) -> str:
+    """A card behind another federator may be known by its index alone."""
+    return ascii((*host.key, device.card)) if host.via else device.card
+
+
+def _with_rows(host: HostView) -> Iterator[tuple[DeviceView, int]]:
+    return zip(host.devices, host.rows["device"].tolist(), strict=True)

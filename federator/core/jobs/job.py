@@ -1,0 +1,155 @@
+"""One job while it runs, and for a while after."""
+
+import math
+from dataclasses import dataclass, field, replace
+from sys import intern
+
+from federator.core.findings.job_errors import is_applications
+from federator.formats.verdicts import SEVERITIES
+from federator.model.findings import Finding
+from federator.model.jobs import SLURM, JobDevice, JobRecord, Usage
+from federator.model.views import DeviceView, HostView
+from federator.profiles.devices import Workload
+
+FINDINGS_KEPT = 64
+_ALIASES_KEPT = 1024
+LATE_SECONDS = 60.0  # an exporter may show a fault this long after it has ended a job
+_LATEST_SECONDS = 300.0
+
+
+def first_record(workload: Workload, name: str, host: HostView, now: float) -> JobRecord:
+    """Of a job that is known from its devices' labels. `name` tells it from all others that run now."""
+    if workload.hpc_job:
+        kind, own = "hpc_job", workload.hpc_job
+    elif workload.owner:
+        kind, _, own = workload.owner.partition("/")
+    else:
+        kind, own = ("pod", workload.pod) if workload.pod else ("container", workload.container)
+    return JobRecord(
+        key=f"{name}@{now:.0f}",
+        workload=name,
+        id=f"{workload.namespace}/{own}" if workload.namespace and not workload.hpc_job else own,
+        name=own,
+        kind=intern(kind),
+        start=now,
+        user=workload.user,
+        account=workload.account,
+        namespace=workload.namespace,
+        owner=workload.owner,
+        cluster=host.key.cluster,
+        counted_until=now,
+    )
+
+
+def name_of(workload: Workload, host: HostView) -> str:
+    """A label is unique within a cluster, and a container's name only on its host."""
+    if workload.run:
+        return workload.run
+    within = host.key.cluster if workload.pod or workload.hpc_job else host.name
+    return f"{within}:{workload.job}" if within else workload.job
+
+
+@dataclass(slots=True, eq=False)
+class Job:
+    facts: JobRecord  # the fields below are newer than their namesakes there
+    slot: int  # in the meter
+    allocated: float
+    counted_until: float
+    devices: dict[tuple[str, str], JobDevice]  # by host and card
+    findings: dict[str, Finding] = field(default_factory=dict)
+    seats: int = 0  # the devices that it holds now
+    shown: int = 0  # those of them that can be seen
+    kept_until: float = 0.0  # once it has ended; before that, the least time for which it is taken to run
+
+    @classmethod
+    def of(cls, record: JobRecord, slot: int) -> "Job":
+        devices = {(each.host, each.card): each for each in record.devices}
+        facts, findings = replace(record, devices=(), findings=()), {each.id: each for each in record.findings}
+        return cls(facts, slot, record.usage.allocated_seconds, record.counted_until, devices, findings)
+
+    @property
+    def of_slurm(self) -> bool:
+        return self.facts.kind == SLURM
+
+    @property
+    def allocated_seconds(self) -> float:
+        """Slurm also knows of the time before federator looked, and of hosts that it cannot see."""
+        facts = self.facts
+        if self.of_slurm:
+            return facts.device_count * max(0.0, (facts.end or self.counted_until) - facts.start)
+        return self.allocated
+
+    def record(self, usage: Usage) -> JobRecord:
+        seen = dict.fromkeys(host for host, _ in self.devices)
+        return replace(
+            self.facts,
+            hosts=self.facts.hosts if self.of_slurm else tuple(sorted(seen)),
+            devices=tuple(self.devices.values()),
+            usage=usage,
+            counted_until=self.counted_until,
+            findings=tuple(sorted(self.findings.values(), key=_gravest_first)),
+            unmapped=tuple(each for each in self.facts.hosts if each not in seen) if self.of_slurm else (),
+        )
+
+    def hold(self, host: str, device: DeviceView, now: float, *, assumed: bool) -> bool:
+        """Returns whether that is news."""
+        old, card = self.devices.get((host, device.card)), device.identity
+        since = self.facts.start if self.of_slurm else old.since if old else now
+        new = JobDevice(host, card.device, device.card, card.uuid, assumed, since, self.facts.end)
+        self.devices[host, device.card] = new
+        return new != old
+
+    def release(self, host: str, card: str, now: float) -> None:
+        if (device := self.devices.get((host, card))) and device.until is None:
+            self.devices[host, card] = device._replace(until=now)
+
+    def note(self, field: str, names: tuple[str, ...]) -> None:
+        """Add to one of the record's lists of names."""
+        known: tuple[str, ...] = getattr(self.facts, field)
+        if len(known) < _ALIASES_KEPT and (new := tuple(each for each in names if each not in known)):
+            self.facts = replace(self.facts, **{field: known + new})  # type: ignore[arg-type]
+
+    def consider(self, finding: Finding, host: HostView, clock_error: float) -> bool:
+        """Keep the finding if it bears on the job. Returns whether that changed anything."""
+        if finding.id not in self.findings and not self._concerns(finding, host, clock_error):
+            return False
+        old, self.findings[finding.id] = self.findings.get(finding.id), finding
+        if len(self.findings) > FINDINGS_KEPT:
+            del self.findings[max(self.findings.values(), key=_gravest_first).id]
+        # A rising count alone is not worth a write.
+        return finding.id in self.findings and (old is None or old.ended != finding.ended)
+
+    def drop_later_findings(self, clock_error: float) -> None:
+        """Its end is learned late, so it may have been given faults that came after it."""
+        end = (self.facts.end or math.inf) - clock_error
+        self.findings = {
+            number: each
+            for number, each in self.findings.items()
+            if each.since <= end + _LATEST_SECONDS * any(one.run == self.facts.workload for one in each.workloads)
+            or each.since <= end + LATE_SECONDS
+        }
+
+    def _concerns(self, finding: Finding, host: HostView, clock_error: float) -> bool:
+        """It names the job, or it was open on the job's card or host while the job was there."""
+        facts, since = self.facts, finding.since + clock_error
+        if any(self._is(each, host) for each in finding.workloads):
+            # While Slurm could not be read, a finding may have named a job that was long gone.
+            in_time = not self.of_slurm or since <= (facts.end or math.inf) + _LATEST_SECONDS
+            return in_time and (finding.ended or math.inf) + clock_error >= facts.start - LATE_SECONDS
+        passing = finding.open_until is not None and not finding.until_repaired
+        if (passing and finding.workloads) or is_applications(host.key.vendor, finding.code, finding.action):
+            return False
+        ended = math.inf if finding.ended is None else finding.ended + clock_error
+        cards = [finding.card] if finding.card else [each.card for each in host.devices]
+        held = filter(None, (self.devices.get((host.name, card)) for card in cards))
+        return any(since <= (each.until or math.inf) and ended > each.since for each in held)
+
+    def _is(self, workload: Workload, host: HostView) -> bool:
+        """A finding that opened before the scheduler was heard has only the exporter's label."""
+        if name_of(workload, host) == self.facts.workload:
+            return True
+        return not workload.run and (workload.hpc_job or str(workload)) in self.facts.aliases
+
+
+def _gravest_first(finding: Finding) -> tuple[int, float]:
+    return SEVERITIES.index(finding.severity), -finding.since

@@ -1,0 +1,1 @@
+"""Take line protocol from the hosts that push."""

@@ -1,0 +1,126 @@
+"""Takes line protocol, and keeps a target for each host that sends it."""
+
+import asyncio
+from collections.abc import Container, Iterable, Iterator
+
+from federator.config.jobs import Job
+from federator.inputs.intake import Intake
+from federator.inputs.push.batch import Batch
+from federator.inputs.push.sender import Sender
+from federator.model.findings import Author
+from federator.model.views import DeviceView, HostView
+from federator.steps import Steps, finish
+from federator.system.turns import paced
+
+EXPIRY_CHECK_SECONDS = 0.25
+
+
+class Receiver:
+    def __init__(self, intake: Intake) -> None:
+        self.job: Job | None = None  # None while it is off
+        self.senders: dict[str, Sender] = {}
+        self.batches = 0
+        self.points = 0
+        self.bad_lines = 0
+        self._intake = intake
+        self._started = intake.fleet.clock.now()
+        self._turn = asyncio.Lock()  # a host's points must not change while its layout is being made
+
+    @property
+    def warm(self) -> bool:
+        """Pushed values are not stored, so after a start they take a round of every collector to return."""
+        return self.job is None or self._intake.fleet.clock.now() >= self._started + self.job.targets.interval / 2
+
+    def set_job(self, job: Job | None) -> None:
+        """Hosts keep their values unless the job's name changes."""
+        fleet, before, self.job = self._intake.fleet, self.job, job
+        if job is None or before is None or before.name != job.name:
+            for host in list(self.senders):
+                self.senders.pop(host).withdraw()
+        for host in fleet.senders if job else ():
+            if job and host not in self.senders:
+                self._sender(job, host).resume(fleet.clock.wall(fleet.clock.now()))
+            elif job and job is not before:
+                self.senders[host].set_job(job)
+
+    async def write(self, batch: Batch) -> None:
+        """Other writers get a turn between its parts."""
+        while not batch.ended:
+            async with self._turn:
+                await paced(self.store_part(batch))
+        self.batches += 1
+        self.points += batch.points
+        self.bad_lines += batch.bad_count
+
+    def store_part(self, batch: Batch) -> Steps[None]:
+        clock = self._intake.fleet.clock
+        hosts = yield from batch.next_part()
+        now = clock.now()
+        silent = self._silent(now, but=hosts)
+        for host, points in hosts.items():
+            if self.job is None:
+                return
+            limit = self.job.config.target_limit
+            if host not in self.senders and len(self.senders) == limit and (oldest := next(silent, None)) is not None:
+                self._drop(oldest)
+            if host not in self.senders and len(self.senders) >= limit:
+                batch.refuse_host(host, points, limit)
+                yield
+                continue
+            sender = self.senders.get(host) or self._sender(self.job, host)
+            if refused := (yield from sender.take(points, now, clock.wall(now), anonymous=batch.anonymous)):
+                batch.refuse_fields(host, refused, sender.field_limit)
+
+    def expire(self) -> Steps[None]:
+        now = self._intake.fleet.clock.now()
+        for sender in [sender for sender in self.senders.values() if sender.due <= now]:
+            yield from sender.expire(now)
+        if self.job and (wait := self.job.retire_after):
+            wait += self.job.targets.interval
+            for host in [host for host, sender in self.senders.items() if now >= sender.heard + wait]:
+                self._drop(host)
+                yield
+
+    def _silent(self, now: float, but: Container[str]) -> Iterator[str]:
+        """The hosts whose ttl has run out, the longest silent first."""
+        latest = now - (self.job.targets.interval if self.job else 0)
+        times = ((sender.heard, host) for host, sender in self.senders.items() if host not in but)
+        yield from (host for _, host in sorted(each for each in times if each[0] <= latest))
+
+    def _drop(self, host: str) -> None:
+        """To the fleet, this is a host that has left discovery."""
+        self._intake.fleet.set_sender(host, known=False)
+        if host in self.senders:
+            self.senders.pop(host).withdraw()
+
+    async def forget(self, hosts: Iterable[str]) -> None:
+        async with self._turn:
+            for host in hosts:
+                self._drop(host)
+
+    def speaking_for(self, hosts: Iterable[HostView]) -> list[Sender]:
+        """Rules may have given the hosts other names than their senders have."""
+        keys = {target.key for host in hosts for target in host.targets}
+        return [sender for sender in self.senders.values() if sender.target.key in keys]
+
+    async def forget_device(self, host: HostView, device: DeviceView, author: Author) -> None:
+        async with self._turn:
+            for sender in self.speaking_for([host]):
+                finish(sender.drop_device(device.identity.device))
+            self._intake.fleet.forget_device(host, device, author)
+
+    async def configure(self, job: Job | None) -> None:
+        async with self._turn:
+            self.set_job(job)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(EXPIRY_CHECK_SECONDS)
+            async with self._turn:
+                await paced(self.expire())
+
+    def _sender(self, job: Job, host: str) -> Sender:
+        fleet = self._intake.fleet
+        fleet.set_sender(host, known=True)
+        sender = self.senders[host] = Sender(job, host, self._intake, fleet.clock.now())
+        return sender

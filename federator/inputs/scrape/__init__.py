@@ -1,0 +1,1 @@
+"""Fetch pages from exporters, each on its schedule."""

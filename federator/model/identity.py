@@ -1,0 +1,58 @@
+"""What tells hosts, cards and their sources apart."""
+
+from typing import Literal, NamedTuple
+
+State = Literal["ok", "degraded", "disabled", "lost", "unknown"]
+PRESENT: tuple[State, ...] = ("ok", "degraded", "disabled")
+
+
+class HostKey(NamedTuple):
+    """A host here is one machine's devices of one vendor."""
+
+    name: str
+    vendor: str
+    cluster: str = ""
+
+    @property
+    def machine(self) -> tuple[str, str]:
+        """What the hosts of one machine's several vendors share."""
+        return self.name, self.cluster
+
+
+class SourceId(NamedTuple):
+    """A target as a host remembers it: all that the target keeps when its pod gets a new address."""
+
+    job: str
+    place: str  # port and path
+    host: str = ""  # the target's own `host` label, if the host goes by another name
+
+
+class ConfigDigest(NamedTuple):
+    """Of all that decides which devices a target can show. It is stored, so it must not change between versions."""
+
+    sample_rules: str
+    rest: str
+
+
+class Identity(NamedTuple):
+    """What tells a card from the others. The fields are named as the labels are."""
+
+    device: str = ""  # the vendor's index
+    uuid: str = ""
+    serial: str = ""
+    bus_id: str = ""
+    model: str = ""
+    driver: str = ""
+
+    def __str__(self) -> str:
+        named = (("bus", self.bus_id), ("serial", self.serial), ("UUID", self.uuid))
+        details = ", ".join(f"{name} {value}" for name, value in named if value)
+        return f"device {self.device} ({details})" if details else f"device {self.device}"
+
+
+NO_IDENTITY = Identity()
+
+
+def bus(address: str) -> str:
+    """Tools pad the PCI domain to different widths, or leave it out, and differ in case."""
+    return address.lower().lstrip("0").removeprefix(":") if address.count(":") > 1 else address.lower()

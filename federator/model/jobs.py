@@ -1,0 +1,76 @@
+"""One run of a job. These fields are the stored format of the table `jobs` in `fleet.db`. Times are Unix seconds."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from federator.model.findings import Finding
+
+SLURM = "slurm"
+RUNNING, ENDED = "RUNNING", "ENDED"  # the states of a job that Slurm does not know
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Seconds are summed over the job's devices. A device that several jobs share counts in full for each."""
+
+    allocated_seconds: float = 0.0
+    busy_seconds: float = 0.0
+    idle_seconds: float = 0.0
+    utilization_seconds: float = 0.0  # the integral of utilisation over the busy and the idle time
+    peak_memory_bytes: float | None = None  # on any one device
+    energy_joules: float | None = None  # that of a shared device is divided among its jobs
+
+    @property
+    def seen_seconds(self) -> float:
+        return self.busy_seconds + self.idle_seconds
+
+    @property
+    def unseen_seconds(self) -> float:
+        return max(0.0, self.allocated_seconds - self.seen_seconds)
+
+    @property
+    def mean_utilization(self) -> float | None:
+        return min(1.0, self.utilization_seconds / self.seen_seconds) if self.seen_seconds else None
+
+
+class JobDevice(NamedTuple):
+    host: str
+    device: str
+    card: str
+    uuid: str
+    assumed: bool  # the job held part of the node, and Slurm's index was taken for the exporter's
+    since: float
+    until: float | None = None  # None while the job holds it
+
+
+@dataclass(frozen=True, slots=True)
+class JobRecord:
+    key: str  # of this run alone
+    workload: str  # what `Workload.job` gives on its devices, which a later run may share
+    id: str  # as its users write it: 4711, 4711_3, ml/train
+    name: str
+    kind: str  # slurm; the kind of a Kubernetes owner; or, from an exporter's label alone, hpc_job, pod or container
+    start: float
+    end: float | None = None
+    state: str = RUNNING
+    user: str = ""
+    account: str = ""
+    namespace: str = ""
+    owner: str = ""
+    cluster: str = ""
+    aliases: tuple[str, ...] = ()  # such as an array's number, or the names of pods
+    hosts: tuple[str, ...] = ()
+    devices: tuple[JobDevice, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    counted_until: float = 0.0  # what `usage` covers
+    findings: tuple[Finding, ...] = ()  # as they were when the job was last looked at
+    # What only Slurm knows:
+    device_count: int = 0
+    failed_node: str = ""
+    # What could not be seen:
+    unmapped: tuple[str, ...] = ()  # hosts on which it is not known which cards the job held
+    contradicted: tuple[str, ...] = ()  # hosts on which other cards were busy than the assumed ones
+    blind: tuple[str, ...] = ()  # checks for critical faults that lacked their readings on one of its hosts
+
+    def is_called(self, text: str) -> bool:
+        return text in (self.key, self.id, self.name, self.owner, *self.aliases) and bool(text)

@@ -1,0 +1,154 @@
+"""The fleet as the core shows it. A view never changes."""
+
+import math
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from federator.config.fleet import FleetConfig
+from federator.formats.labels import Labels
+from federator.formats.selectors import Selector, selects_target
+from federator.model.findings import Finding, Maintenance
+from federator.model.identity import PRESENT, HostKey, Identity, State
+from federator.model.inputs import TargetInfo
+from federator.profiles.devices import Workload
+
+Rows = NDArray[np.int32]
+
+
+class OutOfService(NamedTuple):
+    """What the actions have done to a host, or in a dry run would have."""
+
+    scheduler: str
+    reason: str
+    since: float
+    dry_run: bool
+
+
+class DeviceView(NamedTuple):
+    card: str  # the same on every host that the card is ever in
+    identity: Identity
+    state: State
+    workloads: tuple[Workload, ...]
+    labels: Labels  # of the target that supplies it
+    last_workloads: tuple[Workload, ...] = ()  # of one that is lost or unknown, as last seen
+
+
+class Part(NamedTuple):
+    """A link, a sensor or the like, which has a row of readings of its own."""
+
+    position: int  # of its device among the host's; -1 if it has none
+    device: str  # the index on the page, for a link whose device is not known
+    name: str
+    peer: str = ""
+    peer_port: str = ""
+
+
+class Blind(NamedTuple):
+    """A check that cannot run, for want of a reading."""
+
+    check: str
+    link: str  # the kind of link, for a check on links
+    remedy: str  # empty where the exporter has no such reading
+    devices: int
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HostView:
+    """All that is known of a host, but for the values of its readings. A new one is made only when this changes."""
+
+    id: str  # it stays through a change of name
+    key: HostKey
+    labels: Labels
+    targets: tuple[TargetInfo, ...]
+    target_key: int  # of the target that its series go with; -1 if it has none
+    devices: tuple[DeviceView, ...]
+    parts: Mapping[str, Sequence[Part]]  # by scope
+    rows: Mapping[str, Rows]  # by scope: where the table has each device, each part, and the host itself
+    known: int  # a digest of which of those readings have a value
+    expected: int
+    findings: tuple[Finding, ...]  # open ones first, then by severity and age
+    note: str = ""  # why some devices are unknown
+    warnings: tuple[str, ...] = ()  # about how it is set up
+    blind: tuple[Blind, ...] = ()
+    measures_allocation: bool = False  # the vendor says who holds a device; it is not inferred from labels
+    via: str = ""  # the federator that it is read through
+    passed_through: bool = False  # that federator's own series of it are being served
+    maintenance: Maintenance | None = None
+    # Until when a push with no credential had a say in it. It is infinite while one still has.
+    anonymous_until: float = -math.inf
+
+    @property
+    def name(self) -> str:
+        return self.key.name
+
+    def owner(self, part: Part) -> Identity:
+        return self.devices[part.position].identity if part.position >= 0 else Identity(part.device)
+
+    @property
+    def present(self) -> int:
+        return sum(device.state in PRESENT for device in self.devices)
+
+    @property
+    def open_findings(self) -> Iterator[Finding]:
+        return (finding for finding in self.findings if finding.ended is None)
+
+    @property
+    def in_trouble(self) -> bool:
+        return any(self.open_findings) or sum(device.state == "ok" for device in self.devices) < self.expected
+
+    def matches(self, selectors: Sequence[Selector], external: Labels) -> bool:
+        """By the labels of any of its targets, with the external labels, `vendor` and any device's `model`."""
+        models = {device.identity.model for device in self.devices} if selectors else ()
+        return not selectors or any(
+            selects_target(selectors, {**external, "model": model, **labels, "vendor": self.key.vendor})
+            for labels in (self.labels, *(target.labels for target in self.targets))
+            for model in models or [""]
+        )
+
+
+class Readings(NamedTuple):
+    """One scope's part of the table, as it was at one moment. NaN stands for no value."""
+
+    names: Sequence[str]
+    values: NDArray[np.float64]  # a row for each device or part, and a column for each name
+
+    def of(self, rows: Rows, wanted: Container[str]) -> list[dict[str, float]]:
+        columns = [(name, column) for column, name in enumerate(self.names) if name in wanted]
+        return [
+            {name: row[at] for name, at in columns if not math.isnan(row[at])} for row in self.values[rows].tolist()
+        ]
+
+    def column(self, name: str) -> NDArray[np.float64]:
+        return self.values[:, self.names.index(name)] if name in self.names else np.full(len(self.values), np.nan)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class FleetView:
+    """The whole fleet at one moment. Every output reads this and nothing else."""
+
+    time: float  # Unix seconds
+    clock_error: float  # what to add to a finding's times to get the system's, should its clock have been set
+    config: FleetConfig
+    hosts: Sequence[HostView]  # those that are served
+    cells: NDArray[np.float64]  # the values of every scope, one scope after the other, and then a NaN
+    readings: Mapping[str, Readings]  # by scope
+    served: frozenset[str]  # the readings that have a series; the others only feed the checks
+    idle: NDArray[np.bool_]  # by device row: no reading says that it is in use
+    measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
+    out_of_service: Mapping[tuple[str, str], OutOfService] = field(default_factory=dict)  # by `HostKey.machine`
+
+    def free(self, host: HostView) -> list[bool]:
+        """For each device. One of which nothing is known is not free."""
+        rows = host.rows["device"]
+        known = self.measured[rows]
+        if host.measures_allocation:
+            known = known | ~np.isnan(self.readings["device"].column("allocated")[rows])
+        unused = (self.idle[rows] & known).tolist()
+        return [
+            idle and device.state == "ok" and not device.workloads
+            for idle, device in zip(unused, host.devices, strict=True)
+        ]

@@ -1,0 +1,103 @@
+"""Whether hardware is to blame for what became of a job, and what could not be seen."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from federator.core.findings.job_errors import is_applications
+from federator.formats.units import format_duration
+from federator.formats.verdicts import SEVERITIES
+from federator.model.findings import Finding
+from federator.model.jobs import JobRecord
+
+Blame = Literal["hardware", "maybe", "application", "unknown", "none"]
+
+_NAMES_LISTED = 5
+_UNSEEN_WORTH_SAYING = 0.05  # a job's first and last moments always fall between two looks
+
+
+class Verdict(NamedTuple):
+    blame: Blame
+    sentence: str
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
+    return ", ".join(names[:_NAMES_LISTED]) + more
+
+
+def _is_of_exporter(finding: Finding) -> bool:
+    return finding.source is not None or finding.kind == "host_gone"
+
+
+def _told(finding: Finding) -> str:
+    place = f"{finding.host.name} {finding.identity}" if finding.identity.device else finding.host.name
+    return f"{place}{f' link {finding.link}' if finding.link else ''} {finding.summary}"
+
+
+def _is_assumed(job: JobRecord, finding: Finding) -> bool:
+    return any(each.assumed and each.card == finding.card for each in job.devices)
+
+
+def verdict(job: JobRecord) -> Verdict:
+    own = [each for each in job.findings if not _is_of_exporter(each)]
+    errors = [each for each in own if is_applications(each.host.vendor, each.code, each.action)]
+    if faults := [each for each in own if each not in errors and each.severity != "info"]:
+        return _of_fault(job, faults)
+    if job.state == "NODE_FAIL":
+        node = job.failed_node or "one of its nodes"
+        return Verdict("maybe", f"Hardware may be to blame: Slurm says that {node} failed, though no card showed it.")
+    if errors:
+        first = max(errors, key=lambda each: each.spread)
+        if first.spread > 1:
+            return Verdict(
+                "application", f"The application is to blame: {first.spread} of its devices {first.summary}."
+            )
+        return Verdict("application", f"The application is probably to blame: {_told(first)}.")
+    if down := next((each for each in job.findings if _is_of_exporter(each) and each.severity == "critical"), None):
+        return Verdict("unknown", f"federator cannot tell: no fault was seen, but {_told(down)}.")
+    if job.usage.seen_seconds <= job.usage.unseen_seconds:
+        return Verdict("unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen.")
+    if job.unmapped or job.contradicted:
+        hosts = listed(job.unmapped or job.contradicted)
+        return Verdict("unknown", f"federator cannot tell: no fault was seen, but its cards on {hosts} are not known.")
+    if "error_code" in job.blind:
+        return Verdict("unknown", "federator cannot tell: no fault was seen, but its exporter shows no error codes.")
+    return Verdict("none", "No hardware fault was seen on the job's devices or hosts.")
+
+
+def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> Verdict:
+    """The gravest fault speaks for them all. One that began under the job comes before one that it found there."""
+    first = min(faults, key=lambda f: (SEVERITIES.index(f.severity), f.last < job.start, bool(f.follows), f.since))
+    doubt = ""
+    if first.last < job.start:
+        doubt = ", which began before the job did"
+    elif job.state == "COMPLETED":
+        doubt = ", though Slurm says that the job completed"
+    elif first.host.name in job.contradicted and _is_assumed(job, first):
+        doubt = ", though that card may have been another job's"
+    others = f" ({len(faults)} findings in all)" if len(faults) > 1 else ""
+    what = f"{_told(first)}{doubt}{others}; the action is {first.action}."
+    if first.severity == "critical" and not doubt:
+        return Verdict("hardware", f"Hardware is to blame: {what}")
+    return Verdict("maybe", f"Hardware may be to blame: {what}")
+
+
+def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
+    """A sentence for each gap in what is known. `old` says that its scheduler cannot be read now."""
+    usage = job.usage
+    if old:
+        yield "Slurm cannot be read, so the job may have ended."
+    if job.state == "UNKNOWN":
+        yield "Slurm forgot the job before federator saw how and when it ended."
+    if usage.unseen_seconds > _UNSEEN_WORTH_SAYING * usage.allocated_seconds:
+        share, time = usage.unseen_seconds / usage.allocated_seconds, format_duration(round(usage.unseen_seconds))
+        yield f"There was no reading of utilisation for {share:.0%} of its device time ({time})."
+    yield from dict.fromkeys(f"{_told(each)}." for each in job.findings if _is_of_exporter(each))
+    if job.unmapped:
+        yield f"It is not known which cards it held on {listed(job.unmapped)}."
+    if job.contradicted:
+        yield f"On {listed(job.contradicted)}, other cards were busy than those that Slurm's indexes name."
+    if assumed := sorted({each.host for each in job.devices if each.assumed}):
+        yield f"It held part of {listed(assumed)}, so its cards there are assumed from Slurm's indexes."
+    if job.blind:
+        yield f"These checks lacked their readings: {', '.join(job.blind)}."
