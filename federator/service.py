@@ -66,7 +66,7 @@ class Service:
         if database:
             _log_data_directory(database.path)
         stored, refusal = persister.load(database)
-        view, fleet = View(), Fleet(config.fleet, Clock(), stored)
+        view, fleet = View(), Fleet(config.fleet, Clock(max((each.time for each in stored.events), default=0)), stored)
         fleet.journal.on_event = self._event_log = EventLog()
         intake = Intake(view, fleet)
         discovery, scheduler, receiver = (

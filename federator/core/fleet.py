@@ -56,7 +56,7 @@ class Fleet:
         stored = stored or Stored()
         self.clock = clock
         self.senders = set(stored.records["senders"])
-        self.journal = Journal(clock, stored)
+        self.journal = Journal(stored)
         self.lifecycle = Lifecycle(config, self.journal)
         self.hosts = Hosts(self.journal, self.lifecycle)
         self.targets = Targets(self.hosts, config)
@@ -364,16 +364,14 @@ class Fleet:
 
     def view(self) -> FleetView:
         now, idle = self.clock.now(), self.config.idle
-        (cells, readings), time = self._table.copy(), self.clock.wall(now)
+        cells, readings = self._table.copy()
         use, memory, allocated = map(readings["device"].column, ("utilization", "memory_used", "allocated"))
         unused = ~((use >= idle.utilization_below) | (memory >= idle.memory_below) | (allocated > 0))
         unused &= self.knows_holders
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in self.config.readings.items() if each.family)
         hosts = tuple(self.served())
-        return FleetView(
-            time, time - now, self.config, hosts, cells, readings, served, unused, measured, self.out_of_service
-        )
+        return FleetView(now, self.config, hosts, cells, readings, served, unused, measured, self.out_of_service)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of those that apply to no host or device."""

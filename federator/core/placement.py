@@ -10,7 +10,7 @@ from federator.workloads.model import Owner
 
 
 class Run(NamedTuple):
-    """One of Slurm's jobs on one host. Times are by the fleet's clock."""
+    """One of Slurm's jobs on one host."""
 
     workload: Workload
     number: str  # as an exporter's label gives it

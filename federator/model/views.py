@@ -131,7 +131,6 @@ class FleetView:
     """The whole fleet at one moment. Every output reads this and nothing else."""
 
     time: float  # Unix seconds
-    clock_error: float  # what to add to a finding's times to get the system's, should its clock have been set
     config: FleetConfig
     hosts: Sequence[HostView]  # those that are served
     cells: NDArray[np.float64]  # the values of every scope, one scope after the other, and then a NaN

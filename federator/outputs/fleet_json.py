@@ -87,11 +87,11 @@ def describe_host(
         "expected": host.expected,
         "free": sum(free),
         "note": host.note,
-        "maintenance": host.maintenance and describe_maintenance(host.maintenance, fleet.clock_error),
-        "out_of_service": out and out._asdict() | {"since": timestamp(out.since + fleet.clock_error)},
+        "maintenance": host.maintenance and describe_maintenance(host.maintenance),
+        "out_of_service": out and out._asdict() | {"since": timestamp(out.since)},
         "devices": devices,
         "chassis": chassis,
-        "findings": [describe_finding(each, fleet.clock_error) for each in host.findings],
+        "findings": [describe_finding(each) for each in host.findings],
         **({"labels": host.labels} if brief is None else {}),
         **({"via": host.via} if host.via else {}),
     }
@@ -105,13 +105,13 @@ def describe_host(
     return described
 
 
-def describe_maintenance(planned: Maintenance, clock_error: float) -> Json:
+def describe_maintenance(planned: Maintenance) -> Json:
     return {
         "reason": planned.reason,
         "author": planned.author,
         "claimed_author": planned.claimed_author,
-        "since": timestamp(planned.since + clock_error),
-        "until": None if planned.until is None else timestamp(planned.until + clock_error),
+        "since": timestamp(planned.since),
+        "until": None if planned.until is None else timestamp(planned.until),
     }
 
 
@@ -128,9 +128,9 @@ def _names(workloads: Iterable[Workload]) -> list[str]:
     return list(dict.fromkeys(map(str, workloads)))
 
 
-def describe_finding(finding: Finding, clock_error: float) -> Json:
+def describe_finding(finding: Finding) -> Json:
     def when(time: float | None) -> str | None:
-        return None if time is None else timestamp(time + clock_error)
+        return None if time is None else timestamp(time)
 
     card = finding.identity
     return {

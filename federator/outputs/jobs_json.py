@@ -5,7 +5,7 @@ from federator.outputs.fleet_json import Json, describe_finding, timestamp
 from federator.reports.blame import unseen, verdict
 
 
-def describe_job(job: JobRecord, clock_error: float, *, old: bool = False, judged: bool = False) -> Json:
+def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> Json:
     """`old` says that its scheduler cannot be read now. With `judged`, it says whether hardware is to blame."""
     described: Json = {
         **{name: getattr(job, name) for name in ("key", "id", "name", "kind", "user", "account", "namespace", "owner")},
@@ -20,7 +20,7 @@ def describe_job(job: JobRecord, clock_error: float, *, old: bool = False, judge
             for each in job.devices
         ],
         "usage": describe_usage(job.usage),
-        "findings": [describe_finding(each, clock_error) for each in job.findings],
+        "findings": [describe_finding(each) for each in job.findings],
     }
     if judged:
         blame, sentence = verdict(job)

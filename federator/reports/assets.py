@@ -6,7 +6,7 @@ from federator.model.accounts import Account, CardRecord
 from federator.model.identity import PRESENT
 from federator.profiles.devices import index_order
 from federator.reports.catalog import Row, Tables
-from federator.reports.period import Period
+from federator.reports.period import Period, stamp
 from federator.steps import Steps
 
 
@@ -29,7 +29,7 @@ def assets(accounts: Iterable[Account], period: Period) -> Steps[Tables]:
         first = min(filter(None, (each.first_seen for _, each in places)), default=None)
         if not account.left or (last or 0) >= period.since:
             host = {"host": account.host.name, "vendor": account.host.vendor, "cluster": account.host.cluster}
-            seen = {"first_seen": period.stamp(first), "last_seen": period.stamp(last)}
+            seen = {"first_seen": stamp(first), "last_seen": stamp(last)}
             rows.append({**host, **own.identity._asdict(), "state": account.left or own.state, **seen})
         yield
     rows.sort(key=lambda row: (row["host"], row["cluster"], index_order(row["device"]), row["first_seen"] or ""))

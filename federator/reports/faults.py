@@ -6,7 +6,7 @@ from statistics import fmean
 from federator.core.accounting.states import is_about_hardware
 from federator.model.findings import Finding
 from federator.reports.catalog import Row, Tables
-from federator.reports.period import Period, hours
+from federator.reports.period import Period, hours, stamp
 from federator.steps import Steps
 
 
@@ -21,7 +21,7 @@ def faults(findings: Iterable[Finding], period: Period) -> Steps[Tables]:
         yield
     tables: Tables = {"card": [], "kind": []}
     for alike in sorted(cards.values(), key=_worst_first):
-        tables["card"].append(_of_card(alike, period))
+        tables["card"].append(_of_card(alike))
         yield
     for alike in sorted(kinds.values(), key=_worst_first):
         hosts, parts = {each.host for each in alike}, {_part(each) for each in alike if each.card}
@@ -54,7 +54,7 @@ def _of_kind(alike: Sequence[Finding]) -> Row:
     }
 
 
-def _of_card(alike: Sequence[Finding], period: Period) -> Row:
+def _of_card(alike: Sequence[Finding]) -> Row:
     """The details are those of the latest."""
     latest = alike[-1]
     return {
@@ -64,7 +64,7 @@ def _of_card(alike: Sequence[Finding], period: Period) -> Row:
         **_of_kind(alike),
         **{name: getattr(latest, name) for name in ("link", "severity", "action", "summary", "evidence")},
         "occurrences": sum(each.count for each in alike),
-        "first": period.stamp(alike[0].since),
-        "last": period.stamp(max(each.last for each in alike)),
+        "first": stamp(alike[0].since),
+        "last": stamp(max(each.last for each in alike)),
         "workloads": ", ".join(dict.fromkeys(str(workload) for each in alike for workload in each.workloads)),
     }

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from federator.model.jobs import JobRecord
 from federator.reports.catalog import Row, Tables
-from federator.reports.period import Period, hours
+from federator.reports.period import Period, hours, stamp
 from federator.steps import Steps
 
 JOBS_LISTED = 20
@@ -24,8 +24,8 @@ class _Use(NamedTuple):
 
 def _within(job: JobRecord, period: Period) -> _Use:
     """Only a job's totals are stored, so one that began before the period counts by its share of the time."""
-    end = period.now + period.clock_error if job.end is None else job.end
-    since, use = period.since + period.clock_error, job.usage
+    end = period.now if job.end is None else job.end
+    since, use = period.since, job.usage
     share = 1.0 if since <= job.start else max(0.0, end - since) / max(end - job.start, 1e-9)
     totals = (use.allocated_seconds, use.busy_seconds, use.idle_seconds, use.utilization_seconds, use.energy_joules)
     return _Use(*(share * (each or 0) for each in totals))
@@ -63,13 +63,12 @@ def usage(jobs: Iterable[JobRecord], period: Period) -> Steps[Tables]:
         rows = [_of_owner(by, name, uses) for name, uses in own.items()]
         tables[by] = sorted(rows, key=lambda row: -row["allocated_hours"])
         yield
-    on_system_clock = period._replace(clock_error=0)  # as a job's times are
     tables["job"] = [
         {
             "job": job.id,
             **{name: getattr(job, name) for name in ("name", "user", "account", "namespace", "cluster", "state")},
-            "start": on_system_clock.stamp(job.start),
-            "end": on_system_clock.stamp(job.end),
+            "start": stamp(job.start),
+            "end": stamp(job.end),
             **_figures(use),
         }
         for use, job in sorted(wasteful, key=lambda each: -each[0].idle)[:JOBS_LISTED]

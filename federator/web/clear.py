@@ -51,5 +51,5 @@ async def clear(request: web.Request) -> web.Response:
     for host in hosts:
         findings = list(filter(meant, host.open_findings))
         again = state.fleet.clear(host, findings, asked.author_of(request), asked.note)
-        cleared += [describe_finding(each, view.clock_error) | {"reopened": each in again} for each in findings]
+        cleared += [describe_finding(each) | {"reopened": each in again} for each in findings]
     return await saved_reply(state, {"known": True, "cleared": cleared, "unknown": ""})

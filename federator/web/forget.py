@@ -98,7 +98,7 @@ async def _forget_hosts(
                 "host": name,
                 "what": f"the host, with devices: {sum(len(host.devices) for host in own)}",
                 "returns": "; ".join(returns),
-                "findings": [describe_finding(each, view.clock_error) for host in own for each in host.open_findings],
+                "findings": [describe_finding(each) for host in own for each in host.open_findings],
             }
         )
     if author:
@@ -118,7 +118,7 @@ async def _forget_device(
     returns = "a target still shows it" if device.state in PRESENT else ""
     if not returns and told >= len(host.devices):
         returns = f"{told} devices are expected, so one will still count as lost; lower expected_devices"
-    findings = [describe_finding(each, view.clock_error) for each in host.open_findings if each.card == device.card]
+    findings = [describe_finding(each) for each in host.open_findings if each.card == device.card]
     if author:
         await state.receiver.forget_device(host, device, author)
     return [{"host": host.name, "what": str(device.identity), "returns": returns, "findings": findings}]

@@ -31,7 +31,7 @@ async def recent(request: web.Request) -> web.StreamResponse:
     name, state = _required(await queries.parameters(request), "host"), require_ready(request)
     recorder = state.history.recorder
     found = [each for host in state.fleet.served() if recorder and host.name == name for each in recorder.charts(host)]
-    began = state.fleet.clock.wall(recorder.began) if recorder else None
+    began = recorder.began if recorder else None
     return await _reply(request, enabled=recorder is not None, began=began, charts=found)
 
 

@@ -32,7 +32,7 @@ async def listing(request: web.Request) -> web.Response:
     cluster = Cluster.of_query(await queries.parameters(request), state)
     if not (windows := [each for each in state.fleet.maintenance if cluster.has(each.host.cluster)]):
         cluster.refuse_if_unknown(state)
-    body = {"maintenance": _described(state, windows)}
+    body = {"maintenance": _described(windows)}
     return web.Response(body=orjson.dumps(body), content_type="application/json")
 
 
@@ -55,7 +55,7 @@ async def start(request: web.Request) -> web.Response:
     planned = Maintenance(asked.reason, author.name, now, now + seconds, author.claimed)
     windows = [fleet.maintenance.start(key, planned) for key in keys.values()]
     fleet.update(now)
-    return await saved_reply(state, {"started": _described(state, windows), "unknown": ""})
+    return await saved_reply(state, {"started": _described(windows), "unknown": ""})
 
 
 async def end(request: web.Request) -> web.Response:
@@ -71,11 +71,11 @@ async def end(request: web.Request) -> web.Response:
     for window in windows:
         fleet.maintenance.end(window, now, asked.author_of(request))
     fleet.update(now)
-    ended, error_of_clock = _described(state, windows), fleet.clock.wall(now) - now
+    ended = _described(windows)
     wrong: dict[tuple[str, str], list[Json]] = {}
     for host in fleet.served():
         for finding in host.open_findings if host.key.machine in machines else ():
-            wrong.setdefault(host.key.machine, []).append(describe_finding(finding, error_of_clock))
+            wrong.setdefault(host.key.machine, []).append(describe_finding(finding))
     for each in ended:
         each["findings"] = wrong.get((each["host"], each["cluster"]), [])
     none = f"{next(iter(machines))[0]} is not" if asked.host else "none of those is"
@@ -103,10 +103,8 @@ async def _chosen(state: State, asked: _End, more: Sequence[HostKey] = ()) -> di
     return {key.machine: key for key in (*more, *(host.key for host in judged_here(hosts)))}
 
 
-def _described(state: State, windows: Iterable[Window]) -> list[Json]:
-    now = state.fleet.clock.now()
-    clock_error = state.fleet.clock.wall(now) - now
+def _described(windows: Iterable[Window]) -> list[Json]:
     return [
-        {"host": each.host.name, "cluster": each.host.cluster, **describe_maintenance(each.maintenance, clock_error)}
+        {"host": each.host.name, "cluster": each.host.cluster, **describe_maintenance(each.maintenance)}
         for each in sorted(windows, key=lambda each: each.host)
     ]

@@ -13,6 +13,7 @@ from federator.web.state import State
 NO_TARGET_SECONDS = 300.0
 _WARNINGS_LISTED = 10
 _HOSTS_LISTED = 5
+_CLOCK_LEAD_SHOWN = 60.0
 
 
 def problems(state: State) -> list[str]:
@@ -23,6 +24,7 @@ def problems(state: State) -> list[str]:
         NOTICE * state.overload.active,
         state.persister.error,
         reload,
+        _clock(state),
         state.auth.error and "the web config was refused, and the old one stays: " + state.auth.error,
         state.auth.local.error,
         *(writer.error for writer in state.writers),
@@ -46,6 +48,15 @@ def problems(state: State) -> list[str]:
         *listed,
         *more,
     ]
+
+
+def _clock(state: State) -> str:
+    if (ahead := state.fleet.clock.ahead()) < _CLOCK_LEAD_SHOWN:
+        return ""
+    return (
+        f"the system's clock is {format_duration(ahead // 60 * 60)} behind a time that federator has recorded, so "
+        "federator's own times are ahead of it until it catches up; check the machine's time service"
+    )
 
 
 def _maintenance(state: State) -> Iterator[str]:

@@ -14,7 +14,7 @@ from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.catalog import REPORTS, Tables
 from federator.reports.faults import faults
-from federator.reports.period import Period
+from federator.reports.period import Period, stamp
 from federator.reports.text import csv_lines
 from federator.reports.usage import usage
 from federator.store.database import StoreError
@@ -54,7 +54,7 @@ async def _faults(state: State, period: Period, cluster: Cluster) -> Tables:
 
 
 async def _usage(state: State, period: Period, cluster: Cluster) -> Tables:
-    jobs = await find_jobs(state.jobs, state.persister, since=period.since + period.clock_error, in_cluster=cluster.has)
+    jobs = await find_jobs(state.jobs, state.persister, since=period.since, in_cluster=cluster.has)
     return await paced(usage(jobs, period))
 
 
@@ -74,11 +74,9 @@ def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> s
 
 def _period(given: queries.Parameters, state: State) -> Period:
     now = state.fleet.clock.now()
-    wall = state.fleet.clock.wall(now)
-    since = moment(given, "since", wall, 0)
-    period = Period(max(0, since - wall + now), now, wall - now)
-    if since >= wall:
-        raise queries.bad_request(f"since must be before now, which is {period.stamp(now)}")
+    period = Period(max(0, moment(given, "since", now, 0)), now)
+    if period.since >= now:
+        raise queries.bad_request(f"since must be before now, which is {stamp(now)}")
     return period
 
 
@@ -102,8 +100,8 @@ async def report(request: web.Request) -> web.StreamResponse:
         )
     head = {
         "report": name,
-        "since": period.stamp(period.since) if "since" in given else None,
-        "until": period.stamp(period.now),
+        "since": stamp(period.since) if "since" in given else None,
+        "until": stamp(period.now),
         "problems": [*filter(None, [state.persister.error])],
     }
 

@@ -41,7 +41,7 @@ async def fleet(stack: AsyncExitStack, tmp_path: Path) -> Watched:
 def stage(stack: AsyncExitStack, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Stage:
     stage = Stage(stack, tmp_path)
     monkeypatch.setattr(Clock, "now", lambda _: stage.now())
-    monkeypatch.setattr(Clock, "wall", lambda _, moment: moment)
+    monkeypatch.setattr(Clock, "system", lambda _: stage.now())
     return stage
 
 

@@ -74,7 +74,7 @@ class JobSite(Site):
         tracker = self.wait(0).tracker
         records = (tracker.ledger.record_of(each) for each in tracker.ledger.jobs.values())
         wanted = (each for each in records if not called or each.is_called(called))
-        return [describe_job(each, 0, old=tracker.is_old(each), judged=True) for each in wanted]
+        return [describe_job(each, old=tracker.is_old(each), judged=True) for each in wanted]
 
     def job(self, called=""):
         (only,) = self.jobs(called)

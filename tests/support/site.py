@@ -37,8 +37,8 @@ class FakeClock:
     def now(self):
         return self.time
 
-    def wall(self, moment):
-        return moment
+    system = steady = now
+    jumped = 0.0
 
 
 def gpus(*cards, bus=True, **fields):

@@ -13,7 +13,6 @@ from federator.core.inventory.records import DeviceRecord, HostRecord
 from federator.model.findings import NOBODY, Author, Event, Finding, Record
 from federator.model.identity import HostKey
 from federator.profiles.devices import Workload
-from federator.system.clock import Clock
 
 EVENTS_KEPT = 10_000  # of each of three kinds, so that a storm evicts neither what is critical nor what people did
 UNSAVED_KEPT = 10_000  # rows of each table's history, while they cannot be written
@@ -52,13 +51,12 @@ class Unsaved(NamedTuple):
 
 
 class Journal:
-    def __init__(self, clock: Clock, stored: Stored) -> None:
+    def __init__(self, stored: Stored) -> None:
         self.unsaved = Unsaved.nothing()
         self.on_event: Callable[[Event], None] = lambda _: None
         self.evicted = 0  # events
         self.folded = 0  # occurrences that got no finding of their own
         self.dropped = 0  # records of history that could not be written for too long
-        self._clock = clock
         self._open = {each.finding.id for each in stored.findings if each.finding.is_open}
         self._major: deque[Event] = deque()
         self._minor: deque[Event] = deque()
@@ -101,7 +99,7 @@ class Journal:
         """An event about the inventory."""
         self.host_changed(host)
         about: dict[str, Any] = {"card": device.card, "identity": device.identity} if device else {}
-        self._add(Event(next(self._ids), self._clock.wall(time), host.key, event, message, author=author, **about))
+        self._add(Event(next(self._ids), time, host.key, event, message, author=author, **about))
 
     def record_note(
         self,
@@ -113,9 +111,7 @@ class Journal:
         author: Author = NOBODY,
     ) -> None:
         """An event about maintenance or an action, whose host may no longer be remembered."""
-        self._add(
-            Event(next(self._ids), self._clock.wall(time), host, event, message, duration=duration, author=author)
-        )
+        self._add(Event(next(self._ids), time, host, event, message, duration=duration, author=author))
 
     def record_finding(
         self,
@@ -132,7 +128,7 @@ class Journal:
         self._add(
             Event(
                 next(self._ids),
-                self._clock.wall(time),
+                time,
                 finding.host,
                 event,
                 message or finding.evidence,

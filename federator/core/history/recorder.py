@@ -78,7 +78,7 @@ class Recorder:
 
     def peaks(self, reading: str, count: int) -> list[DevicePeak]:
         """The devices with the last hour's highest values."""
-        hosts, wall = list(self._fleet.served()), self._fleet.clock.wall
+        hosts = list(self._fleet.served())
         if not hosts:
             return []
         rows = np.concatenate([host.rows["device"] for host in hosts])
@@ -87,7 +87,7 @@ class Recorder:
         for row, value, step in self.ring.peaks(reading, self._steps(STEPS), rows, count):
             position = int((rows == row).argmax())
             host = hosts[number := int(np.searchsorted(starts, position, "right")) - 1]
-            found.append(DevicePeak(host, host.devices[position - starts[number]], value, wall(step * STEP_SECONDS)))
+            found.append(DevicePeak(host, host.devices[position - starts[number]], value, step * STEP_SECONDS))
         return found
 
     def _move_to(self, step: int) -> None:
@@ -136,12 +136,12 @@ class Recorder:
         clock, steps = self._fleet.clock, self._steps(count)
         start = steps[0] * STEP_SECONDS
         jobs = tuple(
-            JobChange(clock.wall(each.time), tuple(dict.fromkeys(map(str, each.workloads))))
+            JobChange(each.time, tuple(dict.fromkeys(map(str, each.workloads))))
             for each in self._changes
             if self._cards[row] in each.cards and each.time >= start
         )
         bands = self.ring.bands(row, steps)
-        return Chart(1, card, clock.wall(start), clock.wall(clock.now()), STEP_SECONDS, bands, jobs)
+        return Chart(1, card, start, clock.now(), STEP_SECONDS, bands, jobs)
 
 
 def _step_of(time: float) -> int:

@@ -109,9 +109,9 @@ class Job:
         if len(known) < _ALIASES_KEPT and (new := tuple(each for each in names if each not in known)):
             self.facts = replace(self.facts, **{field: known + new})  # type: ignore[arg-type]
 
-    def consider(self, finding: Finding, host: HostView, clock_error: float) -> bool:
+    def consider(self, finding: Finding, host: HostView) -> bool:
         """Keep the finding if it bears on the job. Returns whether that changed anything."""
-        if finding.id not in self.findings and not self._concerns(finding, host, clock_error):
+        if finding.id not in self.findings and not self._concerns(finding, host):
             return False
         old, self.findings[finding.id] = self.findings.get(finding.id), finding
         if len(self.findings) > FINDINGS_KEPT:
@@ -119,9 +119,9 @@ class Job:
         # A rising count alone is not worth a write.
         return finding.id in self.findings and (old is None or old.ended != finding.ended)
 
-    def drop_later_findings(self, clock_error: float) -> None:
+    def drop_later_findings(self) -> None:
         """Its end is learned late, so it may have been given faults that came after it."""
-        end = (self.facts.end or math.inf) - clock_error
+        end = self.facts.end or math.inf
         self.findings = {
             number: each
             for number, each in self.findings.items()
@@ -129,17 +129,17 @@ class Job:
             or each.since <= end + LATE_SECONDS
         }
 
-    def _concerns(self, finding: Finding, host: HostView, clock_error: float) -> bool:
+    def _concerns(self, finding: Finding, host: HostView) -> bool:
         """It names the job, or it was open on the job's card or host while the job was there."""
-        facts, since = self.facts, finding.since + clock_error
+        facts, since = self.facts, finding.since
         if any(self._is(each, host) for each in finding.workloads):
             # While Slurm could not be read, a finding may have named a job that was long gone.
             in_time = not self.of_slurm or since <= (facts.end or math.inf) + _LATEST_SECONDS
-            return in_time and (finding.ended or math.inf) + clock_error >= facts.start - LATE_SECONDS
+            return in_time and (finding.ended or math.inf) >= facts.start - LATE_SECONDS
         passing = finding.open_until is not None and not finding.until_repaired
         if (passing and finding.workloads) or is_applications(host.key.vendor, finding.code, finding.action):
             return False
-        ended = math.inf if finding.ended is None else finding.ended + clock_error
+        ended = math.inf if finding.ended is None else finding.ended
         cards = [finding.card] if finding.card else [each.card for each in host.devices]
         held = filter(None, (self.devices.get((host.name, card)) for card in cards))
         return any(since <= (each.until or math.inf) and ended > each.since for each in held)

@@ -165,7 +165,7 @@ class Ledger:
                 job.note("blind", blind)
         for finding in host.findings:
             for job in self._on_host.get(host.name, ()):
-                if job.consider(finding, host, view.clock_error):
+                if job.consider(finding, host):
                     self.changed(job)
 
     def _reseat(self, host: HostView, seats: _Seats, now: float) -> None:

@@ -59,11 +59,11 @@ class SlurmJobs:
         """A new poller's first attempt may fail, as after a reload. The jobs that were known then stay."""
         self.snapshot = snapshot if snapshot.last_good is not None else replace(self.snapshot, error=snapshot.error)
 
-    def take(self, hosts: Iterable[HostView], now: float, clock_error: float) -> Steps[None]:
+    def take(self, hosts: Iterable[HostView], now: float) -> Steps[None]:
         """Bring `runs` and the ledger up to date with the snapshot."""
         snapshot = self.snapshot
         if not self.is_heard:
-            self.runs = yield from self._remembered(hosts, clock_error)
+            self.runs = yield from self._remembered(hosts)
             return
         self._hosts, self._nodes = (yield from self._matcher.match(snapshot.nodes, hosts)), snapshot.nodes
         matched = {node: (host.id, host.name) for node, host in self._hosts.items()}
@@ -72,8 +72,8 @@ class SlurmJobs:
         for job in (*sorted(snapshot.ended.values(), key=lambda each: each.end or 0), *snapshot.running.values()):
             known = before.get(key := _key(job))
             if known is None or known[0] is not job:
-                known = job, list(self._runs(job, key, now, clock_error))
-                self._enter(job, key, now, clock_error)
+                known = job, list(self._runs(job, key, now))
+                self._enter(job, key, now)
             taken[key] = known
             for node, run in known[1]:
                 by_node[node].append(run)
@@ -111,17 +111,17 @@ class SlurmJobs:
                 "scrape each one, and set its target's `host` label to the node's name"
             )
 
-    def _runs(self, job: SlurmJob, key: str, now: float, clock_error: float) -> Iterator[tuple[str, Run]]:
+    def _runs(self, job: SlurmJob, key: str, now: float) -> Iterator[tuple[str, Run]]:
         whole = Workload("", "", "", job.id, "", job.user, job.account, run=key)
         part, late = whole._replace(assumed=True), max(LATE_SECONDS, self.config.refresh_interval)
         # It has started by now, even if Slurm's clock is ahead.
-        times = min(job.start, now) - clock_error, math.inf if job.end is None else min(job.end, now) - clock_error
+        times = min(job.start, now), math.inf if job.end is None else min(job.end, now)
         for each in _held(job):
             if each.node in self._hosts:
                 workload, devices = (whole, None) if each.whole_node else (part, _indexes(each.devices))
                 yield each.node, Run(workload, str(job.key.number), devices, *times, late, job.state in _FAILED)
 
-    def _enter(self, job: SlurmJob, key: str, now: float, clock_error: float) -> None:
+    def _enter(self, job: SlurmJob, key: str, now: float) -> None:
         ledger, held = self._ledger, _held(job)
         known = ledger.jobs.get(key)
         if not held or (not known and job.end is not None and now >= job.end + KEPT_SECONDS):  # it is history
@@ -143,7 +143,7 @@ class SlurmJobs:
         )
         if job.end is not None:
             ledger.end(known, job.end, job.state, now)
-            known.drop_later_findings(clock_error)
+            known.drop_later_findings()
         ledger.changed(known, known.facts.hosts)
         self._fresh.append(key)
 
@@ -154,20 +154,20 @@ class SlurmJobs:
             return len(host.devices)
         return held.device_count or 1
 
-    def _remembered(self, hosts: Iterable[HostView], clock_error: float) -> Steps[dict[str, tuple[Run, ...]]]:
+    def _remembered(self, hosts: Iterable[HostView]) -> Steps[dict[str, tuple[Run, ...]]]:
         """After a restart, the stored jobs keep their cards until Slurm is heard."""
         by_name: dict[str, list[Run]] = {}
         for job in [each for each in self._ledger.jobs.values() if each.of_slurm and each.facts.end is None]:
-            for name, run in _stored_runs(job, clock_error):
+            for name, run in _stored_runs(job):
                 by_name.setdefault(name, []).append(run)
             yield
         return {host.id: tuple(by_name[host.name]) for host in hosts if host.name in by_name}
 
 
-def _stored_runs(job: Job, clock_error: float) -> Iterator[tuple[str, Run]]:
+def _stored_runs(job: Job) -> Iterator[tuple[str, Run]]:
     facts, places = job.facts, dict[tuple[str, bool], set[str]]()
     for device in job.devices.values():
         places.setdefault((device.host, device.assumed), set()).add(device.device)
     for (host, assumed), devices in places.items():
         workload = Workload("", "", "", facts.id, "", facts.user, facts.account, run=facts.key, assumed=assumed)
-        yield host, Run(workload, facts.aliases[0], frozenset(devices), facts.start - clock_error)
+        yield host, Run(workload, facts.aliases[0], frozenset(devices), facts.start)

@@ -34,10 +34,7 @@ class Tracker:
         self._has_placed = True  # the stored jobs may be those of a scheduler that the config no longer names
 
     def now(self) -> float:
-        return self.fleet.clock.wall(self.fleet.clock.now())
-
-    def clock_error(self) -> float:
-        return self.fleet.clock.wall(0)
+        return self.fleet.clock.now()
 
     def use_slurm(self, config: SlurmConfig | None) -> None:
         """What is known stays through a change of settings."""
@@ -75,7 +72,7 @@ class Tracker:
             if news == self._placed_for and not owners and not self._pods:
                 return
             self._placed_for = news
-            yield from slurm.take(hosts, now, self.clock_error())
+            yield from slurm.take(hosts, now)
         else:
             self._placed_for = None
             self.ledger.end_slurm_jobs(now)

@@ -23,13 +23,13 @@ class Receiver:
         self.points = 0
         self.bad_lines = 0
         self._intake = intake
-        self._started = intake.fleet.clock.now()
+        self._started = intake.fleet.clock.steady()
         self._turn = asyncio.Lock()  # a host's points must not change while its layout is being made
 
     @property
     def warm(self) -> bool:
         """Pushed values are not stored, so after a start they take a round of every collector to return."""
-        return self.job is None or self._intake.fleet.clock.now() >= self._started + self.job.targets.interval / 2
+        return self.job is None or self._intake.fleet.clock.steady() >= self._started + self.job.targets.interval / 2
 
     def set_job(self, job: Job | None) -> None:
         """Hosts keep their values unless the job's name changes."""
@@ -39,7 +39,7 @@ class Receiver:
                 self.senders.pop(host).withdraw()
         for host in fleet.senders if job else ():
             if job and host not in self.senders:
-                self._sender(job, host).resume(fleet.clock.wall(fleet.clock.now()))
+                self._sender(job, host).resume(fleet.clock.system())
             elif job and job is not before:
                 self.senders[host].set_job(job)
 
@@ -55,7 +55,7 @@ class Receiver:
     def store_part(self, batch: Batch) -> Steps[None]:
         clock = self._intake.fleet.clock
         hosts = yield from batch.next_part()
-        now = clock.now()
+        now = clock.steady()
         silent = self._silent(now, but=hosts)
         for host, points in hosts.items():
             if self.job is None:
@@ -68,11 +68,11 @@ class Receiver:
                 yield
                 continue
             sender = self.senders.get(host) or self._sender(self.job, host)
-            if refused := (yield from sender.take(points, now, clock.wall(now), anonymous=batch.anonymous)):
+            if refused := (yield from sender.take(points, now, clock.system(), anonymous=batch.anonymous)):
                 batch.refuse_fields(host, refused, sender.field_limit)
 
     def expire(self) -> Steps[None]:
-        now = self._intake.fleet.clock.now()
+        now = self._intake.fleet.clock.steady()
         for sender in [sender for sender in self.senders.values() if sender.due <= now]:
             yield from sender.expire(now)
         if self.job and (wait := self.job.retire_after):
@@ -122,5 +122,5 @@ class Receiver:
     def _sender(self, job: Job, host: str) -> Sender:
         fleet = self._intake.fleet
         fleet.set_sender(host, known=True)
-        sender = self.senders[host] = Sender(job, host, self._intake, fleet.clock.now())
+        sender = self.senders[host] = Sender(job, host, self._intake, fleet.clock.steady())
         return sender

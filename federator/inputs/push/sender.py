@@ -193,7 +193,7 @@ class Sender(TargetState):
             self.fail(
                 error,
                 Report(False, 0, 0, 0, 0, 0, 0, 0),
-                self._intake.fleet.clock.wall(now),
+                self._intake.fleet.clock.system(),
                 excused=self._intake.overload.active,
             )
             self.started = pushed
@@ -242,7 +242,9 @@ class Sender(TargetState):
             for index, since in self._passed_over.items()
             if self._proofs[index] <= newest - wait and since <= newest - min(wait / 2, _PARTS_SECONDS)
         }
-        return Silence(newest, absent | {index: self._first_proof for index in indexes if index not in self._proofs})
+        absent |= {index: self._first_proof for index in indexes if index not in self._proofs}
+        jumped = self._intake.fleet.clock.jumped  # a sender's own times leave out the clock's steps
+        return Silence(newest + jumped, {index: since + jumped for index, since in absent.items()})
 
     def __str__(self) -> str:
         return f"host {self.target.address} of job {self.job.name}"
