@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from federator.config.fields import Duration, HashableSection, KeyProblemError, Pattern, Period, Section, one_or_many
 from federator.formats.units import parse_duration
-from federator.formats.verdicts import Action, Severity
+from federator.formats.verdicts import Action, Severity, Subject
 
 HIGHEST = "highest"  # as `over`: the highest value that the reading has had
 # What evidence may name besides readings and settings. docs/checks.md says what each is.
@@ -148,6 +148,7 @@ class Check(Case):
     summary: Line
     severity: Severity
     action: Action
+    subject: Subject | None = None  # with None, it follows from each finding's action
     advice: Line
     alert: Annotated[str, AfterValidator(_alert_name)] = ""
     runbook: str = ""

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from federator.config.fields import KeyProblemError, Section
-from federator.formats.verdicts import Action, Severity
+from federator.formats.verdicts import Action, Severity, Subject
 
 _CODES = {
     "decimal": re.compile(r"([0-9]{1,15})(?:-([0-9]{1,15}))?"),
@@ -20,6 +20,7 @@ class Verdict(Section):
     meaning: str = ""
     severity: Severity = "warning"
     action: Action = "inspect"
+    subject: Subject | None = None  # with None, it follows from the action
 
 
 class CodeVerdict(Verdict):
@@ -73,6 +74,10 @@ class ErrorCodes(Section):
     @property
     def listed(self) -> list[int]:
         return sorted(self._table)
+
+    def subjects(self) -> dict[str, Subject]:
+        """The codes that declare their subject, as the vendor writes them."""
+        return {self.describe(code).text: each.subject for code, each in self._table.items() if each.subject}
 
     def parse(self, text: str) -> int | None:
         """One code, as the vendor writes it."""

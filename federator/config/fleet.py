@@ -18,7 +18,7 @@ from federator.formats.labels import Labels
 from federator.formats.readings import READINGS, Reading
 from federator.formats.selectors import Selector, selects_target
 from federator.formats.text import suggestion
-from federator.formats.verdicts import Action, Severity
+from federator.formats.verdicts import Action, Severity, Subject, needs_repair
 
 
 class Idle(Section):
@@ -82,6 +82,21 @@ class FleetConfig:
         """For a check, those whose findings take the place of its own."""
         replaced = {check.replaces for check in self.checks.values() if check.replaces}
         return {old: [name for name, check in self.checks.items() if check.replaces == old] for old in replaced}
+
+    @cached_property
+    def _code_subjects(self) -> Mapping[tuple[str | None, str], Subject]:
+        found: dict[tuple[str | None, str], Subject] = {}
+        for profile in reversed(self.profiles):
+            causes = {name: each.subject for name, each in profile.health_causes.items() if each.subject}
+            found |= {(profile.vendor, code): each for code, each in (causes | profile.error_codes.subjects()).items()}
+        return found
+
+    def subject_of(self, kind: str, vendor: str, code: str, action: Action) -> Subject:
+        """Whose fault a finding is. Its check says so, or for an error code that needs no repair, its profile."""
+        declared = check.subject if (check := self.checks.get(kind)) else None
+        if code and not needs_repair(action):
+            declared = self._code_subjects.get((vendor, code))
+        return declared or ("application" if action == "restart_workload" else "hardware")
 
     def matching(self, label_sets: Iterable[Labels]) -> tuple[int, ...]:
         """The positions of the overrides that take any of these label sets."""

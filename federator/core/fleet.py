@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from federator.config.fleet import FleetConfig
 from federator.core import scheduled, views, wiring
@@ -84,7 +85,9 @@ class Fleet:
         for each in findings:
             # One of a check that this config lacks stays on disk, untouched, for a config that has it.
             if each.finding.kind in config.checks and (host := self.hosts.by_id(each.host_id)):
-                host.findings[FindingKey.of(each.finding)] = each.finding
+                own = each.finding
+                subject = config.subject_of(own.kind, own.host.vendor, own.code, own.action)
+                host.findings[FindingKey.of(own)] = replace(own, subject=subject)
 
     def configure(self, config: FleetConfig) -> None:
         now, table, lifecycle, journal = self.clock.now(), self._table, self.lifecycle, self.journal

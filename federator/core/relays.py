@@ -112,8 +112,10 @@ class RemoteHost:
         }
         # While it is down, what it last said of hardware still stands: nobody has seen a repair.
         findings = [
-            each for each in self.findings if not down or (each.is_open and each.card and each.severity == "critical")
+            replace(each, subject=config.subject_of(each.kind, page.key.vendor, each.code, each.action))
+            for each in self.findings
         ]
+        findings = [each for each in findings if not down or (each.is_open and each.is_hardware_fault)]
         if down and relay.overdue and (tuning := config.tunings()["exporter_down"]).enabled:
             check, since = config.checks["exporter_down"], relay.failing_since
             number = xxh3_64_hexdigest(ascii((page.key, since)).encode())[:12]
@@ -128,10 +130,11 @@ class RemoteHost:
                     page.key,
                     since,
                     since,
+                    "monitoring",
                 )
             )
         return HostView(
-            "",
+            xxh3_64_hexdigest(ascii(("relayed", *page.key)).encode()),
             page.key,
             page.labels,
             (),

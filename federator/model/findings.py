@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from pydantic_core import core_schema
 
-from federator.formats.verdicts import Action, Severity
+from federator.formats.verdicts import Action, Severity, Subject, needs_repair
 from federator.model.identity import NO_IDENTITY, HostKey, Identity, SourceId
 from federator.profiles.devices import Workload
 
@@ -39,6 +39,7 @@ class Finding(Record, frozen=True):
     host: HostKey
     since: float
     last: float  # when it last occurred
+    subject: Subject = "hardware"
     card: str = ""  # empty for a finding about the host, or a link of no card
     identity: Identity = NO_IDENTITY  # as when it opened
     link: str = ""
@@ -63,6 +64,16 @@ class Finding(Record, frozen=True):
     @property
     def is_open(self) -> bool:
         return self.ended is None
+
+    @property
+    def needs_repair(self) -> bool:
+        """Whether hardware is at fault in a way that a new job would meet too."""
+        return self.subject == "hardware" and self.severity != "info" and needs_repair(self.action)
+
+    @property
+    def is_hardware_fault(self) -> bool:
+        """Whether it makes its host unfit. Some, such as a failed fabric, are of no one card."""
+        return self.severity == "critical" and self.needs_repair
 
 
 class Author(NamedTuple):

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from federator.formats.verdicts import needs_repair
 from federator.model.findings import Finding
 from federator.model.views import HostView
 
 # While one of these is open, the readings cannot be trusted. They say nothing of the hardware.
 _BLINDING = frozenset({"exporter_down", "exporter_empty", "exporter_ambiguous", "exporter_frozen", "host_gone"})
-_ABOUT_MONITORING = _BLINDING | {"exporter_flaky"}
 
 Answer = Literal["fit", "unfit", "unknown"]
 
@@ -20,12 +18,7 @@ class Fitness(NamedTuple):
 
 
 def hardware_faults(host: HostView) -> list[Finding]:
-    """The open critical findings that a new job would meet too. Some, such as a failed fabric, are of no one card."""
-    return [
-        each
-        for each in host.open_findings
-        if each.severity == "critical" and needs_repair(each.action) and each.kind not in _ABOUT_MONITORING
-    ]
+    return [each for each in host.open_findings if each.is_hardware_fault]
 
 
 def describe_faults(faults: Sequence[Finding]) -> str:

@@ -137,6 +137,7 @@ def describe_finding(finding: Finding) -> Json:
         "id": finding.id,
         "finding": finding.kind,
         "state": "open" if finding.is_open else "ended",
+        "subject": finding.subject,
         "severity": finding.severity,
         "action": finding.action,
         "summary": finding.summary,

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from federator.core.findings.job_errors import is_applications
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
@@ -25,10 +24,6 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMES_LISTED]) + more
 
 
-def _is_of_exporter(finding: Finding) -> bool:
-    return finding.source is not None or finding.kind == "host_gone"
-
-
 def _told(finding: Finding) -> str:
     place = f"{finding.host.name} {finding.identity}" if finding.identity.device else finding.host.name
     return f"{place}{f' link {finding.link}' if finding.link else ''} {finding.summary}"
@@ -39,9 +34,9 @@ def _is_assumed(job: JobRecord, finding: Finding) -> bool:
 
 
 def verdict(job: JobRecord) -> Verdict:
-    own = [each for each in job.findings if not _is_of_exporter(each)]
-    errors = [each for each in own if is_applications(each.host.vendor, each.code, each.action)]
-    if faults := [each for each in own if each not in errors and each.severity != "info"]:
+    # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
+    errors = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
+    if faults := [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]:
         return _of_fault(job, faults)
     if job.state == "NODE_FAIL":
         node = job.failed_node or "one of its nodes"
@@ -53,7 +48,9 @@ def verdict(job: JobRecord) -> Verdict:
                 "application", f"The application is to blame: {first.spread} of its devices {first.summary}."
             )
         return Verdict("application", f"The application is probably to blame: {_told(first)}.")
-    if down := next((each for each in job.findings if _is_of_exporter(each) and each.severity == "critical"), None):
+    if down := next(
+        (each for each in job.findings if each.subject == "monitoring" and each.severity == "critical"), None
+    ):
         return Verdict("unknown", f"federator cannot tell: no fault was seen, but {_told(down)}.")
     if job.usage.seen_seconds <= job.usage.unseen_seconds:
         return Verdict("unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen.")
@@ -92,7 +89,7 @@ def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
     if usage.unseen_seconds > _UNSEEN_WORTH_SAYING * usage.allocated_seconds:
         share, time = usage.unseen_seconds / usage.allocated_seconds, format_duration(round(usage.unseen_seconds))
         yield f"There was no reading of utilisation for {share:.0%} of its device time ({time})."
-    yield from dict.fromkeys(f"{_told(each)}." for each in job.findings if _is_of_exporter(each))
+    yield from dict.fromkeys(f"{_told(each)}." for each in job.findings if each.subject == "monitoring")
     if job.unmapped:
         yield f"It is not known which cards it held on {listed(job.unmapped)}."
     if job.contradicted:

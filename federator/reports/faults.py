@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
-from federator.core.accounting.states import is_about_hardware
 from federator.model.findings import Finding
 from federator.reports.catalog import Row, Tables
 from federator.reports.period import Period, hours, stamp
@@ -15,7 +14,7 @@ def faults(findings: Iterable[Finding], period: Period) -> Steps[Tables]:
     cards: dict[Hashable, list[Finding]] = {}
     kinds: dict[Hashable, list[Finding]] = {}
     for each in sorted({each.id: each for each in findings}.values(), key=lambda each: each.since):
-        if is_about_hardware(each) and (each.ended is None or each.ended >= period.since):
+        if each.needs_repair and (each.ended is None or each.ended >= period.since):
             cards.setdefault((_part(each), each.kind, each.code, each.link), []).append(each)
             kinds.setdefault((each.kind, each.code, each.host.vendor, each.identity.model), []).append(each)
         yield

@@ -50,7 +50,7 @@ class Ledger:
         if views != self._views:  # views are compared by identity
             known, names = set(self._views or ()), set()
             for host in views:
-                names.add(name := host.id or ascii(host.key))  # one that is relayed has no id
+                names.add(name := host.id)
                 if host not in known:
                     self._update(name, host, now)
                     yield

@@ -2,21 +2,14 @@
 
 from collections import Counter, defaultdict
 
-from federator.formats.verdicts import needs_repair
-from federator.model.findings import Finding
 from federator.model.timeline import ByState
 from federator.model.views import HostView
-
-
-def is_about_hardware(finding: Finding) -> bool:
-    """It is not a mere notice, an application's error, or an exporter's trouble."""
-    return finding.severity != "info" and needs_repair(finding.action) and not finding.kind.startswith("exporter_")
 
 
 def devices_by_state(host: HostView) -> dict[str, ByState]:
     """For each model. A fault of no one card, such as a network port that is down, counts for all of them."""
     # A repeat offender works for now: its finding is about its past.
-    faults = [each for each in host.open_findings if is_about_hardware(each) and each.kind != "repeat_offender"]
+    faults = [each for each in host.open_findings if each.needs_repair and each.kind != "repeat_offender"]
     of_host = {each.kind for each in faults if not (each.card or each.identity.device)}
     faulty, planned = {each.card for each in faults}, host.maintenance
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)

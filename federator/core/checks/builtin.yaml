@@ -4,6 +4,7 @@ version: 1
 checks:
   device_lost:
     alert: AcceleratorLost
+    subject: hardware
     raised_for: device
     severity: critical
     action: reboot_host
@@ -25,6 +26,7 @@ checks:
 
   error_code:
     alert: AcceleratorErrorCode
+    subject: hardware
     raised_for: device
     needs: [error_code, error_count, error_recent, error_active]
     severity: critical
@@ -47,6 +49,7 @@ checks:
 
   reset_required:
     alert: AcceleratorResetRequired
+    subject: hardware
     severity: critical
     action: reset_device
     stays_while_unseen: true
@@ -71,6 +74,7 @@ checks:
 
   device_disabled:
     alert: AcceleratorDisabled
+    subject: hardware
     severity: critical
     action: reset_device
     stays_while_unseen: true
@@ -106,6 +110,7 @@ checks:
 
   ecc_uncorrectable:
     alert: AcceleratorUncorrectableECC
+    subject: hardware
     severity: critical
     action: reset_device
     until: repaired
@@ -131,6 +136,7 @@ checks:
 
   memory_worn:
     alert: AcceleratorMemoryWorn
+    subject: hardware
     severity: warning
     action: replace
     stays_while_unseen: true
@@ -152,6 +158,7 @@ checks:
 
   health_warning:
     alert: AcceleratorHealthWarning
+    subject: hardware
     severity: warning
     action: inspect
     stays_while_unseen: true
@@ -168,6 +175,7 @@ checks:
 
   fabric_unhealthy:
     alert: AcceleratorFabricUnhealthy
+    subject: hardware
     severity: critical
     action: reboot_host
     stays_while_unseen: true
@@ -195,6 +203,7 @@ checks:
 
   power_over_limit:
     alert: AcceleratorOverPowerLimit
+    subject: hardware
     severity: warning
     action: inspect
     bursts: true
@@ -214,6 +223,7 @@ checks:
 
   overheating:
     alert: AcceleratorOverheating
+    subject: hardware
     severity: warning
     action: inspect
     for: 5m
@@ -240,6 +250,7 @@ checks:
 
   throttled:
     alert: AcceleratorThrottled
+    subject: hardware
     severity: warning
     action: inspect
     for: 6m # some exporters show one moment's slowdown for five minutes
@@ -272,6 +283,7 @@ checks:
 
   straggler:
     alert: AcceleratorStraggler
+    subject: hardware
     severity: warning
     action: inspect
     for: 5m
@@ -318,6 +330,7 @@ checks:
 
   link_down:
     alert: AcceleratorLinkDown
+    subject: hardware
     severity: warning
     action: inspect
     stays_while_unseen: true
@@ -336,6 +349,7 @@ checks:
 
   link_flapping:
     alert: AcceleratorLinkFlapping
+    subject: hardware
     severity: warning
     action: inspect
     replaces: link_down
@@ -359,6 +373,7 @@ checks:
 
   link_degraded:
     alert: AcceleratorLinkDegraded
+    subject: hardware
     severity: warning
     action: inspect
     stays_while_unseen: true
@@ -394,6 +409,7 @@ checks:
 
   link_errors:
     alert: AcceleratorLinkErrors
+    subject: hardware
     severity: warning
     action: inspect
     bursts: true
@@ -421,6 +437,7 @@ checks:
 
   starved:
     alert: AcceleratorStarved
+    subject: application
     severity: info
     action: none
     for: 15m
@@ -439,6 +456,7 @@ checks:
 
   config_drift:
     alert: AcceleratorConfigDrift
+    subject: hardware
     severity: info
     action: none
     for: 10m
@@ -461,6 +479,7 @@ checks:
 
   repeat_offender:
     alert: AcceleratorRepeatOffender
+    subject: hardware
     raised_for: device
     severity: warning
     action: replace
@@ -478,6 +497,7 @@ checks:
 
   exporter_down:
     alert: AcceleratorExporterDown
+    subject: monitoring
     raised_for: host
     severity: critical
     action: inspect
@@ -495,6 +515,7 @@ checks:
 
   exporter_empty:
     alert: AcceleratorExporterEmpty
+    subject: monitoring
     raised_for: host
     severity: critical
     action: inspect
@@ -507,6 +528,7 @@ checks:
 
   exporter_flaky:
     alert: AcceleratorExporterFlaky
+    subject: monitoring
     raised_for: host
     severity: warning
     action: inspect
@@ -518,6 +540,7 @@ checks:
 
   exporter_frozen:
     alert: AcceleratorExporterFrozen
+    subject: monitoring
     raised_for: host
     severity: info
     action: none
@@ -529,6 +552,7 @@ checks:
 
   exporter_ambiguous:
     alert: AcceleratorExporterAmbiguous
+    subject: monitoring
     raised_for: host
     severity: info
     action: none
@@ -540,6 +564,7 @@ checks:
 
   host_gone:
     alert: AcceleratorHostGone
+    subject: monitoring
     raised_for: host
     severity: info
     action: none

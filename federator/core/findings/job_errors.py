@@ -8,20 +8,6 @@ from msgspec.structs import replace
 from federator.core.findings.lifecycle import OCCURRENCE_SECONDS, Lifecycle
 from federator.core.inventory.host import Condition, Device, FindingKey, Host
 
-# The action nearly always tells whose fault a code is. A contained memory error is the card's, though a restart mends
-# it. XID 43 and 45 need no action, and come when an application crashes or is killed.
-_EXCEPTIONS = {
-    ("nvidia", "94"): False,
-    ("nvidia", "DCGM_FR_CONTAINED_ERROR"): False,
-    ("nvidia", "43"): True,
-    ("nvidia", "45"): True,
-}
-
-
-def is_applications(vendor: str, code: str, action: str) -> bool:
-    """Whether the application caused the error. A config that gives a code a graver action says that it did not."""
-    return action in ("none", "restart_workload") and _EXCEPTIONS.get((vendor, code), action == "restart_workload")
-
 
 @dataclass(slots=True)
 class _Burst:
@@ -43,7 +29,9 @@ class JobErrors:
         """An error code's occurrence."""
         now, key, place = condition.since, condition.key, host.record.key
         tuning = host.tuning(key)
-        may_spread = tuning.enabled and is_applications(place.vendor, key.code, tuning.action or condition.action or "")
+        action = tuning.action or condition.action or "inspect"
+        subject = self._lifecycle.config.subject_of(key.kind, place.vendor, key.code, action)
+        may_spread = tuning.enabled and subject == "application"
         if not may_spread or len(jobs := {each.job for each in device.workloads_hit(now)}) != 1:
             self._lifecycle.record_event(host, condition)
             return

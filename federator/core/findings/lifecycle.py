@@ -17,7 +17,6 @@ from federator.core.findings.journal import Journal
 from federator.core.inventory.host import Condition, FindingKey, Host
 from federator.core.inventory.records import Peer
 from federator.core.readings.table import NO_DEVICE, Place
-from federator.formats.verdicts import needs_repair
 from federator.model.findings import NOBODY, Author, Ending, Finding
 from federator.model.identity import Identity
 from federator.profiles.devices import Workload
@@ -226,7 +225,7 @@ class Lifecycle:
         )
         finding = self._restated(host, blank, condition)
         finding = replace(finding, follows=_leader(host, finding))
-        if counts and device and is_hardware_fault(finding) and not host.maintenance:
+        if counts and device and finding.is_hardware_fault and not host.maintenance:
             self._count_fault(host, finding)
         self.put(host, finding)
         self._journal.record_finding(finding, "opened", since)
@@ -241,10 +240,12 @@ class Lifecycle:
         value, worst = condition.value, finding.worst
         worse = value is None or worst is None or (value < worst if condition.lower_is_worse else value > worst)
         worse |= condition.baseline is not None  # a counter's latest count, even after a reset
+        action = tuning.action or condition.action or check.action
         return replace(
             finding,
             severity=severity or check.severity,
-            action=tuning.action or condition.action or check.action,
+            action=action,
+            subject=self.config.subject_of(finding.kind, finding.host.vendor, finding.code, action),
             advice=check.advice,
             until_repaired=until,
             evidence=condition.evidence if worse else finding.evidence,
@@ -254,7 +255,7 @@ class Lifecycle:
 
     def _count_fault(self, host: Host, finding: Finding) -> None:
         """Faults that overlap are one, since nobody has tried a repair between them."""
-        others = [each for each in host.open_findings() if is_hardware_fault(each)]
+        others = [each for each in host.open_findings() if each.card and each.is_hardware_fault]
         record = host.devices[finding.card].record
         if all(each.card != finding.card for each in others):
             record.faults = (*record.faults, finding.since)[-_FAULTS_KEPT:]
@@ -285,10 +286,6 @@ class Lifecycle:
         self._journal.record_finding(finding, event, ended, message, duration=lasted, author=author)
 
 
-def is_hardware_fault(finding: Finding) -> bool:
-    return finding.severity == "critical" and bool(finding.card) and needs_repair(finding.action)
-
-
 def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workload, ...]) -> bool:
     """Whether an occurrence needs a finding of its own, whose labels say what is true of it."""
     if finding.ended is None:  # a code of unknown age has now really occurred
@@ -303,14 +300,14 @@ def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
 
 def _leader(host: Host, finding: Finding) -> str:
     """One fault shows in several ways, as XID 79 and the loss of its card do. Only a graver action pages again."""
-    if not is_hardware_fault(finding):
+    if not (finding.card and finding.is_hardware_fault):
         return ""
     leaders = (
         each.id
         for each in host.open_findings()
         if each.card == finding.card
         and not each.follows
-        and is_hardware_fault(each)
+        and each.is_hardware_fault
         and (finding.action != "replace" or each.action == "replace")
     )
     return next(leaders, "")

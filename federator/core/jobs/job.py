@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field, replace
 from sys import intern
 
-from federator.core.findings.job_errors import is_applications
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
 from federator.model.jobs import SLURM, JobDevice, JobRecord, Usage
@@ -137,7 +136,7 @@ class Job:
             in_time = not self.of_slurm or since <= (facts.end or math.inf) + _LATEST_SECONDS
             return in_time and (finding.ended or math.inf) >= facts.start - LATE_SECONDS
         passing = finding.open_until is not None and not finding.until_repaired
-        if (passing and finding.workloads) or is_applications(host.key.vendor, finding.code, finding.action):
+        if (passing and finding.workloads) or finding.subject == "application":
             return False
         ended = math.inf if finding.ended is None else finding.ended
         cards = [finding.card] if finding.card else [each.card for each in host.devices]

@@ -232,9 +232,11 @@ error_codes:
     31: {meaning: "a memory page fault, usually the application's", severity: warning, action: restart_workload}
     37 38: {meaning: a passing fault in the driver's firmware, severity: info, action: none}
     39-41 70-72 75-77 85 126-135: {meaning: a copy engine faulted, severity: warning, action: restart_workload}
-    43: {meaning: the GPU stopped an application's work, severity: info, action: none}
+    43: {meaning: the GPU stopped an application's work, severity: info, action: none, subject: application}
     44: {meaning: the graphics engine faulted while it changed contexts, severity: info, action: none}
-    45: {meaning: work was cleaned up after an earlier error or a kill, severity: info, action: none, follows: true}
+    45:
+      {meaning: work was cleaned up after an earlier error or a kill, severity: info, action: none, follows: true,
+       subject: application}
     46: {meaning: the GPU timed out and stopped working, severity: critical, action: reset_device}
     48: {meaning: a double-bit ECC error, severity: critical, action: reset_device}
     54: {meaning: the card's extra power cable is not connected, severity: critical, action: inspect}
@@ -254,7 +256,8 @@ error_codes:
     86 139: {meaning: an optical flow engine faulted, severity: warning, action: restart_workload}
     92: {meaning: a high rate of single-bit ECC errors, severity: info, action: none}
     93: {meaning: the InfoROM has been written more often than planned, severity: info, action: none}
-    94: {meaning: "a memory error, contained to one application", severity: warning, action: restart_workload}
+    94: # the card's fault, though a restart of the job mends it
+      {meaning: "a memory error, contained to one application", severity: warning, action: restart_workload, subject: hardware}
     95: {meaning: a memory error that was not contained, severity: critical, action: reset_device}
     108: {meaning: an address could not be translated across NVLink, severity: info, action: none}
     109: {meaning: a context switch timed out, severity: critical, action: reset_device}
@@ -305,7 +308,7 @@ health_causes:
   DCGM_FR_XID_ERROR: {meaning: "an XID occurred, which is judged by its own code", severity: info, action: none}
   NVLINK_UNUSED: {meaning: "NVLinks are down, as is normal without a bridge or under MIG", severity: info, action: none}
   DCGM_FR_CONTAINED_ERROR:
-    {meaning: "a memory error, contained to one application", severity: warning, action: restart_workload}
+    {meaning: "a memory error, contained to one application", severity: warning, action: restart_workload, subject: hardware}
   DCGM_FR_VOLATILE_DBE_DETECTED: {meaning: a double-bit ECC error, severity: critical, action: reset_device}
   DCGM_FR_PENDING_PAGE_RETIREMENTS:
     {meaning: memory pages are waiting to be retired, severity: critical, action: reset_device}
