@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, PrivateAttr, model_validator
 
 from federator.config.fields import KeyProblemError, Section
-from federator.formats.verdicts import Action, Severity, Subject
+from federator.formats.verdicts import SEVERITIES, Action, Severity, Subject, needs_repair
 
 _CODES = {
     "decimal": re.compile(r"([0-9]{1,15})(?:-([0-9]{1,15}))?"),
@@ -83,6 +83,14 @@ class ErrorCodes(Section):
         """One code, as the vendor writes it."""
         match = _CODES[self.format].fullmatch(text)
         return int(match[1], 16 if self.format == "hex" else 10) if match and not match[2] else None
+
+    def gravity(self, code: int) -> tuple[int, ...]:
+        """A key that sorts codes from the mildest to the gravest. 0, which is no error, comes first."""
+        entry = self._table.get(code) or CodeVerdict(severity=self.unlisted)
+        severity, action = -SEVERITIES.index(entry.severity), get_args(Action).index(entry.action)
+        repair = needs_repair(entry.action)
+        hardware = entry.subject == "hardware" if entry.subject else entry.action != "restart_workload"
+        return code != 0, severity, repair, hardware, code in self._table, not entry.follows, action, code
 
     def describe(self, code: int) -> ErrorCode:
         text = f"{code:08X}" if self.format == "hex" else str(code)

@@ -19,7 +19,8 @@ class Reading:
     part: str = ""  # the label that tells several of a kind apart
     of_device: bool = True
     worst_wins: bool = False  # where several targets report it, the highest stands, and not the best target's
-    low_is_bad: bool = False  # where a page repeats a series, the lowest value stands, and not the highest
+    # Which of a page's rows stands, for a reading that tells of a fault. A tuple lists the states, the mildest first.
+    worst: Literal["highest", "lowest", "gravest code", "every bit"] | tuple[int, ...] | None = None
     restarts: bool = False  # it is 0 when the driver starts, so its first value is no baseline
     about: str = field(default="", compare=False)  # for the reference, where there is no family to say it
 
@@ -45,7 +46,7 @@ _MEMORY = 2.0**44
 
 def _flag(about: str) -> Reading:
     """It is set when above 0."""
-    return Reading(None, 0, _COUNT, worst_wins=True, about=f"Flag: {about}")
+    return Reading(None, 0, _COUNT, worst_wins=True, worst="highest", about=f"Flag: {about}")
 
 
 # The basic readings. Where two exporters show one device, the one that maps more of these ranks first.
@@ -62,12 +63,14 @@ FIRST_READINGS = {
     "memory_total": Reading(_gauge("memory_total_bytes", "Size of the device's memory."), 1, _MEMORY, "sum"),
     "allocated": Reading(_gauge("allocated", "1 if a workload or process holds the device."), 0, 1),
     "disabled": _flag("the vendor calls the device unhealthy."),
-    "error_code": Reading(_gauge("error_code", "The last error code, which stays after recovery."), 0, _COUNT),
+    "error_code": Reading(
+        _gauge("error_code", "The last error code, which stays after recovery."), 0, _COUNT, worst="gravest code"
+    ),
     "ecc_correctable": Reading(_ECC, 0, _COUNT, labels={"kind": "correctable"}),
     "ecc_uncorrectable": Reading(_ECC, 0, _COUNT, labels={"kind": "uncorrectable"}),
     "throttle_power": Reading(_THROTTLE, 0, 1e9, labels={"reason": "power"}),
     "throttle_thermal": Reading(_THROTTLE, 0, 1e9, labels={"reason": "thermal"}),
-    "link_up": Reading(_gauge("link_up", "1 if the link is up."), 0, 1, part="link", low_is_bad=True),
+    "link_up": Reading(_gauge("link_up", "1 if the link is up."), 0, 1, part="link", worst="lowest"),
     "link_errors": Reading(_counter("link_errors_total", "Uncorrected errors and replays."), 0, _COUNT, part="link"),
     "chassis_power": Reading(_gauge("chassis_power_watts", "Power that the chassis draws."), 0, 1e6, of_device=False),
     "chassis_temperature": Reading(
@@ -96,16 +99,19 @@ READINGS = FIRST_READINGS | {
         0,
         4,
         worst_wins=True,
+        worst=(0, 3, 1, 4, 2),
         about="What the driver asks for: 0 nothing, 1 a reset, 2 a reboot, 3 no peer traffic, 4 a drain and a reset.",
     ),
-    "clock_events": Reading(None, 0, 0xFFFF, about="NVML's bit mask of the reasons for a lowered clock."),
+    "clock_events": Reading(
+        None, 0, 0xFFFF, worst="every bit", about="NVML's bit mask of the reasons for a lowered clock."
+    ),
     "hardware_slowdown": _flag("the hardware has cut the clock."),
     "thermal_slowdown": _flag("the clock is cut for heat."),
     "power_brake": _flag("the platform holds the power brake on."),
     "slowdown_seconds": Reading(None, 0, 1e9, about="Time in a hardware slowdown, a thermal one or a power brake."),
-    "pcie_width": Reading(None, 1, 32, low_is_bad=True, about="PCIe lanes in use."),
+    "pcie_width": Reading(None, 1, 32, worst="lowest", about="PCIe lanes in use."),
     "pcie_width_max": Reading(None, 1, 32, about="The most PCIe lanes that the card can use."),
-    "pcie_speed": Reading(None, 2, 256, low_is_bad=True, about="PCIe speed, in GT/s."),
+    "pcie_speed": Reading(None, 2, 256, worst="lowest", about="PCIe speed, in GT/s."),
     "pcie_speed_max": Reading(None, 2, 256, about="The highest PCIe speed that the card can use, in GT/s."),
     "fabric_failed": _flag("the fabric manager has failed, or the fabric is unhealthy."),
     "energy": Reading(None, 0, 1e12, about="Joules since the driver loaded. A fall shows a reset."),
@@ -117,18 +123,28 @@ READINGS = FIRST_READINGS | {
         0,
         _COUNT,
         part="code",
+        worst="gravest code",
         about="Above 0 while the code is active. If the part is no number, the value is the code.",
     ),
-    "health_watch": Reading(None, 0, 2, part="watch", worst_wins=True, about="0 pass, 1 warn, 2 fail."),
+    "health_watch": Reading(
+        None, 0, 2, part="watch", worst_wins=True, worst="highest", about="0 pass, 1 warn, 2 fail."
+    ),
     "link_corrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors that it recovered from."),
     "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors of which one is a fault."),
     "link_bit_error_ratio": Reading(None, 0, 1, part="link", about="Bad bits per bit."),
     "link_downs": Reading(None, 0, _COUNT, part="link", about="Times that the link went down."),
-    "link_speed": Reading(None, 0, 1e13, part="link", low_is_bad=True, about="The link's speed, in bytes a second."),
-    "link_width": Reading(None, 0, 1024, part="link", low_is_bad=True, about="The link's lanes."),
+    "link_speed": Reading(None, 0, 1e13, part="link", worst="lowest", about="The link's speed, in bytes a second."),
+    "link_width": Reading(None, 0, 1024, part="link", worst="lowest", about="The link's lanes."),
     "boot_time": Reading(None, 1, 1e11, of_device=False, about="When the host booted, in Unix seconds."),
     "switch_fatal_error": Reading(
-        None, 0, 1e6, part="switch", of_device=False, restarts=True, about="The switch's fatal SXID, or 0."
+        None,
+        0,
+        1e6,
+        part="switch",
+        of_device=False,
+        restarts=True,
+        worst="highest",
+        about="The switch's fatal SXID, or 0.",
     ),
 }
 

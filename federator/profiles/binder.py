@@ -13,7 +13,7 @@ from federator.config.profile import DeviceLabels, Profile, Source
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.profiles.bound import BoundProfile
-from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column
+from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column, takes_worst
 from federator.profiles.devices import Roster, index_order, real, workload_of
 from federator.profiles.lost_labels import INTACT, Loss
 from federator.profiles.numbering import numbering
@@ -213,9 +213,8 @@ class _Binder:
 
     def _formula(self, name: str, source: Source, terms: list[list[Row]]) -> Formula:
         fields = tuple([self._table.name(rows[0].family) for rows in terms])
-        # Of rows that cannot be told apart the worst counts, or a sound one would hide a fault.
-        lowest = self._profile.reading(name).low_is_bad and any(map(_has_duplicates, terms))
-        return Formula(source, tuple(map(self._shares, terms)), _signature(self._profile.name, fields), lowest)
+        shares = _as_one_share if takes_worst(self._profile.reading(name), source) else self._shares
+        return Formula(source, tuple(map(shares, terms)), _signature(self._profile.name, fields))
 
     def _shares(self, rows: list[Row]) -> tuple[Share, ...]:
         """A row for the whole card beats its slices' rows, and a row of no workload beats the workloads'."""
@@ -236,8 +235,9 @@ class _Binder:
             self._peers[slot] = peer
 
 
-def _has_duplicates(rows: Sequence[Row]) -> bool:
-    return len(rows) > 1 and len({(row.family, id(row.labels)) for row in rows}) < len(rows)
+def _as_one_share(rows: list[Row]) -> tuple[Share, ...]:
+    """Keep every row, since a sound one for the whole card must not hide a slice's or a workload's fault."""
+    return (Share(tuple([row[:2] for row in rows]), 1),)
 
 
 @lru_cache(maxsize=1024)

@@ -34,7 +34,6 @@ class Formula(NamedTuple):
     terms: tuple[tuple[Share, ...], ...]
     # Counters from different fields cannot be compared. This tells such formulas apart.
     signature: str
-    lowest: bool = False  # of a share's rows, in place of the highest
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,6 +43,11 @@ class Column:
     slots: tuple[Slot, ...]
     formulas: tuple[Formula, ...]  # for each slot
     families: frozenset[int]  # that those take cells from
+
+
+def takes_worst(reading: Reading, source: Source) -> bool:
+    """Whether the worst of all rows stands. A profile may ask for a sum or a mean instead."""
+    return bool(reading.worst) and source.rows == "max" and source.slices in (None, "max")
 
 
 def make_column(name: str, reading: Reading, formulas: Mapping[Slot, Formula]) -> Column:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from federator.config.profile import Profile, Source
 from federator.formats.floats import parse_floats
 from federator.formats.readings import Reading
-from federator.profiles.columns import Column, Slot, Values
+from federator.profiles.columns import Column, Slot, Values, takes_worst
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
@@ -35,7 +35,6 @@ class Output(NamedTuple):
     source: Source
     signature: str
     terms: tuple[tuple[tuple[int, float], ...], ...]  # for each share of each term, its count of cells and its weight
-    lowest: bool
 
 
 def _positions(flags: Iterable[object]) -> Positions:
@@ -67,7 +66,14 @@ class Extractor:
         self._special = [(source, _positions(each.source is source for each in cells)) for source in special]
 
         self._share_starts = _starts([count for _, count, _ in shares])
-        self._row_lows = _positions(each.lowest for each, _, _ in shares)
+        contested: dict[Reading, list[int]] = {}
+        for number, (each, count, _) in enumerate(shares):
+            if count > 1 and takes_worst(each.reading, each.source) and each.reading.worst != "highest":
+                contested.setdefault(each.reading, []).append(number)
+        self._contested = []  # for each reading: those shares, their cells, and where each share starts among those
+        for reading, numbers in contested.items():
+            runs = [self._share_starts[number] + np.arange(shares[number][1]) for number in numbers]
+            self._contested.append((reading, np.array(numbers), np.concatenate(runs), _starts(list(map(len, runs)))))
         self._row_means = _positions(each.source.rows == "mean" for each, _, _ in shares)
         self._term_starts = _starts([len(term) for _, term in terms])
         ways = [each.source.slices or each.reading.slices for each, _ in terms]
@@ -143,8 +149,8 @@ class Extractor:
         shares = cells
         if len(self._share_starts) < cells.shape[1]:
             shares = np.fmax.reduceat(cells, self._share_starts, axis=1)
-            if len(self._row_lows):
-                shares[:, self._row_lows] = np.fmin.reduceat(cells, self._share_starts, axis=1)[:, self._row_lows]
+            for reading, numbers, positions, starts in self._contested:
+                shares[:, numbers] = self._worst(reading, cells[:, positions], starts)
             if len(self._row_means):
                 known = ~np.isnan(cells)
                 totals = np.add.reduceat(np.where(known, cells, 0), self._share_starts, axis=1)
@@ -159,6 +165,21 @@ class Extractor:
         if len(self._output_starts) < terms.shape[1]:
             return np.add.reduceat(terms, self._output_starts, axis=1)
         return terms
+
+    def _worst(self, reading: Reading, cells: Floats, starts: Positions) -> Floats:
+        """The worst value of each run of cells, or NaN where all of them are."""
+        lowest: Floats = np.fmin.reduceat(cells, starts, axis=1)
+        if reading.worst == "lowest":
+            return lowest
+        whole = np.nan_to_num(cells).clip(reading.low, reading.high).astype(np.int64)
+        if reading.worst == "every bit":
+            worst = np.bitwise_or.reduceat(whole, starts, axis=1)
+        else:
+            found, at = np.unique(whole, return_inverse=True)
+            states = reading.worst if isinstance(reading.worst, tuple) else None
+            order = np.array(sorted(found.tolist(), key=states.index if states else self.profile.error_codes.gravity))
+            worst = order[np.maximum.reduceat(order.argsort()[at].reshape(cells.shape), starts, axis=1)]
+        return np.where(np.isnan(lowest), np.nan, worst)
 
 
 def _to_15_digits(values: Floats) -> Floats:
@@ -200,8 +221,7 @@ def _plan(profile: Profile, columns: tuple[Column, ...], families: tuple[int, ..
     for column in columns:
         for slot, formula in zip(column.slots, column.formulas, strict=True):
             terms = tuple([tuple([(len(share.cells), share.weight) for share in term]) for term in formula.terms])
-            how = formula.source, formula.signature, terms, formula.lowest
-            outputs.append(Output(column.name, column.reading, slot, *how))
+            outputs.append(Output(column.name, column.reading, slot, formula.source, formula.signature, terms))
             cells += [starts[family] + row for term in formula.terms for share in term for family, row in share.cells]
     return Plan(_shared_extractor(profile, tuple(outputs)), families, sum(sizes), np.array(cells, dtype=np.intp))
 

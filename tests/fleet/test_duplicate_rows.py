@@ -99,3 +99,59 @@ def test_a_pushed_duplicate_lasts_until_the_field_has_a_newer_value(site):
     assert heat("90 99") == ["40", "70"]
     assert heat("45 110") == ["45", "45"]
     assert heat("80", "50") == ["50", "50"]  # with no timestamps, the second is simply the later one
+
+
+ROWS = {
+    "duplicates": ("", ""),
+    "slices": (',GPU_I_ID="1"', ',GPU_I_ID="2"'),
+    "card and slice": ("", ',GPU_I_ID="1"'),
+    "card and pod": ("", ',pod="p"'),
+}
+
+
+def two_rows(field, labels, values):
+    name, _, own = field.partition(" ")
+    rows = zip(labels, values, strict=True)
+    return gpus("a") + "".join(f'DCGM_{name}{{gpu="0",UUID="GPU-1a"{own}{more}}} {value}\n' for more, value in rows)
+
+
+@pytest.mark.parametrize("labels", ROWS.values(), ids=ROWS)
+@pytest.mark.parametrize(
+    ("field", "values", "reading", "expected"),
+    [
+        ("FI_DEV_XID_ERRORS", (79, 94), "error_code", 79),
+        ("FI_DEV_XID_ERRORS", (121, 0), "error_code", 121),
+        ("FI_DEV_XID_ERRORS", (48, 171), "error_code", 48),  # 171 only follows
+        ("FI_DEV_XID_ERRORS", (94, 96), "error_code", 94),  # the card's fault, beside the job's
+        ("FI_DEV_XID_ERRORS", (79, 999), "error_code", 79),
+        ("FI_DEV_XID_ERRORS", (79, BLANK), "error_code", 79),
+        ("FI_DEV_XID_ERRORS", (BLANK, BLANK), "error_code", None),
+        ("FI_DEV_GPU_RECOVERY_ACTION", (2, 4), "recovery_action", 2),
+        ("FI_DEV_CLOCKS_EVENT_REASONS", (0x40, 0x100), "clock_events", 0x140),
+        ("FI_DEV_FABRIC_MANAGER_STATUS", (1, 3), "fabric_failed", 1),
+        ("FI_DEV_ROW_REMAP_FAILED", (0, 1), "remap_failed", 1),
+        ('FI_DEV_NVLINK_GET_STATE ,nvlink="3"', (0, 2), "link_up", 0),
+        ('EXP_GPU_HEALTH_STATUS ,health_watch="MEM"', (10, 20), "health_watch", 2),
+    ],
+)
+def test_a_code_state_or_mask_is_judged_by_its_meaning(field, values, reading, expected, labels):
+    for order in (values, values[::-1]):
+        assert list(Bound(two_rows(field, labels, order))[reading].values()) == [expected] * (expected is not None)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("way", ["scraped", "pushed", "pushed slices"])
+@pytest.mark.parametrize("codes", [(79, 94), (79, 121), (48, 63), (79, 0)])
+def test_the_gravest_code_is_a_critical_finding(site, codes, way, step):
+    fleet, card = site(), "gpu=0,UUID=GPU-1a"
+    for second, values in enumerate([(0, 0), codes[::step], codes[::step]], 1):
+        if way == "scraped":
+            fleet.scrape(two_rows("FI_DEV_XID_ERRORS", ("", ""), values))
+        elif way == "pushed":
+            fields = ["DCGM_FI_DEV_GPU_TEMP=50", *(f"DCGM_FI_DEV_XID_ERRORS={each}" for each in values)]
+            fleet.push("".join(f"prometheus,{card} {each} {second}\n" for each in fields))
+        else:
+            rows = (f"DCGM_FI_DEV_XID_ERRORS,{card},GPU_I_ID={n} gauge={each}" for n, each in enumerate(values))
+            fleet.push("".join(f"{row} {second}\n" for row in (f"DCGM_FI_DEV_GPU_TEMP,{card} gauge=50", *rows)))
+        fleet.wait(10)
+    assert (fleet.finding()["severity"], fleet.finding()["code"]) == ("critical", str(codes[0]))

@@ -1,6 +1,8 @@
 """The arrays that work out readings give what the same rules give when written plainly."""
 
 import math
+from functools import reduce
+from operator import or_
 from random import Random
 
 import pytest
@@ -22,8 +24,16 @@ def plain_share(profile, reading, formula, share, cells):
         values = [source.map[value] for value in values if value in source.map]
     low = reading.low if len(formula.terms) == 1 else 0
     values = [value for value in values if low <= value * source.scale <= reading.high]
-    worst = min if formula.lowest else max
-    return None if not values else worst(values) if source.rows == "max" else sum(values) / len(values)
+    if not values or source.rows == "mean":
+        return sum(values) / len(values) if values else None
+    match reading.worst:
+        case "every bit":
+            return reduce(or_, map(int, values))
+        case "gravest code":
+            return max(map(int, values), key=profile.error_codes.gravity)
+        case tuple(states):
+            return max(map(int, values), key=states.index)
+    return min(values) if reading.worst == "lowest" else max(values)
 
 
 def plain(profile, reading, formula, cells):
@@ -70,6 +80,9 @@ SLICED = "".join(
         "DEV_FB_RESERVED",
         "PROF_SM_ACTIVE",
         "DEV_PCIE_LINK_GEN",
+        "DEV_XID_ERRORS",
+        "DEV_GPU_RECOVERY_ACTION",
+        "DEV_CLOCKS_EVENT_REASONS",
     )
     for number in (1, 3)
     for pod in "ab"
