@@ -3,17 +3,21 @@
 import base64
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import SecretStr
 
 from federator.client.errors import RequestError
+from federator.client.proxies import split_login
 from federator.config.client import ClientConfig, TlsConfig
 from federator.formats.text import decode_file
 from federator.system.files import describe, read_limited
 from federator.system.tls import VERSIONS, load_pair
+
+_PIECE = 8
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -22,6 +26,18 @@ class Credentials:
     proxy_headers: tuple[tuple[str, str], ...]  # for CONNECT
     tls: ssl.SSLContext | bool  # True is aiohttp's default
     anonymous_tls: ssl.SSLContext | bool  # the same trust with no client certificate
+    secrets: frozenset[str]
+
+    def hide(self, text: str) -> str:
+        """Blank out the secrets in a server's words. Pieces count too, since it may have cut or escaped one."""
+        hidden: set[int] = set()
+        for secret in self.secrets:
+            if len(secret) < _PIECE:  # so short that it may be part of any word
+                found = [each.span() for each in re.finditer(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", text)]
+            else:
+                found = [(at, at + _PIECE) for at in range(len(text) - _PIECE + 1) if text[at : at + _PIECE] in secret]
+            hidden.update(*(range(*span) for span in found))
+        return "".join("<secret>" * (at - 1 not in hidden) if at in hidden else char for at, char in enumerate(text))
 
 
 class CredentialFiles:
@@ -48,7 +64,8 @@ class CredentialFiles:
                 contexts = old.tls, old.anonymous_tls
             else:
                 contexts = _contexts(self._config.tls_config, contents)
-            old = self._current = Credentials(_headers(self._config, contents), _proxy_headers(self._config), *contexts)
+            own, proxy = _headers(self._config, contents), _proxy_headers(self._config)
+            old = self._current = Credentials(own, proxy, *contexts, frozenset(_secrets(self._config, *own, *proxy)))
             self._contents = contents
         return old
 
@@ -94,6 +111,18 @@ def _headers(config: ClientConfig, contents: Mapping[Path, str]) -> tuple[tuple[
 def _proxy_headers(config: ClientConfig) -> tuple[tuple[str, str], ...]:
     given = config.proxy_connect_header
     return _checked([(name, each.get_secret_value()) for name, values in given.items() for each in values])
+
+
+def _secrets(config: ClientConfig, *headers: tuple[str, str]) -> Iterator[str]:
+    """Each secret that a request carries, as it is sent and as the server decodes it."""
+    plain = {value for header in config.http_headers.values() for value in header.values}
+    for name, value in (*headers, *split_login(config.proxy_url.get_secret_value())[1]):
+        if value not in plain:
+            scheme, _, token = value.partition(" ") if name.lower().endswith("authorization") else ("", "", "")
+            yield token or value
+            if scheme == "Basic":
+                with suppress(ValueError):
+                    yield base64.b64decode(token).decode().partition(":")[2]
 
 
 def _checked(headers: list[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

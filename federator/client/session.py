@@ -103,7 +103,10 @@ class Client:
             raise RequestError(f"the server redirected {_MAX_REDIRECTS} times; give the final address as the target")
         except (aiohttp.ClientError, OSError) as error:
             # aiohttp's stream keeps the error, whose frames hold the stream and the page so far.
-            raise explain(error.with_traceback(None)) from None
+            raise self._discreet(explain(error.with_traceback(None))) from None
+        except (RequestError, ValueError) as error:
+            self._discreet(error)
+            raise
         finally:
             pool.users -= 1
             if pool is not self._pool and not pool.users:
@@ -128,7 +131,18 @@ class Client:
                 return await self._direct.get(route.origin, request, read_unless_redirected, credentials.tls)
             except _RedirectedError:
                 route.direct = False
+            except (RequestError, ValueError) as error:
+                self._discreet(error)
+                raise
         return await self.get(URL(route.url, encoded=True), headers, lambda response: read(AiohttpReply(response)))
+
+    def hide(self, text: str) -> str:
+        """Blank out this client's secrets, which a server may echo. Errors that it raises have had that done."""
+        return self._credentials.hide(text) if self._credentials else text
+
+    def _discreet(self, error: Exception) -> Exception:
+        error.args = (self.hide(str(error)),)
+        return error
 
     async def _prepare(self) -> Credentials:
         credentials = self._credentials

@@ -11,7 +11,7 @@ from federator.client.errors import RequestError, status_error
 from federator.client.session import Client
 from federator.config.sources import HttpSdConfig
 from federator.discovery.source import Publish, Update, poll
-from federator.formats.target_lists import parse_target_list
+from federator.formats.target_lists import Listing, parse_target_list
 from federator.formats.units import format_duration
 from federator.system.threads import in_thread
 
@@ -40,7 +40,12 @@ class HttpSource:
             async with asyncio.timeout(interval):
                 body = await client.get(self._url, headers, _body)
             extra = {"__meta_url": self.settings.url}
-            return Update({self._origin: await in_thread(partial(parse_target_list, body, yaml=False, extra=extra))})
+
+            def parse() -> Listing:
+                listing = parse_target_list(body, yaml=False, extra=extra)
+                return Listing(listing.targets, tuple(map(client.hide, listing.skipped)))
+
+            return Update({self._origin: await in_thread(parse)})
         except TimeoutError:
             return Update(error=f"no reply in {format_duration(interval)}; check the server, or raise refresh_interval")
         except (RequestError, ValueError) as error:

@@ -117,3 +117,12 @@ async def test_a_request_larger_than_the_burst_is_split(exporter, receiver, writ
     store.answer = answer
     running = await writer(config(await exporter(PAGE), f"url: '{store.url}'", interval="1h"))
     await becomes(store.live, served(await running.federate()))
+
+
+async def test_a_token_that_the_store_echoes_is_not_shown(counting, receiver, writer, caplog):
+    store = await receiver()
+    store.answer = answering(401, "bad token hunter2")
+    running = await writer(config(counting, f"url: '{store.url}', bearer_token: hunter2"))
+    await becomes(metric(running, "up"), 0)
+    assert 'saying "bad token <secret>"' in status(running).problems[0]
+    assert "hunter2" not in caplog.text + str(status(running))

@@ -36,7 +36,7 @@ class WriteClient:
         headers = (*_HEADERS, ("Retry-Attempt", str(attempt))) if attempt else _HEADERS
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._client.request("POST", self._url, headers, body, _reply)
+                return await self._client.request("POST", self._url, headers, body, self._reply)
         except TimeoutError:
             waited = format_duration(self._timeout)
             raise RequestError(f"no reply within {waited}; check the receiver, or raise remote_timeout") from None
@@ -44,9 +44,9 @@ class WriteClient:
     async def close(self) -> None:
         await self._client.close()
 
-
-async def _reply(response: aiohttp.ClientResponse) -> Reply:
-    return Reply(response.status, await _words(response), _seconds(response.headers.get("Retry-After", "")))
+    async def _reply(self, response: aiohttp.ClientResponse) -> Reply:
+        words, wait = await _words(response), _seconds(response.headers.get("Retry-After", ""))
+        return Reply(response.status, " ".join(words.split()), wait, " ".join(self._client.hide(words).split()))
 
 
 async def _words(response: aiohttp.ClientResponse) -> str:
@@ -55,7 +55,7 @@ async def _words(response: aiohttp.ClientResponse) -> str:
     with suppress(aiohttp.ClientError, OSError):
         while len(body) < _WORDS_BYTES and (chunk := await read_some(response)):
             body += chunk
-    return " ".join(body[:_WORDS_BYTES].decode(errors="replace").split())
+    return body[:_WORDS_BYTES].decode(errors="replace")
 
 
 def _seconds(retry_after: str) -> float:

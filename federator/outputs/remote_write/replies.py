@@ -14,6 +14,7 @@ class Reply(NamedTuple):
     status: int
     words: str  # the start of its body
     retry_after: float  # seconds; 0 if it names none
+    shown: str = ""  # the words less any secret, whose removal must not change what they are taken to mean
 
 
 class Outcome(Enum):
@@ -103,5 +104,5 @@ def _meaning(reply: Reply) -> tuple[Outcome, str]:
 
 def _describe(reply: Reply, remedy: str) -> str:
     phrase = next((f" {known.phrase}" for known in HTTPStatus if known == reply.status), "")
-    words = f', saying "{reply.words}"' if reply.words else ""
+    words = f', saying "{reply.shown}"' if reply.shown else ""
     return f"the receiver answered {reply.status}{phrase}{words}{f'; {remedy}' if remedy else ''}"
