@@ -1,5 +1,7 @@
 """Stores that refuse some samples, or all. The replies have the statuses and the key words of each store's source."""
 
+from itertools import count
+
 import pytest
 from aiohttp import web
 
@@ -66,11 +68,16 @@ async def test_a_store_that_refuses_everything_is_down_until_it_takes_samples(
     counting, receiver, writer, code, interval, remedy
 ):
     store = await receiver()
-    store.answer = answering(code)
+    numbers = count()
+
+    async def refuse(_):
+        return web.Response(status=code, text=f"request {next(numbers)}")
+
+    store.answer = refuse
     running = await writer(config(counting, f"url: '{store.url}'", interval=interval))
     await becomes(metric(running, "up"), 0)
-    assert "is failing" in status(running).problems[0]
-    assert remedy in status(running).problems[0]
+    (problem,) = status(running).problems
+    assert [each for each in ("is failing", "dropped samples", remedy) if each not in problem] == []
     store.answer = None
     await scrape(running)
     await becomes(metric(running, "up"), 1)

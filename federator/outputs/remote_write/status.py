@@ -1,6 +1,7 @@
 """How remote write is going, for `/metrics`, `status` and the page."""
 
 import logging
+import re
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 _BEHIND_SECONDS = 60
 _RECENT_SECONDS = 900  # for which a loss is a problem
+_QUOTED = re.compile(r', saying ".*"')  # a store's words for one fault differ from request to request
 
 
 class Reason(StrEnum):
@@ -107,11 +109,11 @@ class ReceiverStatus:
     @property
     def problems(self) -> list[str]:
         behind = f"is {format_duration(round(self.lag_seconds))} behind"
-        found = [f"dropped samples: {cause}" for cause in self.recent_losses]
+        others = [cause for cause in self.recent_losses if _QUOTED.sub("", cause) != _QUOTED.sub("", self.error)]
+        found = [f"dropped samples: {cause}" for cause in others]
         if self.error:
-            found.insert(
-                0, f"is failing, and {behind}: {self.error}" if self.pending_samples else f"is failing: {self.error}"
-            )
+            also = [behind] * bool(self.pending_samples) + ["dropped samples"] * (len(others) < len(self.recent_losses))
+            found.insert(0, f"{', and '.join(['is failing', *also])}: {self.error}")
         elif self.lag_seconds > _BEHIND_SECONDS:
             found.insert(0, f"{behind}, with {self.pending_samples} samples waiting")
         if self.disk_error:
