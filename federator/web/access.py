@@ -46,7 +46,8 @@ def require(caller: Caller, need: Role, request: web.Request) -> None:
         f"Add {caller.name} to roles.{need} in the --web-config file."
         if caller.name
         else "Put 'bearer_tokens: [{name: NAME, token: TOKEN}]' and "
-        f"'roles: {{{need}: [NAME]}}' in the --web-config file, and send that token."
+        f"'roles: {{{need}: [NAME]}}' in the --web-config file, and send that token. "
+        "Once any token exists, callers with no token or password get a 401, Prometheus and the prologs too."
     )
     local = " Or run the federator command on federator's own machine, as root or as its user, with no credential."
     text = f"This needs the role {need}, and {who} has only {held}. {step}{local * (need == 'admin')}"

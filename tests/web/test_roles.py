@@ -91,10 +91,11 @@ async def test_a_route_that_is_added_with_no_role_is_served_to_nobody(federator,
     ("text", "authorization", "words"),
     [
         ("", "", ["a request with no credential has only read and push", "'roles: {admin: [NAME]}'", "as root"]),
+        ("", "", ["callers with no token or password get a 401, Prometheus and the prologs too"]),
         (WEB, "Bearer t-unnamed", ["this credential has only read and push", "{name: NAME, token: TOKEN}"]),
         (WEB, "Bearer t-gate", ["nodes has only gate", "Add nodes to roles.admin in the --web-config file"]),
     ],
-    ids=["none", "unnamed", "named"],
+    ids=["none", "first token", "unnamed", "named"],
 )
 async def test_a_refusal_names_the_role_and_how_to_get_it(guarded, text, authorization, words):
     running, headers = await guarded(text), {"Authorization": authorization}
