@@ -1,8 +1,9 @@
 """The credentials of the web config, and the roles that they have."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
@@ -17,6 +18,12 @@ from federator.system.files import describe, read_limited
 Role = Literal["gate", "read", "push", "admin"]
 ROLES: tuple[Role, ...] = get_args(Role)
 DEFAULT_ROLES: frozenset[Role] = frozenset({"read", "push"})
+
+
+def is_near(word: str, known: Iterable[str]) -> bool:
+    """Whether the word is a known one or a slip for it, and so safe to quote. Any other may be a misplaced token."""
+    alike = [each.lower() for each in known if abs(len(each) - len(word)) <= 2]
+    return bool(get_close_matches(word.lower(), alike, n=1, cutoff=0.7))
 
 
 def _checked_token(secret: SecretStr) -> SecretStr:
@@ -81,6 +88,10 @@ def read_access(
     secrets = {each.secret.get_secret_value() for each in tokens.values()}
     names = {**others, **{(*key, "name"): each.name for key, each in tokens.items() if each.name}}
     _refuse_repeats(file, names, tokens, secrets)
+    for key, name in names.items():
+        # Only admins are authors, so a Prometheus web config with a user named root still works.
+        if name == "root" and (key[0] == "bearer_tokens" or name in roles.get("admin", ())):
+            file.report(key, "events could not tell this name from the machine's own root; choose another")
     known = set(names.values()) - secrets
     return Access(tuple(tokens.values()), _roles_by_name(file, roles, known, secrets))
 
@@ -124,8 +135,8 @@ def _roles_by_name(
     for role, names in roles.items():
         key = ("roles", role)
         if role not in ROLES:
-            what = "a token is not a role" if is_secret(role) else f"{role!r} is not a role"
-            _report_unquoted(file, key, f"{what}; {suggestion(role, ROLES)}")
+            what = "a token" if is_secret(role) else repr(role) if is_near(role, ROLES) else "this"
+            _report_unquoted(file, key, f"{what} is not a role; {suggestion(role, ROLES)}")
             continue
         if not names:
             file.report(key, "it names no credential; name one, or remove the role")
@@ -134,7 +145,8 @@ def _roles_by_name(
                 file.report((*key, number), "this is a token; write it as {name: NAME, token: TOKEN}, and list NAME")
             elif name not in known:
                 remedy = suggestion(name, known) if known else "add it to basic_auth_users or bearer_tokens"
-                file.report((*key, number), f"no credential is named {name!r}; {remedy}")
+                what = f"is named {name!r}" if is_near(name, known) else "has this name"
+                file.report((*key, number), f"no credential {what}; {remedy}")
     listed = {name for names in roles.values() for name in names}
     return {name: frozenset(role for role in ROLES if name in roles.get(role, ())) for name in listed}
 

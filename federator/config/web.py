@@ -4,15 +4,16 @@ import re
 import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from federator.config.access import Access, TokenEntries, read_access
+from federator.config.access import ROLES, Access, TokenEntries, TokenEntry, is_near, read_access
 from federator.config.client import TlsVersion, one_of
 from federator.config.fields import File, KeyProblemError, Section, one_or_many
-from federator.config.problems import ConfigError, ConfigFile
+from federator.config.problems import ConfigError, ConfigFile, Problem
 from federator.formats.document import Key
 from federator.system.config_watch import Digests, digest_files
 from federator.system.files import describe
@@ -147,5 +148,16 @@ def load_web_config(path: Path) -> WebConfig:
             )
             file.report(("tls_server_config",), f"cannot use the certificates ({cause}); {remedy}")
     if file.problems:
-        raise ConfigError(file.problems, digests)
+        raise ConfigError(map(_without_stray_words, file.problems), digests)
     return WebConfig(settings, context, path, digests, access)
+
+
+def _without_stray_words(problem: Problem) -> Problem:
+    """Leave out an unknown key or value, unless it is a near miss. It may be a token, and the line says where it is."""
+    sections = (WebFile, TlsServer, HttpServer, TokenEntry)
+    known = [*ROLES, *get_args(HeaderName), *(key for each in sections for key in (*each.known_keys(), *each.REFUSED))]
+    parts = takewhile(lambda part: is_near(re.sub(r"\[\d+]$", "", part), known), problem.key.split("."))
+    value, refused, choices = problem.message.rpartition(" is not allowed")
+    if refused and not is_near(value, re.findall(r"'.+?'", choices)):
+        problem = problem._replace(message=f"this{refused}{choices}")
+    return problem._replace(key=".".join(parts))

@@ -13,7 +13,18 @@ NODES = "bearer_tokens:\n- {name: nodes, token: s3cret}\n"
     ("text", "line", "message"),
     [
         (NODES + "roles:\n  gate:\n  - node", 5, "no credential is named 'node'; did you mean 'nodes'?"),
-        ("\nroles: {admin: [ada]}", 2, "no credential is named 'ada'; add it to basic_auth_users or bearer_tokens"),
+        ("\nroles: {admin: [ada]}", 2, "no credential has this name; add it to basic_auth_users or bearer_tokens"),
+        ("bearer_tokens: [{name: prometheus, token: t0}]\nroles: {read: prometheus-s3cret}", 2, "has this name"),
+        ("\nroles: {s3cret: [gate]}", 2, "this is not a role"),
+        ("\nroles: {s3cret: {a: b}}", 2, "expected"),
+        ("\ns3cret:", 2, "unknown key"),
+        ("\ns3cret:x: y", 2, "put a space"),
+        ("http_server_config:\n  s3cret.b: c", 2, "unknown key"),
+        ("http_server_config:\n  headers: {s3cret: c}", 2, "this is not allowed"),
+        ("http_server_config:\n  headers: {X-Frame-Option: c}", 2, "'X-Frame-Option' is not allowed"),
+        ("basic_auth_users:\n  s3cret: x", 2, "expected a bcrypt hash"),
+        ("bearer_tokens:\n- {name: root, token: s3cret}", 2, "the machine's own root"),
+        (USER.replace("ada", "root") + "roles: {admin: root}", 1, "the machine's own root"),
         (NODES + "roles:\n  gate:", 4, "it names no credential"),
         (NODES + "roles:\n  gates: [nodes]", 4, "'gates' is not a role; did you mean 'gate'?"),
         (NODES + "roles:\n  s3cret: [gate]", 4, "a token is not a role; use one of: admin, gate, push, read"),
@@ -40,3 +51,14 @@ def test_an_error_has_its_line_and_no_token(tmp_path, text, line, message):
     (problem,) = error.value.problems
     assert (problem.line, message in problem.message) == (line, True), problem
     assert "s3cret" not in problem.key + problem.message
+
+
+def test_a_misspelt_key_is_quoted(tmp_path):
+    (tmp_path / "web.yml").write_text("bearer_token: [a]")
+    with pytest.raises(ConfigError, match="1: bearer_token: unknown key; did you mean 'bearer_tokens'"):
+        load_web_config(tmp_path / "web.yml")
+
+
+def test_a_user_named_root_may_read(tmp_path):
+    (tmp_path / "web.yml").write_text(USER.replace("ada", "root") + "roles: {read: root}")
+    assert load_web_config(tmp_path / "web.yml").access.roles_of("root") == {"read"}
