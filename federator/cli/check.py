@@ -17,6 +17,7 @@ from federator.config.client import ClientConfig
 from federator.config.jobs import Config, Job
 from federator.config.kubernetes import KubernetesSdConfig
 from federator.config.sources import DiscoveryConfigs
+from federator.config.web import load_web_config
 from federator.discovery.commands import no_program
 from federator.discovery.kubernetes.access import find_access
 from federator.formats.regex import Regex
@@ -25,11 +26,19 @@ from federator.system.files import expand
 
 
 @click.command()
-@click.argument("path", type=FILE, metavar="CONFIG")
+@click.argument("path", type=FILE, metavar="[CONFIG]", required=False)
+@click.option("--web-config", "web_path", type=FILE, metavar="FILE", help="Check this web config too, or alone.")
 @only_jobs_option
 @click.option("--enable-remote-write", "remote_write", is_flag=True, help="Check the remote_write section too.")
-def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
+def check(path: Path | None, web_path: Path | None, only_jobs: Regex | None, remote_write: bool) -> None:
     """Validate a config, and warn of faults in the files that it names. No server is asked and nothing is run."""
+    if web_path:
+        load_web_config(web_path)
+        click.echo(printable(f"{web_path} is valid"))
+    if not path:
+        if not web_path:
+            raise click.UsageError("give a CONFIG, --web-config FILE, or both")
+        return
     with offering_only_jobs():
         config = read_config(path, only_jobs=only_jobs, remote_write=remote_write)
     for receiver in config.remote_write:

@@ -1,7 +1,9 @@
 """Bad credentials and roles in the web config."""
 
 import pytest
+from click.testing import CliRunner
 
+from federator import cli
 from federator.config.problems import ConfigError
 from federator.config.web import load_web_config
 
@@ -62,3 +64,15 @@ def test_a_misspelt_key_is_quoted(tmp_path):
 def test_a_user_named_root_may_read(tmp_path):
     (tmp_path / "web.yml").write_text(USER.replace("ada", "root") + "roles: {read: root}")
     assert load_web_config(tmp_path / "web.yml").access.roles_of("root") == {"read"}
+
+
+@pytest.mark.parametrize("config", [[], ["f.yml"]])
+def test_check_validates_a_web_config(tmp_path, monkeypatch, config):
+    monkeypatch.setattr(cli, "start_logging", lambda: None)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "f.yml").write_text("scrape_configs: [{job_name: j}]")
+    (tmp_path / "good.yml").write_text(NODES)
+    (tmp_path / "bad.yml").write_text(NODES + "roles: {gate: node}")
+    good, bad = (CliRunner().invoke(cli.main, ["check", *config, "--web-config", f]) for f in ("good.yml", "bad.yml"))
+    assert (good.exit_code, good.stdout.count(" is valid")) == (0, 1 + len(config))
+    assert (bad.exit_code, "bad.yml:3: roles.gate" in bad.stderr) == (2, True)
