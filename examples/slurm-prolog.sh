@@ -7,6 +7,7 @@
 # answer the job runs, and slurmd's log gets a line that says why.
 
 url=http://federator.example:9470
+cluster=                              # this node's cluster label, if another cluster has a host of the same name
 token_file=/etc/slurm/federator-token # has the role gate, and only root may read it
 ca_file=/etc/slurm/federator-ca.pem   # for https; without this file, the system's authorities are trusted
 seconds=5
@@ -59,6 +60,7 @@ command -v curl >/dev/null || let_the_job_run "curl is not in $PATH; install it"
 token=$(tr -cd '!-~' 2>/dev/null <"$token_file")
 set --
 [ ! -e "$ca_file" ] || set -- --cacert "$ca_file"
+[ -z "$cluster" ] || set -- "$@" --data-urlencode "cluster=$cluster"
 # The token goes through a pipe from the shell's own printf, because every user of the node can read a command line.
 reply=$({ [ -z "$token" ] || printf 'Authorization: Bearer %s\n' "$token"; } |
     curl --disable --silent --show-error --include --noproxy '*' --max-time "$seconds" --header @- "$@" \

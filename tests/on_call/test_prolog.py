@@ -1,6 +1,7 @@
 """The example prolog, started as slurmd starts it. tests/peers/test_slurm_guide.py has it under a real slurmd."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -15,7 +16,9 @@ import trustme
 from aiohttp import web
 
 from federator.config.web import load_web_config
+from tests.support.service import one_job
 from tests.support.shared import ROOT
+from tests.support.site import gpus
 from tools.peers import free_address
 
 TOKEN = 'se"cr\\et-$(id)'
@@ -34,7 +37,7 @@ class Node:
     """A directory that stands for /etc/slurm, with a search path whose logger sends to the test's own socket."""
 
     def __init__(self, directory):
-        self.directory, self.seconds = directory, 30
+        self.directory, self.seconds, self.cluster = directory, 30, ""
         self.programs, self.log, self.token = directory / "bin", directory / "gpu-01.log", directory / "federator-token"
         self.programs.mkdir(parents=True)
         for name in ("curl", "cut", "date", "dirname", "head", "sed", "tr", "uname"):
@@ -50,6 +53,7 @@ class Node:
         """The exit status and the output. Its parent is a shell, whose standard error stands for slurmd's."""
         text = (ROOT / "examples/slurm-prolog.sh").read_text().replace("http://federator.example:9470", url)
         text = text.replace("/etc/slurm", str(self.directory)).replace("/usr/bin:/bin", str(self.programs))
+        text = text.replace("\ncluster=", f"\ncluster='{self.cluster}'")
         (script := self.directory / "prolog").write_text(text.replace("seconds=5", f"seconds={self.seconds}"))
         environment = {"SLURMD_NODENAME": name, "SLURM_JOB_ID": "7", "SLURM_CONF": f"{self.directory}/slurm.conf"}
         environment["FEDERATOR_URL"] = "http://127.0.0.1:0"  # an admin's shell may have it, and slurmd never does
@@ -191,3 +195,17 @@ async def test_with_no_log_file_the_line_goes_to_syslog_and_to_slurmds_standard_
     assert (status, "runs unchecked" in line, node.log.exists()) == (0, True, False)
     assert re.fullmatch(f"<28>.* slurmd: {re.escape(line.strip())}", message)  # 28 is daemon.warning
     assert node.slurmd_errors.partition("] ")[2] == line
+
+
+async def test_the_cluster_line_tells_hosts_of_one_name_apart(exporter, federator, node):
+    pages = {"east": gpus("a"), "far west": gpus("b", DEV_ROW_REMAP_FAILED=1)}
+    groups = [
+        {"targets": [(await exporter(page)).address], "labels": {"host": "gpu-01", "cluster": cluster}}
+        for cluster, page in pages.items()
+    ]
+    service = await federator(one_job(static_configs=json.dumps(groups)))
+    await service.scrape_again()
+    url = f"http://{service.address}"
+    assert "name its cluster" in await node.why(url)
+    for node.cluster, answer in [("east", "gpu-01 is fit"), ("far west", "gpu-01 is unfit")]:
+        assert (await node.run(url))[1].startswith(answer)
