@@ -43,7 +43,7 @@ class _Entry:
         self.received = array("d")  # ours, by which they expire
         self.duplicates: dict[str, list[bytes]] | None = None  # by field, what was overwritten under one timestamp
 
-    def merge(self, point: Point, stamp: int, now: float, identity: Sequence[str] | None) -> bool:
+    def merge(self, point: Point, stamp: int, now: float) -> bool:
         """The newer value of each field wins. True if more than values changed."""
         reshaped = False
         if stamp >= self.tags_stamp:
@@ -64,8 +64,7 @@ class _Entry:
             if stamp >= (last := self.stamps[position]):
                 old = self.values[position]
                 if stamp == last:
-                    # With an identity, the sender takes a repeated point through the checks as a new collection.
-                    if identity is None and point.timestamp is not None:
+                    if point.timestamp is not None:
                         reshaped |= self._keep_duplicate(name, old, value)
                 elif self.duplicates and self.duplicates.pop(name, None):
                     reshaped = True
@@ -123,7 +122,7 @@ class PushedSeries:
         if entry is None:
             entry = self._entries[key] = _Entry(point.tags, stamp)
         before = len(entry.values)
-        if entry.merge(point, stamp, now, identity):
+        if entry.merge(point, stamp, now):
             self.reshaped, entry.samples = True, _RESHAPED
         self._fields += len(entry.values) - before
         self.oldest = min(self.oldest, now)

@@ -140,7 +140,7 @@ def test_a_code_state_or_mask_is_judged_by_its_meaning(field, values, reading, e
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("way", ["scraped", "pushed", "pushed slices"])
+@pytest.mark.parametrize("way", ["scraped", "pushed", "pushed slices", "pushed with an identity"])
 @pytest.mark.parametrize("codes", [(79, 94), (79, 121), (48, 63), (79, 0)])
 def test_the_gravest_code_is_a_critical_finding(site, codes, way, step):
     fleet, card = site(), "gpu=0,UUID=GPU-1a"
@@ -151,7 +151,8 @@ def test_the_gravest_code_is_a_critical_finding(site, codes, way, step):
             fields = ["DCGM_FI_DEV_GPU_TEMP=50", *(f"DCGM_FI_DEV_XID_ERRORS={each}" for each in values)]
             fleet.push("".join(f"prometheus,{card} {each} {second}\n" for each in fields))
         else:
-            rows = (f"DCGM_FI_DEV_XID_ERRORS,{card},GPU_I_ID={n} gauge={each}" for n, each in enumerate(values))
+            tags = (",GPU_I_ID=1", ",GPU_I_ID=2") if way == "pushed slices" else ("", "")
+            rows = (f"DCGM_FI_DEV_XID_ERRORS,{card}{tag} gauge={each}" for tag, each in zip(tags, values, strict=True))
             fleet.push("".join(f"{row} {second}\n" for row in (f"DCGM_FI_DEV_GPU_TEMP,{card} gauge=50", *rows)))
         fleet.wait(10)
-    assert (fleet.finding()["severity"], fleet.finding()["code"]) == ("critical", str(codes[0]))
+    assert [each["code"] for each in fleet.open() if each["severity"] == "critical"] == [str(codes[0])]
