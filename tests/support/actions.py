@@ -1,6 +1,7 @@
 """The actions on a Site, with schedulers held in memory and a kill at any chosen step."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 
 from federator.actions.model import ActionError, Node
@@ -63,6 +64,7 @@ class Rig:
     def __init__(self, site, hosts=4, scheduler=None, wanted=("drain",)):
         self.site, self.paused, self.kill_in = site, "", None
         self.pages = {f"n{number}": page(f"n{number}") for number in range(1, hosts + 1)}
+        self.labels = defaultdict(dict)  # more of them, for each host's target
         self.scheduler = scheduler or FakeScheduler("slurm", wanted, self.pages, self._moment)
         self.ledger = Ledger({})
         self.configure()
@@ -106,7 +108,7 @@ class Rig:
 
     def _scrape(self):
         for name, text in self.pages.items():
-            self.site.scrape(text, f"{name}:9400", pool="dev" if name == "n4" else "train")
+            self.site.scrape(text, f"{name}:9400", pool="dev" if name == "n4" else "train", **self.labels[name])
 
     async def _save(self):
         if any(unsaved := self.site.fleet.journal.take_unsaved()):

@@ -1,0 +1,41 @@
+"""A host whose name is not its node's, or whose name changes while it is out."""
+
+import json
+
+import pytest
+
+from tests.support.actions import page
+
+
+@pytest.mark.xfail(strict=True)
+async def test_a_host_that_its_exporter_names_is_matched_by_its_host_label(rig):
+    rig = rig(more="scrape_configs: [{job_name: j, honor_labels: true}]", hosts=1)
+    rig.pages = {}
+    rig.site.remove("n1:9400")
+    for xid in (0, 79):
+        lines = page("x", xid=xid).replace("} ", ',host="box-7"} ')
+        rig.site.scrape(lines, "10.0.0.7:9400", host="n9")
+    rig.scheduler.held = {"n9": type(rig.scheduler.held["n1"])("n9")}
+    assert (await rig.run(30), rig.site.hosts()[0]["host"]) == (["n9"], "box-7")
+
+
+@pytest.mark.parametrize("stored_by_0_2", [False, True])
+@pytest.mark.parametrize("labels", [{"cluster": "east"}, {"host": "n1.example.org"}], ids=["cluster", "full name"])
+@pytest.mark.xfail(strict=True)
+async def test_a_drained_host_that_is_renamed_is_returned_and_frees_the_cap(rig, labels, stored_by_0_2):
+    rig = rig("dry_run: false, for: 30s, max_hosts: 1")
+    rig.set("n1", xid=79)
+    assert await rig.run(30) == ["n1"]
+    if stored_by_0_2:
+        (row,) = (each for each in rig.site.database.load() if each.table == "actions")
+        fields = {name: value for name, value in json.loads(row.record).items() if name != "host_id"}
+        rig.site.database.save([row._replace(record=json.dumps(fields))])
+        rig.kill()
+    rig.site.remove("n1:9400")
+    rig.labels["n1"] = labels
+    await rig.run(30)
+    (out,) = (each for each in rig.site.hosts() if each["out_of_service"])
+    assert labels.items() <= out.items()
+    rig.set("n1", energy=5)
+    rig.set("n2", xid=79)
+    assert await rig.run(60) == ["n2"]
