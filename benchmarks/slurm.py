@@ -16,8 +16,8 @@ import orjson
 import uvloop
 
 from federator.config.slurm import SlurmConfig
-from federator.discovery.slurm.poller import poller_for
 from federator.lab.slurm import Cluster, Job, Node, render
+from federator.schedulers.slurm.poller import poller_for
 
 NODES, RUNNING, PENDING, REFRESHES = 2000, 4000, 6000, 9
 # Slurm prints about 130 fields for a job and 60 for a node, and the simulator only those that matter.

@@ -19,8 +19,7 @@ from federator.config.web import WebConfig
 from federator.core.accounting import availability
 from federator.core.fleet import Fleet
 from federator.core.history.switch import HistorySwitch
-from federator.core.jobs.runner import JobRunner, discovered_nodes
-from federator.core.jobs.tracker import Tracker
+from federator.core.jobs.tracker import JobTracker
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
@@ -29,6 +28,7 @@ from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.reports.runner import keep_ledger
+from federator.schedulers.runner import JobRunner, discovered_nodes
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
@@ -78,7 +78,7 @@ class Service:
         fleet.keep_only(discovery.shard.owns)
         receiver.set_job(config.pushes)
         saver = persister.Persister(fleet.journal, database, refusal)
-        jobs = Tracker(fleet, stored, partial(discovered_nodes, discovery))
+        jobs = JobTracker(fleet, stored, partial(discovered_nodes, discovery))
         parts = (view, fleet, intake, saver, Archive(fleet, saver), discovery, scheduler, receiver, jobs)
         accounts = availability.Ledger(fleet.journal, stored.records.pop(availability.TABLE, {}))
         self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())

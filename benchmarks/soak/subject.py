@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from federator.cli import main
-from federator.core.jobs import ledger
+from federator.core.jobs import recent
 from federator.service import Service
 from federator.system.files import replace_file
 
@@ -40,5 +40,5 @@ async def _run_counting(service: Service, *arguments: Any, **options: Any) -> No
 
 
 time.time, Service.run = _stepped_time, _run_counting
-ledger.KEPT_SECONDS = 300  # at 15 minutes, the jobs that have ended would still be piling up in the second quarter
+recent.KEPT_SECONDS = 300  # at 15 minutes, the jobs that have ended would still be piling up in the second quarter
 main()

@@ -10,21 +10,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from federator.actions.model import (
-    Fault,
-    Intent,
-    Mark,
-    Node,
-    Note,
-    Place,
-    Plan,
-    Result,
-    Situation,
-    Standing,
-    Step,
-)
+from federator.actions.plan import ActionPlan, Situation, Standing
+from federator.model.actions import FaultSpell, Intent, Mark, NodeId, Note, Result, Step
 from federator.model.findings import Finding
 from federator.model.fitness import describe_faults
+from federator.model.schedulers import SchedulerNode
 
 _SAME_FAULT_SECONDS = 600.0
 ANONYMOUS_REMEDY = "give Telegraf a token with the role push in --web-config"
@@ -38,7 +28,7 @@ _VERBS: dict[tuple[Mark, bool], tuple[str, str]] = {
 }
 
 
-def phrase(place: Place, marks: Iterable[Mark], *, make: bool, past: bool = False) -> str:
+def phrase(place: NodeId, marks: Iterable[Mark], *, make: bool, past: bool = False) -> str:
     """Such as "drain slurm node gpu-01"."""
     return " and ".join(_VERBS[mark, make][past] for mark in sorted(marks)) + f" {place.scheduler} node {place.node}"
 
@@ -50,16 +40,16 @@ def after(intent: Intent, step: Step) -> tuple[Intent, Note]:
     return replace(intent, done=done), Note(step.place, intent.host, "taken_out" if step.make else "returned", message)
 
 
-def decide(situation: Situation) -> Plan:
+def decide(situation: Situation) -> ActionPlan:
     return _Planner(situation).plan()
 
 
 class _Planner:
     def __init__(self, situation: Situation) -> None:
         self._is = situation
-        self._plan = Plan(dict(situation.intents))
+        self._plan = ActionPlan(dict(situation.intents))
 
-    def plan(self) -> Plan:
+    def plan(self) -> ActionPlan:
         now, plan = self._is, self._plan
         places = sorted({*now.hosts, *now.intents})  # by name, so that the two of a pair choose alike
         nodes = {place: node for place in places if (node := now.nodes.get(place.scheduler, {}).get(place.node))}
@@ -83,7 +73,7 @@ class _Planner:
                 self._consider_taking(place, node, host, marked, counted)
         return plan
 
-    def _review(self, place: Place, node: Node, host: Standing | None) -> Intent | None:
+    def _review(self, place: NodeId, node: SchedulerNode, host: Standing | None) -> Intent | None:
         """Bring the intent into line with what has happened to the node and to the faults."""
         intent = self._is.intents.get(place)
         if intent and (intent.uid != node.uid or (intent.dry_run and (node.ours or not self._is.dry_run))):
@@ -107,7 +97,7 @@ class _Planner:
             return None if unproven else intent
         return intent if intent.undone and host.fit_since is None else None
 
-    def _follow_marks(self, intent: Intent, node: Node) -> Intent:
+    def _follow_marks(self, intent: Intent, node: SchedulerNode) -> Intent:
         if made := node.ours - intent.done:
             what = phrase(intent.place, made, make=True, past=True)
             self._note(intent, "taken_out", f"found that a federator has {what}: {intent.reason}")
@@ -121,7 +111,7 @@ class _Planner:
             self._note(intent, "returned", f"found that someone has {what}, after its repair")
         return replace(intent, done=node.ours)
 
-    def _consider_return(self, place: Place, node: Node, host: Standing) -> None:
+    def _consider_return(self, place: NodeId, node: SchedulerNode, host: Standing) -> None:
         intent, now = self._plan.intents.get(place), self._is
         if intent is None:
             return
@@ -152,7 +142,12 @@ class _Planner:
             self._take_step(Step(place, marks[0], False, reason))
 
     def _consider_taking(
-        self, place: Place, node: Node, host: Standing, marked: set[tuple[str, str]], counted: set[tuple[str, str]]
+        self,
+        place: NodeId,
+        node: SchedulerNode,
+        host: Standing,
+        marked: set[tuple[str, str]],
+        counted: set[tuple[str, str]],
     ) -> None:
         now, intent, machine = self._is, self._plan.intents.get(place), host.key.machine
         excused = {each[:2] for each in intent.excused} if intent else ()
@@ -189,8 +184,8 @@ class _Planner:
                 self._keep(place, intent)
             counted.add(machine)
 
-    def _new_intent(self, place: Place, node: Node, host: Standing, causes: Sequence[Finding]) -> Intent:
-        faults = tuple(map(Fault.of, host.faults))
+    def _new_intent(self, place: NodeId, node: SchedulerNode, host: Standing, causes: Sequence[Finding]) -> Intent:
+        faults = tuple(map(FaultSpell.of, host.faults))
         return Intent(place, causes[0].host, describe_faults(causes), self._is.now, faults, node.uid)
 
     def _take_step(self, step: Step) -> bool:
@@ -198,7 +193,7 @@ class _Planner:
             self._plan.step = step
         return self._plan.step is step
 
-    def _keep(self, place: Place, intent: Intent | None) -> None:
+    def _keep(self, place: NodeId, intent: Intent | None) -> None:
         if intent:
             self._plan.intents[place] = intent
         else:
@@ -207,10 +202,10 @@ class _Planner:
     def _note(self, intent: Intent, result: Result, message: str) -> None:
         self._plan.notes.append(Note(intent.place, intent.host, result, message))
 
-    def _refuse(self, place: Place, host: Standing, what: str) -> None:
+    def _refuse(self, place: NodeId, host: Standing, what: str) -> None:
         self._plan.refusals.append(Note(place, host.key, "refused", f"{place.scheduler} node {place.node} {what}"))
 
-    def _strand(self, place: Place, host: Standing, why: str) -> None:
+    def _strand(self, place: NodeId, host: Standing, why: str) -> None:
         self._plan.stranded.add(place)
         self._refuse(place, host, f"stays out until a person returns it: {why}")
 
@@ -222,7 +217,7 @@ def _is_due(intent: Intent) -> bool:
 
 def _follow_faults(intent: Intent, host: Standing, now: Situation) -> Intent:
     """An open fault stands in for an earlier one about the same thing, whose end nobody saw."""
-    opened = list(map(Fault.of, host.faults))
+    opened = list(map(FaultSpell.of, host.faults))
     about = {each.about for each in opened}
     unrepaired = [
         each._replace(unwatched=True)
@@ -232,7 +227,7 @@ def _follow_faults(intent: Intent, host: Standing, now: Situation) -> Intent:
     # The loss of a card soon after its XID 79 is no new fault. Another error code always is.
     began = {each.id: each.since for each in intent.excused}
     followers = [
-        Fault.of(each)
+        FaultSpell.of(each)
         for each in host.faults
         if each.follows in began
         and each.id not in began

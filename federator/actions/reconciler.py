@@ -6,24 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from federator.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
-from federator.actions.model import (
-    ActionError,
-    Intent,
-    Node,
-    Note,
-    Place,
-    Plan,
-    Result,
-    Scheduler,
-    SchedulerName,
-    Situation,
-    Step,
-)
+from federator.actions.plan import ActionPlan, Situation
 from federator.actions.survey import Nodes, Surveyor, seen_to_end
 from federator.config.actions import ActionsConfig
 from federator.core.fleet import Fleet
+from federator.model.actions import Intent, NodeId, Note, Result, SchedulerName, Step
 from federator.model.identity import HostKey
+from federator.model.schedulers import SchedulerNode
 from federator.model.views import OutOfService
+from federator.schedulers.protocol import ActionError, Scheduler
 from federator.store.rows import decode
 from federator.system.errors import Guard
 
@@ -40,15 +31,15 @@ class _Failure(NamedTuple):
 
 
 @dataclass(slots=True)
-class Ledger:
+class ActionState:
     """What outlasts a change of the config."""
 
-    intents: dict[Place, Intent]
+    intents: dict[NodeId, Intent]
     totals: Counter[tuple[SchedulerName, Result]] = field(default_factory=Counter)
     standing: set[tuple[tuple[str, str], str]] = field(default_factory=set)  # refusals that have had their event
 
     @classmethod
-    def restore(cls, stored: Iterable[str]) -> "Ledger":
+    def restore(cls, stored: Iterable[str]) -> "ActionState":
         return cls({each.place: each for each in decode(Intent, stored)})
 
 
@@ -58,18 +49,18 @@ class Reconciler:
         config: ActionsConfig,
         schedulers: Sequence[Scheduler],
         fleet: Fleet,
-        ledger: Ledger,
+        state: ActionState,
         save: Callable[[], Awaitable[None]],
         why_paused: Callable[[], str],
     ) -> None:
         """`why_paused` gives the reason, if any, to touch nothing. A failed `save` must be one."""
         self.config = config
         self.schedulers = {each.name: each for each in schedulers}
-        self.plan = Plan()
+        self.plan = ActionPlan()
         self.guard = Guard()
-        self._fleet, self._ledger, self._save, self._why_paused = fleet, ledger, save, why_paused
+        self._fleet, self._state, self._save, self._why_paused = fleet, state, save, why_paused
         self._surveyor = Surveyor(config, lambda: fleet.config.external_labels)
-        self._failures: dict[Place, _Failure] = {}
+        self._failures: dict[NodeId, _Failure] = {}
         self._cap = 1
         self._publish()
 
@@ -130,8 +121,8 @@ class Reconciler:
         read = {name: await each.nodes(fresh=name == fresh) for name, each in self.schedulers.items()}
         return {name: nodes for name, nodes in read.items() if nodes is not None}
 
-    def _decide(self, nodes: Nodes) -> tuple[Plan, list[HostKey]]:
-        fleet, config, intents = self._fleet, self.config, self._ledger.intents
+    def _decide(self, nodes: Nodes) -> tuple[ActionPlan, list[HostKey]]:
+        fleet, config, intents = self._fleet, self.config, self._state.intents
         now, views, paused = fleet.clock.now(), list(fleet.served()), self._why_paused()
         hosts, self._cap, lacking = self._surveyor.survey(views, nodes, intents, now, paused=bool(paused))
         situation = Situation(
@@ -149,8 +140,8 @@ class Reconciler:
         )
         return decide(situation), lacking
 
-    async def _carry_out(self, step: Step, node: Node) -> bool:
-        place, intent = step.place, self._ledger.intents[step.place]
+    async def _carry_out(self, step: Step, node: SchedulerNode) -> bool:
+        place, intent = step.place, self._state.intents[step.place]
         try:
             if not await self.schedulers[place.scheduler].carry_out(step, node):
                 return False
@@ -159,24 +150,24 @@ class Reconciler:
             pause = min(2 * before.pause, LONGEST_RETRY_SECONDS) if before else FIRST_RETRY_SECONDS
             self._failures[place] = _Failure(message, pause, self._fleet.clock.now() + pause)
             if before and before.message == message:
-                self._ledger.totals[place.scheduler, "failed"] += 1
+                self._state.totals[place.scheduler, "failed"] += 1
             else:
                 self._record(Note(place, intent.host, "failed", message))
             return True
         self._failures.pop(place, None)
         intent, note = after(intent, step)
         await self._announce(note, node)  # first, so that after a kill the mark is found, and announced then
-        self._store(self._ledger.intents | {place: intent})
+        self._store(self._state.intents | {place: intent})
         self._record(note)
         await self._save()
         return True
 
-    async def _announce(self, note: Note, node: Node) -> None:
+    async def _announce(self, note: Note, node: SchedulerNode) -> None:
         if note.result in ("taken_out", "returned") and not self.config.dry_run:
             await self.schedulers[note.place.scheduler].announce(note, node)
 
-    def _store(self, intents: dict[Place, Intent]) -> None:
-        before, self._ledger.intents = self._ledger.intents, intents
+    def _store(self, intents: dict[NodeId, Intent]) -> None:
+        before, self._state.intents = self._state.intents, intents
         for place in {*before, *intents}:
             if before.get(place) != intents.get(place):
                 self._fleet.journal.store(_TABLE, "/".join(place), intents.get(place))
@@ -185,25 +176,25 @@ class Reconciler:
     def _publish(self) -> None:
         self._fleet.out_of_service = {
             each.host.machine: OutOfService(each.place.scheduler, each.reason, each.since, each.dry_run)
-            for each in sorted(self._ledger.intents.values(), key=lambda each: not each.dry_run)
+            for each in sorted(self._state.intents.values(), key=lambda each: not each.dry_run)
             if (each.done or each.dry_run) and each.place.scheduler in self.schedulers
         }
 
     def _record(self, note: Note) -> None:
-        self._ledger.totals[note.place.scheduler, note.result] += 1
+        self._state.totals[note.place.scheduler, note.result] += 1
         self._fleet.journal.record_note(note.host, f"action_{note.result}", note.message, self._fleet.clock.now())
 
     def _record_refusals(self, refusals: Sequence[Note], lacking: Iterable[HostKey]) -> None:
         """Each is an event when it begins, and not on every round."""
         first = next(iter(self.schedulers))
         nowhere = f"it is not taken out: no node in {' or '.join(self.schedulers)} is clearly this host"
-        notes = [*refusals, *(Note(Place(first, ""), key, "refused", nowhere) for key in lacking)]
-        known, self._ledger.standing = self._ledger.standing, {(each.host.machine, each.message) for each in notes}
+        notes = [*refusals, *(Note(NodeId(first, ""), key, "refused", nowhere) for key in lacking)]
+        known, self._state.standing = self._state.standing, {(each.host.machine, each.message) for each in notes}
         for note in notes:
             if (note.host.machine, note.message) not in known:
                 self._record(note)
 
 
-def _listed(places: set[Place]) -> str:
+def _listed(places: set[NodeId]) -> str:
     names = sorted({place.node for place in places})
     return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from typing import get_args
 
-from federator.actions.model import Result, Scheduler
-from federator.actions.reconciler import Ledger, Reconciler
+from federator.actions.reconciler import ActionState, Reconciler
 from federator.config.jobs import Config
 from federator.config.kubernetes import KubernetesConfig
 from federator.config.slurm import SlurmConfig
 from federator.core.fleet import Fleet
+from federator.model.actions import Result
+from federator.schedulers.protocol import Scheduler
 from federator.store.persister import Persister
 
 SHORTEST_ROUND_SECONDS = 1.0
@@ -29,7 +30,7 @@ class Actions:
     ) -> None:
         self.reconciler: Reconciler | None = None  # None while the config has no `actions`
         self._fleet, self._persister, self._started, self._overloaded = fleet, persister, started, overloaded
-        self._ledger = Ledger.restore(stored)
+        self._state = ActionState.restore(stored)
         self._settings: object = None
         self._changed = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
@@ -43,7 +44,7 @@ class Actions:
             task.cancel()
         self._settings, self.reconciler, self._fleet.out_of_service = settings, None, {}
         if config.actions:
-            parts = self._fleet, self._ledger, self._persister.save, self._why_paused
+            parts = self._fleet, self._state, self._persister.save, self._why_paused
             self.reconciler = Reconciler(config.actions, list(_schedulers(config)), *parts)
         self._changed.set()
 
@@ -58,7 +59,7 @@ class Actions:
 
     def totals(self) -> dict[tuple[str, str], int]:
         names = self.reconciler.schedulers if self.reconciler else ()
-        return {(name, result): self._ledger.totals[name, result] for name in names for result in get_args(Result)}
+        return {(name, result): self._state.totals[name, result] for name in names for result in get_args(Result)}
 
     async def _keep_reconciling(self, reconciler: Reconciler) -> None:
         period = min(max(reconciler.config.for_ / 4, SHORTEST_ROUND_SECONDS), LONGEST_ROUND_SECONDS)
@@ -77,11 +78,11 @@ class Actions:
 
 def _schedulers(config: Config) -> Iterator[Scheduler]:
     if config.actions and config.actions.slurm:
-        from federator.actions.slurm import Slurm
+        from federator.schedulers.slurm.scheduler import Slurm
 
         yield Slurm(config.actions.slurm, config.slurm or SlurmConfig())
     if config.actions and config.actions.kubernetes:
-        from federator.actions.kubernetes import Kubernetes
+        from federator.schedulers.kubernetes.scheduler import Kubernetes
 
         yield Kubernetes(
             config.actions.kubernetes, config.kubernetes or KubernetesConfig(), dry_run=config.actions.dry_run

@@ -4,22 +4,24 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from federator.actions.model import Intent, Node, Place, SchedulerName, Standing
+from federator.actions.plan import Standing
 from federator.config.actions import ActionsConfig
 from federator.formats.labels import Labels
+from federator.model.actions import Intent, NodeId, SchedulerName
 from federator.model.findings import Event
 from federator.model.fitness import fitness, hardware_faults, why_unseen
 from federator.model.identity import HostKey
+from federator.model.matching import KnownHost, match_nodes
+from federator.model.schedulers import SchedulerNode
 from federator.model.views import HostView
-from federator.workloads.matching import KnownHost, match_nodes
-from federator.workloads.model import SlurmNode
+from federator.schedulers.slurm.model import SlurmNode
 
 Machine = tuple[str, str]  # a name and a cluster
-Nodes = Mapping[SchedulerName, Mapping[str, Node]]
+Nodes = Mapping[SchedulerName, Mapping[str, SchedulerNode]]
 
 
 class Survey(NamedTuple):
-    hosts: dict[Place, Standing]
+    hosts: dict[NodeId, Standing]
     cap: int
     without_node: list[HostKey]  # they have a fault
 
@@ -31,11 +33,11 @@ class Surveyor:
         self._config = config
         self._external = external
         self._fit_since: dict[Machine, float] = {}
-        self._matched: tuple[object, dict[Place, Machine]] = None, {}
+        self._matched: tuple[object, dict[NodeId, Machine]] = None, {}
         self._hosts_with_nodes: dict[SchedulerName, set[Machine]] = {}  # as when each was last read
 
     def survey(
-        self, views: Iterable[HostView], nodes: Nodes, intents: Mapping[Place, Intent], now: float, *, paused: bool
+        self, views: Iterable[HostView], nodes: Nodes, intents: Mapping[NodeId, Intent], now: float, *, paused: bool
     ) -> Survey:
         machines: dict[Machine, list[HostView]] = {}
         for view in views:
@@ -81,7 +83,7 @@ class Surveyor:
         anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
         return Standing(key, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
 
-    def _match(self, machines: Mapping[Machine, Sequence[HostView]], nodes: Nodes) -> dict[Place, Machine]:
+    def _match(self, machines: Mapping[Machine, Sequence[HostView]], nodes: Nodes) -> dict[NodeId, Machine]:
         addresses = {
             machine: {each.labels.get("instance", "") for view in own for each in view.targets}
             for machine, own in machines.items()
@@ -89,10 +91,10 @@ class Surveyor:
         named = {name: [(n.name, n.hostname, n.address) for n in own.values()] for name, own in nodes.items()}
         if self._matched[0] != (addresses, named):
             known, by_name = _known_hosts(addresses), {machine[0]: machine for machine in machines}
-            places: dict[Place, Machine] = {}
+            places: dict[NodeId, Machine] = {}
             for scheduler, own in named.items():
                 found = match_nodes([SlurmNode(*each) for each in own], known).hosts
-                places |= {Place(scheduler, node): by_name[host] for node, host in found.items()}
+                places |= {NodeId(scheduler, node): by_name[host] for node, host in found.items()}
                 self._hosts_with_nodes[scheduler] = {by_name[host] for host in found.values()}
             self._matched = (addresses, named), places
         return self._matched[1]
@@ -110,7 +112,10 @@ def _known_hosts(instances: Mapping[Machine, Collection[str]]) -> list[KnownHost
 
 
 def seen_to_end(
-    intents: Mapping[Place, Intent], hosts: Mapping[Place, Standing], views: Iterable[HostView], events: Iterable[Event]
+    intents: Mapping[NodeId, Intent],
+    hosts: Mapping[NodeId, Standing],
+    views: Iterable[HostView],
+    events: Iterable[Event],
 ) -> set[str]:
     """Of the intents' faults, those that stopped, were repaired, or left with their card. Events are newest first."""
     unsure = {

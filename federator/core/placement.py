@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from federator.model.schedulers import Owner
 from federator.profiles.devices import Workload
-from federator.workloads.model import Owner
 
 
 class Run(NamedTuple):

@@ -29,6 +29,6 @@ def sources(config: DiscoveryConfigs, watcher: Watcher) -> Iterator[Source]:
 
         yield from kubernetes_sources(cluster)
     for nodes in config.slurm_sd_configs:
-        from federator.discovery.slurm.source import SlurmSource
+        from federator.schedulers.slurm.targets import SlurmSource
 
         yield SlurmSource(nodes)

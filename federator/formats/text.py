@@ -1,6 +1,6 @@
 """Text that comes from outside: decoding it as people save it, and showing it safely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from json import detect_encoding
 
@@ -38,3 +38,9 @@ def suggestion(word: str, known: Iterable[str], also: Iterable[str] = ()) -> str
     if close := get_close_matches(word.strip().lower(), [*choices, *also], n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
     return f"use one of: {', '.join(choices)}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """Join the first few names, and count the rest."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

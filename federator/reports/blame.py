@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from federator.formats.text import listed
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
@@ -10,18 +11,12 @@ from federator.model.jobs import JobRecord
 
 Blame = Literal["hardware", "maybe", "application", "unknown", "none"]
 
-_NAMES_LISTED = 5
 _UNSEEN_WORTH_SAYING = 0.05  # a job's first and last moments always fall between two looks
 
 
-class Verdict(NamedTuple):
+class JobVerdict(NamedTuple):
     blame: Blame
     sentence: str
-
-
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more
 
 
 def _told(finding: Finding) -> str:
@@ -33,36 +28,42 @@ def _is_assumed(job: JobRecord, finding: Finding) -> bool:
     return any(each.assumed and each.card == finding.card for each in job.devices)
 
 
-def verdict(job: JobRecord) -> Verdict:
+def verdict(job: JobRecord) -> JobVerdict:
     # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
     errors = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
     if faults := [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]:
         return _of_fault(job, faults)
     if job.state == "NODE_FAIL":
         node = job.failed_node or "one of its nodes"
-        return Verdict("maybe", f"Hardware may be to blame: Slurm says that {node} failed, though no card showed it.")
+        return JobVerdict(
+            "maybe", f"Hardware may be to blame: Slurm says that {node} failed, though no card showed it."
+        )
     if errors:
         first = max(errors, key=lambda each: each.spread)
         if first.spread > 1:
-            return Verdict(
+            return JobVerdict(
                 "application", f"The application is to blame: {first.spread} of its devices {first.summary}."
             )
-        return Verdict("application", f"The application is probably to blame: {_told(first)}.")
+        return JobVerdict("application", f"The application is probably to blame: {_told(first)}.")
     if down := next(
         (each for each in job.findings if each.subject == "monitoring" and each.severity == "critical"), None
     ):
-        return Verdict("unknown", f"federator cannot tell: no fault was seen, but {_told(down)}.")
+        return JobVerdict("unknown", f"federator cannot tell: no fault was seen, but {_told(down)}.")
     if job.usage.seen_seconds <= job.usage.unseen_seconds:
-        return Verdict("unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen.")
+        return JobVerdict(
+            "unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen."
+        )
     if job.unmapped or job.contradicted:
         hosts = listed(job.unmapped or job.contradicted)
-        return Verdict("unknown", f"federator cannot tell: no fault was seen, but its cards on {hosts} are not known.")
+        return JobVerdict(
+            "unknown", f"federator cannot tell: no fault was seen, but its cards on {hosts} are not known."
+        )
     if "error_code" in job.blind:
-        return Verdict("unknown", "federator cannot tell: no fault was seen, but its exporter shows no error codes.")
-    return Verdict("none", "No hardware fault was seen on the job's devices or hosts.")
+        return JobVerdict("unknown", "federator cannot tell: no fault was seen, but its exporter shows no error codes.")
+    return JobVerdict("none", "No hardware fault was seen on the job's devices or hosts.")
 
 
-def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> Verdict:
+def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> JobVerdict:
     """The gravest fault speaks for them all. One that began under the job comes before one that it found there."""
     first = min(faults, key=lambda f: (SEVERITIES.index(f.severity), f.last < job.start, bool(f.follows), f.since))
     doubt = ""
@@ -75,8 +76,8 @@ def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> Verdict:
     others = f" ({len(faults)} findings in all)" if len(faults) > 1 else ""
     what = f"{_told(first)}{doubt}{others}; the action is {first.action}."
     if first.severity == "critical" and not doubt:
-        return Verdict("hardware", f"Hardware is to blame: {what}")
-    return Verdict("maybe", f"Hardware may be to blame: {what}")
+        return JobVerdict("hardware", f"Hardware is to blame: {what}")
+    return JobVerdict("maybe", f"Hardware may be to blame: {what}")
 
 
 def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:

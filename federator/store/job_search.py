@@ -1,4 +1,4 @@
-"""Find jobs, whether they are still in the ledger or only in `fleet.db`."""
+"""Find jobs, whether they are still in the recent or only in `fleet.db`."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -7,9 +7,9 @@ import orjson
 from msgspec import structs
 
 from federator.core.findings.journal import StoredFinding
-from federator.core.jobs.job import Job
-from federator.core.jobs.ledger import TABLE
-from federator.core.jobs.tracker import Tracker
+from federator.core.jobs.job import TrackedJob
+from federator.core.jobs.recent import TABLE
+from federator.core.jobs.tracker import JobTracker
 from federator.model.findings import Finding
 from federator.model.jobs import JobRecord
 from federator.steps import Steps
@@ -18,7 +18,7 @@ from federator.system.turns import paced
 
 
 async def find_jobs(
-    tracker: Tracker,
+    tracker: JobTracker,
     persister: Persister,
     *,
     called: str = "",
@@ -30,21 +30,21 @@ async def find_jobs(
 
     The latest come first. Raises StoreError.
     """
-    ledger = tracker.ledger
+    recent = tracker.recent
 
     def wanted(job: JobRecord) -> bool:
         is_recent = job.end is None or job.end >= since
         return is_recent and in_cluster(job.cluster) and (not called or job.is_called(called))
 
-    def records(jobs: Iterable[Job]) -> Steps[list[JobRecord]]:
+    def records(jobs: Iterable[TrackedJob]) -> Steps[list[JobRecord]]:
         made = []
         for job in jobs:
-            if ledger.jobs.get(job.facts.key) is job:  # or it has gone to the file meanwhile
-                made.append(ledger.record_of(job))
+            if recent.jobs.get(job.facts.key) is job:  # or it has gone to the file meanwhile
+                made.append(recent.record_of(job))
             yield
         return made
 
-    live = sorted((each for each in ledger.jobs.values() if wanted(each.facts)), key=lambda job: _order(job.facts))
+    live = sorted((each for each in recent.jobs.values() if wanted(each.facts)), key=lambda job: _order(job.facts))
     found = await paced(records(live[:limit]))
     if limit is None or len(found) < limit:
         keys, text = {each.key for each in found}, orjson.dumps(called).decode() if called else ""
@@ -58,7 +58,7 @@ def _order(job: JobRecord) -> tuple[bool, float]:
     return job.end is not None, -(job.end or job.start)
 
 
-async def with_findings_as_now(jobs: list[JobRecord], tracker: Tracker, persister: Persister) -> list[JobRecord]:
+async def with_findings_as_now(jobs: list[JobRecord], tracker: JobTracker, persister: Persister) -> list[JobRecord]:
     """A fault is often repaired long after its job has ended. Raises StoreError."""
     were_open = {each.id for job in jobs for each in job.findings if each.is_open}
     if not were_open:

@@ -12,7 +12,7 @@ from federator.config.web import WebConfig
 from federator.core.accounting.availability import Ledger
 from federator.core.fleet import Fleet
 from federator.core.history.switch import HistorySwitch
-from federator.core.jobs.tracker import Tracker
+from federator.core.jobs.tracker import JobTracker
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
@@ -44,7 +44,7 @@ class State:
     discovery: Discovery
     scheduler: Scheduler
     receiver: Receiver
-    jobs: Tracker
+    jobs: JobTracker
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
     ledger: Ledger
     history: HistorySwitch

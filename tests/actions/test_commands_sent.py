@@ -4,9 +4,10 @@ import shlex
 
 import pytest
 
-from federator.actions.model import ActionError, Place, Step
-from federator.actions.slurm import arguments, read_node
-from federator.workloads.model import SlurmNode
+from federator.model.actions import NodeId, Step
+from federator.schedulers.protocol import ActionError
+from federator.schedulers.slurm.model import SlurmNode
+from federator.schedulers.slurm.scheduler import arguments, read_node
 
 
 @pytest.mark.parametrize("name", ["-h", "--all", "ALL", "all", "gpu-[01-03]", "a,b", "a b", "a;b", "a\n", "", "/f"])
@@ -14,11 +15,13 @@ def test_a_name_that_is_not_one_nodes_never_reaches_scontrol(name):
     assert read_node(SlurmNode(name)).barred == {"drain"}
     for make in (True, False):
         with pytest.raises(ActionError, match="not the name of one node"):
-            arguments(Step(Place("slurm", name), "drain", make, "why"))
+            arguments(Step(NodeId("slurm", name), "drain", make, "why"))
 
 
 def test_a_reason_stays_one_harmless_word_for_a_shell():
-    words = arguments(Step(Place("slurm", "n1"), "drain", True, 'serial "x" State=DOWN -v $(a) `b`;\\\n!é' + "z" * 999))
+    words = arguments(
+        Step(NodeId("slurm", "n1"), "drain", True, 'serial "x" State=DOWN -v $(a) `b`;\\\n!é' + "z" * 999)
+    )
     reason = shlex.split(" ".join(words))[4:]
     assert reason == [("Reason=federator: serial _x_ State_DOWN _v __a_ _b______" + "z" * 999)[:207]]
 

@@ -12,8 +12,8 @@ from tools import peers
 
 LIBRARIES = "bcrypt cramjam dns prometheus_client"
 OWN = (
-    "cli.remote config.remote_write discovery.dns discovery.kubernetes discovery.slurm lab monitoring "
-    "actions outputs.remote_write web.reports"
+    "cli.remote config.remote_write discovery.dns discovery.kubernetes lab monitoring "
+    "schedulers.slurm.poller schedulers.kubernetes actions outputs.remote_write web.reports"
 )
 SCRIPT = """
 import atexit, pathlib, sys

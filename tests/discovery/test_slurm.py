@@ -7,11 +7,11 @@ import pytest
 
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
-from federator.discovery.slurm import poller
 from federator.lab.slurm import Cluster, Job, Node, render
+from federator.schedulers.slurm import poller
 from tests.support.discovery import discovering, load_jobs
 from tests.support.service import becomes, eventually
-from tests.support.workloads import watching
+from tests.support.slurm_replies import watching
 
 NODES = [
     Node("gpu-01", "127.0.0.2", state="MIXED", flags=["DRAIN"], partitions=["train", "all"], features=["h100"]),

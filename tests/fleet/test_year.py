@@ -14,10 +14,10 @@ import numpy as np
 from federator.core.findings import journal
 from federator.core.history.switch import HistorySwitch
 from federator.model.findings import Maintenance
+from federator.schedulers.slurm.model import SlurmNode
 from federator.store import database
 from federator.store.archive import Archive
 from federator.store.persister import Persister
-from federator.workloads.model import SlurmNode
 from tests.support.jobs import JobSite
 from tests.support.reports import Books
 from tests.support.shared import ROOT

@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from federator.cli import main
-from federator.core.jobs import ledger
+from federator.core.jobs import recent
 from federator.formats.times import parse_time
 from federator.lab.slurm import Cluster, Job, Node
 from tests.support.jobs import page
@@ -56,9 +56,9 @@ async def test_a_job_from_slurm_to_the_terminal_and_into_the_history(exporter, t
         )
         listing = (await command(service, "jobs"))[1]
         assert all(each in listing for each in ("10_2", "RUNNING (old)", r'a"b\n\x1b[2J<b>'))
-        monkeypatch.setattr(ledger, "KEPT_SECONDS", 2)
+        monkeypatch.setattr(recent, "KEPT_SECONDS", 2)
         slurm_says(state="FAILED", end=int(time.time()))
-        await eventually(lambda: not service.service.state.jobs.ledger.jobs)
+        await eventually(lambda: not service.service.state.jobs.recent.jobs)
     async with running(tmp_path, one_job(node.address)) as service:
         for name in ("10_2", "12", HOSTILE):
             status, text = await command(service, "jobs", name)

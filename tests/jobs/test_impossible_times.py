@@ -8,7 +8,7 @@ from federator.model.jobs import JobRecord, Usage
 from federator.store.database import Database
 from federator.store.rows import Row, encode
 from tests.support.service import running
-from tests.support.workloads import Queue, job
+from tests.support.slurm_replies import Queue, job
 
 
 @pytest.mark.parametrize(

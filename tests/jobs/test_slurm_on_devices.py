@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from federator.workloads.model import Allocation, SlurmNode
+from federator.model.schedulers import Allocation
+from federator.schedulers.slurm.model import SlurmNode
 from tests.support.jobs import page
 
 SLURM = "slurm:"

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from federator.workloads.model import Owner
+from federator.model.schedulers import Owner
 from tests.support.jobs import page
 
 POD = dict.fromkeys("ab", 'namespace="ml",pod="train"')
@@ -76,10 +76,10 @@ def test_ended_jobs_leave_memory_and_stay_on_disk(site):
     lab = site()
     for number in range(100):
         lab.scrape(page(labels={"a": f'pod="p{number}"'})).wait(300)
-    ledger = lab.scrape(page()).wait(1000).tracker.ledger
+    recent = lab.scrape(page()).wait(1000).tracker.recent
     assert [each.id for each in lab.stored_history()] == [f"p{number}" for number in range(100)]
-    assert (ledger.jobs, ledger._latest, ledger._on_host, ledger._seats) == ({}, {}, {}, {})
-    assert len(ledger._meter._peaks) == 64
+    assert (recent.jobs, recent._latest, recent._on_host, recent._seats) == ({}, {}, {}, {})
+    assert len(recent._meter._peaks) == 64
 
 
 def test_pods_still_show_when_their_owners_may_not_be_read(site):

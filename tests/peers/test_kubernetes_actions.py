@@ -8,10 +8,10 @@ import pytest
 from ruamel.yaml import YAML
 
 from federator.actions import reconciler, runner
-from federator.actions.kubernetes import Kubernetes, read_node
-from federator.actions.model import Place, Step
 from federator.config.actions import KubernetesActions
 from federator.config.kubernetes import KubernetesConfig
+from federator.model.actions import NodeId, Step
+from federator.schedulers.kubernetes.scheduler import Kubernetes, read_node
 from tests.support.actions import exporters_for, page, told
 from tests.support.kubernetes import manifest, running_cluster
 from tests.support.service import becomes, eventually
@@ -137,10 +137,10 @@ async def test_a_write_fails_if_the_node_changed_after_it_was_read(cluster):
     node = read_node(cluster.request("GET", path), "AcceleratorUnhealthy")
     cordon(cluster, "e1", True)
     for mark, make in (("cordon", False), ("condition", True)):
-        assert not await scheduler.carry_out(Step(Place("kubernetes", "e1"), mark, make, "why"), node)
+        assert not await scheduler.carry_out(Step(NodeId("kubernetes", "e1"), mark, make, "why"), node)
     assert state(cluster, "e1") == [(True, None)]
     node = read_node(cluster.request("GET", path), "AcceleratorUnhealthy")
-    assert await scheduler.carry_out(Step(Place("kubernetes", "e1"), "condition", True, '"}\n\x1b[2J'), node)
+    assert await scheduler.carry_out(Step(NodeId("kubernetes", "e1"), "condition", True, '"}\n\x1b[2J'), node)
     assert conditions(cluster, "e1")["AcceleratorUnhealthy"]["message"] == r'federator: "}\n\x1b[2J'
     await scheduler._server.close()
 

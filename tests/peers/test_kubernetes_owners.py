@@ -7,13 +7,13 @@ from ruamel.yaml import YAML
 
 from federator.config.kubernetes import KubernetesConfig
 from federator.discovery.kubernetes import api
-from federator.discovery.kubernetes import owners as module
-from federator.discovery.kubernetes.owners import Owners
+from federator.schedulers.kubernetes import owners as module
+from federator.schedulers.kubernetes.owners import Owners
 from tests.support.jobs import page
 from tests.support.kubernetes import TOKEN, manifest, pod, running_cluster
 from tests.support.service import becomes, eventually
 from tests.support.shared import ROOT
-from tests.support.workloads import in_background
+from tests.support.slurm_replies import in_background
 from tools import peers
 
 CUSTOM = {"JobSet": "jobset.x-k8s.io", "PyTorchJob": "kubeflow.org", "Sweep": "lab.example", "Study": "lab.example"}

@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-from federator.workloads.model import Allocation
+from federator.model.schedulers import Allocation
 from tests.support.commands import run
 from tests.support.discovery import discovering
 from tests.support.jobs import page
 from tests.support.service import becomes, eventually, running
 from tests.support.slurm import NODES
-from tests.support.workloads import watching
+from tests.support.slurm_replies import watching
 
 
 @pytest.fixture

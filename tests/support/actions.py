@@ -4,8 +4,9 @@ import json
 from collections import defaultdict
 from dataclasses import replace
 
-from federator.actions.model import ActionError, Node
-from federator.actions.reconciler import Ledger, Reconciler
+from federator.actions.reconciler import ActionState, Reconciler
+from federator.model.schedulers import SchedulerNode
+from federator.schedulers.protocol import ActionError
 from federator.store.rows import rows_of, stored_in
 from tests.support.service import one_job
 from tests.support.site import gpus
@@ -27,7 +28,7 @@ def page(name, xid=0, energy=1e9, lost=False, **fields):
 class FakeScheduler:
     def __init__(self, name, wanted, nodes, moment):
         self.name, self.wanted, self._moment = name, wanted, moment
-        self.held = {each: Node(each) for each in nodes}
+        self.held = {each: SchedulerNode(each) for each in nodes}
         self.calls, self.announced = [], []
         self.error = self.refusal = ""
 
@@ -66,14 +67,14 @@ class Rig:
         self.pages = {f"n{number}": page(f"n{number}") for number in range(1, hosts + 1)}
         self.labels = defaultdict(dict)  # more of them, for each host's target
         self.scheduler = scheduler or FakeScheduler("slurm", wanted, self.pages, self._moment)
-        self.ledger = Ledger({})
+        self.state = ActionState({})
         self.configure()
         self._scrape()
 
     def configure(self, config=None):
         if config:
             self.site.reload(config)
-        parts = self.site.fleet, self.ledger, self._save, lambda: self.paused
+        parts = self.site.fleet, self.state, self._save, lambda: self.paused
         self.reconciler = Reconciler(self.site.config.actions, [self.scheduler], *parts)
 
     def set(self, *names, **state):
@@ -83,7 +84,7 @@ class Rig:
         """What was not saved is lost."""
         self.site.fleet.journal.take_unsaved()
         self.site.restart()
-        self.ledger = Ledger.restore(stored_in(self.site.database.load()).records["actions"].values())
+        self.state = ActionState.restore(stored_in(self.site.database.load()).records["actions"].values())
         self.configure()
 
     async def run(self, seconds):

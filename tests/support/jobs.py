@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from federator.core.jobs.tracker import Tracker
+from federator.core.jobs.tracker import JobTracker
 from federator.model.jobs import JobRecord
+from federator.model.schedulers import Allocation
 from federator.outputs.jobs_json import describe_job
+from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmNode, SlurmSnapshot
 from federator.steps import finish
 from federator.store.database import Database
 from federator.store.rows import decode, stored_in
-from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmNode, SlurmSnapshot
 from tests.support.site import Site, gpus
 
 
@@ -33,11 +34,11 @@ class JobSite(Site):
         stored = stored_in(earlier.load())
         earlier.close()
         super()._start(config)
-        self.tracker = Tracker(self.fleet, stored)
+        self.tracker = JobTracker(self.fleet, stored)
         self.tracker.use_slurm(self.config.slurm)
 
     def restart(self, config=None):
-        finish(self.tracker.ledger.save(self.clock.time, everything=True))
+        finish(self.tracker.recent.save(self.clock.time, everything=True))
         return super().restart(config)
 
     def wait(self, seconds):
@@ -72,7 +73,7 @@ class JobSite(Site):
 
     def jobs(self, called=""):
         tracker = self.wait(0).tracker
-        records = (tracker.ledger.record_of(each) for each in tracker.ledger.jobs.values())
+        records = (tracker.recent.record_of(each) for each in tracker.recent.jobs.values())
         wanted = (each for each in records if not called or each.is_called(called))
         return [describe_job(each, old=tracker.is_old(each), judged=True) for each in wanted]
 

@@ -2,12 +2,12 @@
 
 from contextlib import suppress
 
+from federator.schedulers.slurm.gres import read_held, read_installed
+from federator.schedulers.slurm.hostlists import expand_hostlist
+from federator.schedulers.slurm.jobs import JobReader, job_reply
+from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes
+from federator.schedulers.slurm.nodes import node_reply, read_nodes
 from federator.steps import finish
-from federator.workloads.gres import read_held, read_installed
-from federator.workloads.hostlists import expand_hostlist
-from federator.workloads.jobs import JobReader, job_reply
-from federator.workloads.model import SlurmJobs, SlurmNodes
-from federator.workloads.nodes import node_reply, read_nodes
 
 
 def fields(data: bytes) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from federator.core.jobs.ledger import Ledger
+from federator.core.jobs.recent import RecentJobs
+from federator.formats.text import listed
 from federator.model.views import DeviceView, FleetView, HostView
-from federator.reports.blame import listed
 from federator.steps import Steps
 
 
@@ -24,8 +24,8 @@ class _Cards(NamedTuple):
 
 
 class Contradictions:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, recent: RecentJobs) -> None:
+        self._recent = recent
         self._since: dict[str, float] = {}  # by the host's id
         self._cards: dict[str, _Cards] = {}
         self._found: list[str] = []
@@ -45,7 +45,7 @@ class Contradictions:
                     if view.time >= since[host.id] + wait:
                         indexes = (",".join(each.identity.device for each in some) for some in (idle, strays))
                         found.append("{} (allocated and idle: {}; busy with no job: {})".format(host.name, *indexes))
-                        for job in self._ledger.holding(host, {each.card for each in idle}):
+                        for job in self._recent.holding(host, {each.card for each in idle}):
                             job.note("contradicted", (host.name,))
             yield
         self._cards, self._since, self._found = cards, since, found

@@ -49,7 +49,7 @@ def name_of(workload: Workload, host: HostView) -> str:
 
 
 @dataclass(slots=True, eq=False)
-class Job:
+class TrackedJob:
     facts: JobRecord  # the fields below are newer than their namesakes there
     slot: int  # in the meter
     allocated: float
@@ -61,7 +61,7 @@ class Job:
     kept_until: float = 0.0  # once it has ended; before that, the least time for which it is taken to run
 
     @classmethod
-    def of(cls, record: JobRecord, slot: int) -> "Job":
+    def of(cls, record: JobRecord, slot: int) -> "TrackedJob":
         devices = {(each.host, each.card): each for each in record.devices}
         facts, findings = replace(record, devices=(), findings=()), {each.id: each for each in record.findings}
         return cls(facts, slot, record.usage.allocated_seconds, record.counted_until, devices, findings)

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from federator.model.matching import KnownHost, match_nodes
 from federator.model.views import HostView
+from federator.schedulers.slurm.model import SlurmNode
 from federator.steps import Steps
-from federator.workloads.matching import KnownHost, match_nodes
-from federator.workloads.model import SlurmNode
 
 
 class NodeHosts:

@@ -1,4 +1,4 @@
-"""Takes the schedulers' word to the fleet, and the fleet's to the ledger."""
+"""Takes the schedulers' word to the fleet, and the fleet's to the recent."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING
@@ -7,7 +7,7 @@ from federator.config.slurm import SlurmConfig
 from federator.core.findings.journal import Stored
 from federator.core.fleet import Fleet
 from federator.core.jobs.contradictions import Contradictions
-from federator.core.jobs.ledger import TABLE, Ledger
+from federator.core.jobs.recent import TABLE, RecentJobs
 from federator.core.placement import NO_PLACEMENT, Placement
 from federator.model.jobs import SLURM, JobRecord
 from federator.model.views import HostView
@@ -15,20 +15,20 @@ from federator.steps import Steps
 from federator.store.rows import decode
 
 if TYPE_CHECKING:
-    from federator.core.jobs.slurm import SlurmJobs
-    from federator.discovery.kubernetes.owners import Owners
+    from federator.core.jobs.allocations import Allocations
+    from federator.schedulers.kubernetes.owners import Owners
 
 _CONTRADICTION_SECONDS = 120.0  # beyond one refresh
 
 
-class Tracker:
+class JobTracker:
     def __init__(self, fleet: Fleet, stored: Stored, discovered: Callable[[], Mapping[int, str]] = dict) -> None:
         self.fleet = fleet
-        self.ledger = Ledger(fleet.journal, decode(JobRecord, stored.records[TABLE].values()), self.now())
-        self.slurm: SlurmJobs | None = None
+        self.recent = RecentJobs(fleet.journal, decode(JobRecord, stored.records[TABLE].values()), self.now())
+        self.slurm: Allocations | None = None
         self.owners: Owners | None = None
         self._discovered = discovered
-        self._contradictions = Contradictions(self.ledger)
+        self._contradictions = Contradictions(self.recent)
         self._pods: dict[str, tuple[HostView, set[tuple[str, str]]]] = {}  # by the host's id
         self._placed_for: object = None
         self._has_placed = True  # the stored jobs may be those of a scheduler that the config no longer names
@@ -43,9 +43,9 @@ class Tracker:
         elif self.slurm:
             self.slurm.config = config
         else:
-            from federator.core.jobs.slurm import SlurmJobs
+            from federator.core.jobs.allocations import Allocations
 
-            self.slurm = SlurmJobs(config, self.ledger, self._discovered)
+            self.slurm = Allocations(config, self.recent, self._discovered)
         self.fleet.knows_holders = self.slurm is None or self.slurm.is_heard
 
     def step(self) -> Steps[None]:
@@ -56,16 +56,16 @@ class Tracker:
             yield from fleet.advance()
             fleet.knows_holders = fleet.knows_holders or (heard and slurm is self.slurm)
         view = fleet.view()
-        yield from self.ledger.look(view, slurm_is_heard=bool(slurm and slurm.is_heard))
+        yield from self.recent.look(view, slurm_is_heard=bool(slurm and slurm.is_heard))
         if slurm:
             yield from slurm.add_unseen_devices(view)
         if slurm and not slurm.is_old:
             yield from self._contradictions.look(view, slurm.config.refresh_interval + _CONTRADICTION_SECONDS)
         else:
             self._contradictions.forget()
-        yield from self.ledger.save(view.time)
+        yield from self.recent.save(view.time)
 
-    def _place(self, slurm: "SlurmJobs | None", owners: "Owners | None") -> Steps[None]:
+    def _place(self, slurm: "Allocations | None", owners: "Owners | None") -> Steps[None]:
         hosts, now, heard = list(self.fleet.served()), self.now(), bool(slurm and slurm.is_heard)
         if slurm:
             news = slurm.snapshot, [(each.id, each.key, each.target_key, len(each.devices)) for each in hosts]
@@ -75,7 +75,7 @@ class Tracker:
             yield from slurm.take(hosts, now)
         else:
             self._placed_for = None
-            self.ledger.end_slurm_jobs(now)
+            self.recent.end_slurm_jobs(now)
         pods = {}
         for host in hosts:
             runs, known = slurm.runs.get(host.id) if slurm else None, {}

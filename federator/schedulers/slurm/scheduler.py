@@ -4,12 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from federator.actions.model import PREFIX, ActionError, Mark, Node, Note, SchedulerName, Step
 from federator.config.actions import SlurmActions
 from federator.config.slurm import SlurmConfig
 from federator.discovery.commands import CommandError, run_command
-from federator.discovery.slurm.poller import poller_for
-from federator.workloads.model import SlurmNode
+from federator.model.actions import Mark, Note, SchedulerName, Step
+from federator.model.schedulers import SchedulerNode
+from federator.schedulers.protocol import PREFIX, ActionError
+from federator.schedulers.slurm.model import SlurmNode
+from federator.schedulers.slurm.poller import poller_for
 
 _DRAIN: frozenset[Mark] = frozenset({"drain"})
 _OTHERS_FLAGS = frozenset({"DRAIN", "FAIL", "REBOOT_REQUESTED"})
@@ -37,17 +39,17 @@ def arguments(step: Step) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=16384)
-def read_node(node: SlurmNode) -> Node:
+def read_node(node: SlurmNode) -> SchedulerNode:
     names = node.name, node.hostname, node.address
     if not is_one_node(node.name):
-        return Node(*names, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
+        return SchedulerNode(*names, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
     if "DRAIN" in node.flags and node.reason.startswith(PREFIX):
-        return Node(*names, ours=_DRAIN)
+        return SchedulerNode(*names, ours=_DRAIN)
     others_reason = node.reason and not node.reason.startswith(PREFIX)
     if others_reason or node.offline or node.state in ("DOWN", "ERROR") or node.flags & _OTHERS_FLAGS:
         state = "+".join([node.state, *sorted(node.flags)]) if not node.reason else f"out for {node.reason!r}"
-        return Node(*names, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
-    return Node(*names)
+        return SchedulerNode(*names, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
+    return SchedulerNode(*names)
 
 
 class Slurm:
@@ -67,7 +69,7 @@ class Slurm:
     async def run(self) -> None:
         """The poller runs when it is asked."""
 
-    async def nodes(self, *, fresh: bool) -> Mapping[str, Node] | None:
+    async def nodes(self, *, fresh: bool) -> Mapping[str, SchedulerNode] | None:
         query = self._poller.nodes
         # After a failure the poller's own back-off sets the pace.
         await query.refresh(self._at_once if (fresh or self._outdated) and not query.error else self._config)
@@ -76,7 +78,7 @@ class Slurm:
         self._outdated = False
         return {name: read_node(node) for name, node in query.value.by_name.items()}
 
-    async def carry_out(self, step: Step, node: Node) -> bool:
+    async def carry_out(self, step: Step, node: SchedulerNode) -> bool:
         self._outdated = True
         try:
             await run_command((*self._config.command_prefix, *arguments(step)), self._config.timeout)
@@ -84,5 +86,5 @@ class Slurm:
             raise ActionError(f"{error.cause}; check slurmctld, and that federator's user may update nodes") from None
         return True
 
-    async def announce(self, note: Note, node: Node) -> None:
+    async def announce(self, note: Note, node: SchedulerNode) -> None:
         """The drain's reason says it all."""

@@ -4,17 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from federator.model.schedulers import Allocation
+
 # REBOOT_REQUESTED and POWER_DOWN are not among them: such a node runs on until its jobs end.
 _OFFLINE_FLAGS = frozenset({"POWERED_DOWN", "POWERING_DOWN", "POWERING_UP", "REBOOT_ISSUED"})
-
-
-class Owner(NamedTuple):
-    """The Kubernetes object that a pod belongs to, such as a JobSet."""
-
-    kind: str
-    name: str
-    namespace: str  # empty for a kind that has none
-    uid: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,16 +36,6 @@ class RunKey(NamedTuple):
     number: int  # SLURM_JOB_ID, of which each array task and heterogeneous component has its own
     start: int
     restarts: int
-
-
-class Allocation(NamedTuple):
-    """What a job holds on one node."""
-
-    node: str
-    devices: tuple[int, ...] = ()  # Slurm's indexes. Empty under MIG, and where Slurm only counts devices.
-    device_count: int = 0  # also where their indexes are not known
-    shared: bool = False  # through shards or MPS, so other jobs may be on the same devices
-    whole_node: bool = False  # it alone has every device, so the order of the indexes does not matter
 
 
 @dataclass(frozen=True, slots=True)

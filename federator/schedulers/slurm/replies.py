@@ -45,7 +45,7 @@ def words_of(value: Words) -> tuple[str, ...]:
     return tuple(filter(None, value.split(",") if isinstance(value, str) else value or ()))
 
 
-class NodeRecord(msgspec.Struct, frozen=True, gc=False):
+class NodeEntry(msgspec.Struct, frozen=True, gc=False):
     name: str
     state: Words
     state_flags: Words = None
@@ -57,7 +57,7 @@ class NodeRecord(msgspec.Struct, frozen=True, gc=False):
     gres: str | None = None
 
 
-class JobRecord(msgspec.Struct, frozen=True, gc=False):
+class JobEntry(msgspec.Struct, frozen=True, gc=False):
     job_id: int
     job_state: Words
     name: str | None = None
@@ -99,10 +99,10 @@ class SlurmError(ValueError):
     """The reply is well formed, and says that the request failed."""
 
 
-R = TypeVar("R", NodeRecord, JobRecord)
+R = TypeVar("R", NodeEntry, JobEntry)
 
 
-class Reply(Generic[R]):
+class SlurmReply(Generic[R]):
     """Its methods raise ValueError."""
 
     def __init__(self, key: str, record: type[R], wanted: Callable[[R], bool] = lambda _: True) -> None:

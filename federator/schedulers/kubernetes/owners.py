@@ -16,9 +16,9 @@ from federator.discovery.kubernetes.api import NOT_THE_API, ApiServer, Collectio
 from federator.discovery.kubernetes.mirror import Mirror
 from federator.discovery.kubernetes.objects import Json, Key, Kind
 from federator.formats.text import printable
+from federator.model.schedulers import Owner
 from federator.steps import Steps
 from federator.system.turns import paced, pause
-from federator.workloads.model import Owner
 
 AT_ONCE = 4
 BATCH_SECONDS = 0.2

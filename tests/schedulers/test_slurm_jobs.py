@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from federator.workloads import replies
-from federator.workloads.jobs import job_reply
-from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmNode
-from tests.support.workloads import Queue, fed, job
+from federator.model.schedulers import Allocation
+from federator.schedulers.slurm import replies
+from federator.schedulers.slurm.jobs import job_reply
+from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmNode
+from tests.support.slurm_replies import Queue, fed, job
 
 VERSIONS = pytest.mark.parametrize("version", [38, 39, 40])  # v0.0.41 to 45 write these fields as 40 does
 

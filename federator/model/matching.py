@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from ipaddress import ip_address
 from typing import NamedTuple
 
-from federator.workloads.model import SlurmNode
+from federator.schedulers.slurm.model import SlurmNode
 
 
 class KnownHost(NamedTuple):

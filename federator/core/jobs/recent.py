@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 
 from federator.core.findings.journal import Journal
-from federator.core.jobs.job import LATE_SECONDS, Job, first_record, name_of
+from federator.core.jobs.job import LATE_SECONDS, TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
 from federator.model.identity import PRESENT
 from federator.model.jobs import ENDED, RUNNING, JobRecord
@@ -22,24 +22,24 @@ SAVE_SECONDS = 300.0  # how often the usage of running jobs is stored
 _UNSEEN_SECONDS = 3600.0  # a job that only labels show is taken to have ended, once its devices are unseen this long
 _STARTING_SECONDS = 120.0
 
-_Seats = dict[tuple[Job, str], bool]  # by job and card, whether the card can be seen
+_Seats = dict[tuple[TrackedJob, str], bool]  # by job and card, whether the card can be seen
 
 
-class Ledger:
+class RecentJobs:
     def __init__(self, journal: Journal, stored: Iterable[JobRecord], now: float) -> None:
-        self.jobs: dict[str, Job] = {}  # by key
+        self.jobs: dict[str, TrackedJob] = {}  # by key
         self._journal = journal
         self._started = now
         self._meter = Meter()
-        self._latest: dict[str, Job] = {}  # by workload
+        self._latest: dict[str, TrackedJob] = {}  # by workload
         self._views: dict[str, HostView] = {}  # these two by the host's id
         self._seats: dict[str, _Seats] = {}
-        self._on_host: dict[str, dict[Job, None]] = {}  # by its name: all that are or were there
+        self._on_host: dict[str, dict[TrackedJob, None]] = {}  # by its name: all that are or were there
         self._stale: set[str] = set()  # names of hosts to look at again, though their views are the same
-        self._unsaved: dict[Job, None] = {}
-        self._superseded: dict[Job, Job] = {}
+        self._unsaved: dict[TrackedJob, None] = {}
+        self._superseded: dict[TrackedJob, TrackedJob] = {}
         self._save_at = now + SAVE_SECONDS
-        self._restored: dict[str, list[Job]] = {}  # by card, until its host has a view
+        self._restored: dict[str, list[TrackedJob]] = {}  # by card, until its host has a view
         for record in sorted(stored, key=lambda each: each.start):
             job = self.add(record)
             job.kept_until = now + (_STARTING_SECONDS if record.end is None else KEPT_SECONDS)
@@ -49,26 +49,28 @@ class Ledger:
                     self._restored.setdefault(device.card, []).append(job)
         self._unsaved.clear()
 
-    def record_of(self, job: Job) -> JobRecord:
+    def record_of(self, job: TrackedJob) -> JobRecord:
         return job.record(self._meter.usage(job.slot, job.allocated_seconds))
 
-    def running_as(self, workload: str) -> Job | None:
+    def running_as(self, workload: str) -> TrackedJob | None:
         job = self._latest.get(workload)
         return job if job and job.facts.end is None else None
 
-    def add(self, record: JobRecord) -> Job:
-        job = self.jobs[record.key] = self._latest[record.workload] = Job.of(record, self._meter.open(record.usage))
+    def add(self, record: JobRecord) -> TrackedJob:
+        job = self.jobs[record.key] = self._latest[record.workload] = TrackedJob.of(
+            record, self._meter.open(record.usage)
+        )
         self.changed(job)
         return job
 
-    def changed(self, job: Job, hosts: Iterable[str] = ()) -> None:
+    def changed(self, job: TrackedJob, hosts: Iterable[str] = ()) -> None:
         """It is stored soon, and those hosts are looked at again for it."""
         self._unsaved[job] = None
         for name in hosts:
             self._on_host.setdefault(name, {})[job] = None
             self._stale.add(name)
 
-    def end(self, job: Job, end: float, state: str, now: float) -> None:
+    def end(self, job: TrackedJob, end: float, state: str, now: float) -> None:
         job.facts, job.kept_until = replace(job.facts, end=end, state=state), max(now, end) + KEPT_SECONDS
         job.devices = {at: each._replace(until=min(each.until or end, end)) for at, each in job.devices.items()}
         self.changed(job, {host for host, _ in job.devices})
@@ -117,7 +119,7 @@ class Ledger:
             self._journal.store(TABLE, job.facts.key, self.record_of(job))
             yield
 
-    def _let_go(self, job: Job, now: float) -> None:
+    def _let_go(self, job: TrackedJob, now: float) -> None:
         if job.facts.end is not None:
             if not job.seats:
                 self._journal.store(TABLE, job.facts.key, self.record_of(job), job.facts.end)
@@ -125,7 +127,7 @@ class Ledger:
         elif not job.of_slurm and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
             self.end(job, job.counted_until, ENDED, now)
 
-    def _remove(self, job: Job) -> None:
+    def _remove(self, job: TrackedJob) -> None:
         del self.jobs[job.facts.key]
         if self._latest.get(job.facts.workload) is job:
             del self._latest[job.facts.workload]
@@ -182,7 +184,7 @@ class Ledger:
             elif not job.of_slurm:
                 job.release(host.name, card, now)
 
-    def _job_of(self, workload: Workload, host: HostView, now: float) -> Job | None:
+    def _job_of(self, workload: Workload, host: HostView, now: float) -> TrackedJob | None:
         """None for a label that has outlasted its Slurm job."""
         name = name_of(workload, host)
         job = self._latest.get(name)
@@ -198,7 +200,7 @@ class Ledger:
                 self._superseded[early] = job
         return job
 
-    def _absorb(self, early: Job, job: Job) -> None:
+    def _absorb(self, early: TrackedJob, job: TrackedJob) -> None:
         """A label was seen before its scheduler was heard, and passed for a job of its own until then."""
         self._meter.add(job.slot, self._meter.usage(early.slot, early.allocated))
         job.allocated += early.allocated
@@ -209,5 +211,5 @@ class Ledger:
         self._journal.store(TABLE, early.facts.key, None)
         self.changed(job)
 
-    def holding(self, host: HostView, cards: Collection[str]) -> Iterator[Job]:
+    def holding(self, host: HostView, cards: Collection[str]) -> Iterator[TrackedJob]:
         return (job for job, card in self._seats.get(host.id, ()) if card in cards)

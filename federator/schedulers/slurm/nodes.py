@@ -2,19 +2,19 @@
 
 from sys import intern
 
+from federator.schedulers.slurm.gres import read_installed
+from federator.schedulers.slurm.model import SlurmNode, SlurmNodes
+from federator.schedulers.slurm.replies import NodeEntry, SlurmReply, words_of
 from federator.steps import Steps
-from federator.workloads.gres import read_installed
-from federator.workloads.model import SlurmNode, SlurmNodes
-from federator.workloads.replies import NodeRecord, Reply, words_of
 
 _BASE_STATES = frozenset({"IDLE", "MIXED", "ALLOCATED", "DOWN", "ERROR", "FUTURE", "UNKNOWN"})
 
 
-def node_reply() -> Reply[NodeRecord]:
-    return Reply("nodes", NodeRecord, lambda record: bool(record.name))  # Slurm blanks the name of a hidden node
+def node_reply() -> SlurmReply[NodeEntry]:
+    return SlurmReply("nodes", NodeEntry, lambda record: bool(record.name))  # Slurm blanks the name of a hidden node
 
 
-def read_nodes(reply: Reply[NodeRecord], last: SlurmNodes) -> Steps[SlurmNodes]:
+def read_nodes(reply: SlurmReply[NodeEntry], last: SlurmNodes) -> Steps[SlurmNodes]:
     """A node that cannot be read stays as it last was. Raises ValueError if none can."""
     nodes: dict[str, SlurmNode] = {}
     faults = [(each.name or "", each.cause) for each in reply.unreadable]
@@ -32,7 +32,7 @@ def read_nodes(reply: Reply[NodeRecord], last: SlurmNodes) -> Steps[SlurmNodes]:
     return SlurmNodes(nodes, problems)
 
 
-def _node(record: NodeRecord) -> SlurmNode:
+def _node(record: NodeEntry) -> SlurmNode:
     words = [intern(word.upper()) for word in (*words_of(record.state), *words_of(record.state_flags))]
     installed = read_installed(record.gres or "")
     return SlurmNode(

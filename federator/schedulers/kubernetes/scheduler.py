@@ -10,7 +10,6 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from federator.actions.model import PREFIX, ActionError, Mark, Node, Note, SchedulerName, Step
 from federator.client.errors import RequestError
 from federator.config.actions import KubernetesActions
 from federator.config.kubernetes import KubernetesConfig
@@ -18,6 +17,9 @@ from federator.discovery.kubernetes.api import NOT_THE_API, ApiServer, Collectio
 from federator.discovery.kubernetes.mirror import Mirror
 from federator.discovery.kubernetes.objects import Json, Kind
 from federator.formats.text import printable
+from federator.model.actions import Mark, Note, SchedulerName, Step
+from federator.model.schedulers import SchedulerNode
+from federator.schedulers.protocol import PREFIX, ActionError
 
 _MANAGER = "federator"  # the server takes it from the User-Agent
 _ANNOTATION = "federator/cordoned"
@@ -28,7 +30,7 @@ _RETRY_SECONDS = 30.0
 _NOT_A_NODE = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def read_node(data: Json, condition: str) -> Node:
+def read_node(data: Json, condition: str) -> SchedulerNode:
     meta, status = data["metadata"], data.get("status") or {}
     raised = {c["type"]: c.get("message", "") for c in status.get("conditions") or () if c.get("status") == "True"}
     own = tuple(kind for kind, message in raised.items() if message.startswith(PREFIX))
@@ -43,7 +45,7 @@ def read_node(data: Json, condition: str) -> Node:
         }
         (ours if annotated and managers <= {_MANAGER} else barred).add("cordon")
     addresses = {each["type"]: each["address"] for each in status.get("addresses") or ()}
-    return Node(
+    return SchedulerNode(
         meta["name"],
         addresses.get("Hostname", ""),
         addresses.get("InternalIP", ""),
@@ -76,7 +78,7 @@ class Kubernetes:
         kind = Kind("nodes", lambda data: read_node(data, actions.condition), namespaced=False)
         self._mirror = Mirror(Collection(config, kind, "", {}), lambda: None)
         # Until the watch brings a write back: the versions that it has replaced, and the node as it is now.
-        self._written: dict[str, tuple[set[str], Node]] = {}
+        self._written: dict[str, tuple[set[str], SchedulerNode]] = {}
         self._events: deque[Json] = deque(maxlen=_EVENTS_WAITING)
         self._chore_error, self._chores_due = "", 0.0
 
@@ -90,21 +92,21 @@ class Kubernetes:
         finally:
             await self._server.close()
 
-    async def nodes(self, *, fresh: bool) -> Mapping[str, Node] | None:
+    async def nodes(self, *, fresh: bool) -> Mapping[str, SchedulerNode] | None:
         """They need not be fresh, since each write names the version that it was decided on."""
         if self._mirror.error or not self._mirror.listed:
             return None
         await self._do_chores([] if self._dry_run else [each for each in self._current().values() if each.leftover])
         return self._current()
 
-    def _current(self) -> dict[str, Node]:
+    def _current(self) -> dict[str, SchedulerNode]:
         nodes = {node.name: node for node in self._mirror.items.values()}
         self._written = {
             name: each for name, each in self._written.items() if name in nodes and nodes[name].version in each[0]
         }
         return nodes | {name: node for name, (_, node) in self._written.items()}
 
-    async def carry_out(self, step: Step, node: Node) -> bool:
+    async def carry_out(self, step: Step, node: SchedulerNode) -> bool:
         if step.mark == "cordon":
             annotations = {_ANNOTATION: _message(step.reason) if step.make else None}
             return await self._patch(node, {"annotations": annotations}, spec={"unschedulable": step.make or None})
@@ -117,7 +119,7 @@ class Kubernetes:
         kinds = [self._condition] if step.make else node.conditions
         return await self._patch(node, {}, status={"conditions": [{"type": kind, **state} for kind in kinds]})
 
-    async def _patch(self, node: Node, metadata: Json, **parts: Json) -> bool:
+    async def _patch(self, node: SchedulerNode, metadata: Json, **parts: Json) -> bool:
         body = {"metadata": {**metadata, "resourceVersion": node.version}, **parts}
         below = ["status"] if "status" in parts else []
         grant = f"patch on {'/'.join(['nodes', *below])} with a ClusterRole"
@@ -134,7 +136,7 @@ class Kubernetes:
         self._written[node.name] = replaced | {node.version}, written
         return True
 
-    async def announce(self, note: Note, node: Node) -> None:
+    async def announce(self, note: Note, node: SchedulerNode) -> None:
         taken = note.result == "taken_out"
         self._events.append(
             {
@@ -150,7 +152,7 @@ class Kubernetes:
         )
         await self._do_chores(())
 
-    async def _do_chores(self, leftovers: Sequence[Node]) -> None:
+    async def _do_chores(self, leftovers: Sequence[SchedulerNode]) -> None:
         """Remove annotations that might claim a later cordon, and post the Events. A failure holds up no action."""
         if time.monotonic() < self._chores_due:
             return

@@ -5,10 +5,10 @@ import json
 from contextlib import asynccontextmanager, suppress
 
 from federator.config.slurm import SlurmConfig
-from federator.discovery.slurm.poller import watch_slurm
+from federator.schedulers.slurm.jobs import JobReader, job_reply
+from federator.schedulers.slurm.model import SlurmJobs, SlurmNode
+from federator.schedulers.slurm.poller import watch_slurm
 from federator.steps import finish
-from federator.workloads.jobs import JobReader, job_reply
-from federator.workloads.model import SlurmJobs, SlurmNode
 
 
 def wrapped(number):

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from federator.workloads.hostlists import expand_indexes
+from federator.schedulers.slurm.hostlists import expand_indexes
 
 ACCELERATORS = ("gpu", "mlu", "npu", "hpu")
 MAX_DEVICES = 1024  # on one node

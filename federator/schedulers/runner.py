@@ -5,13 +5,13 @@ import asyncio
 from federator.config.jobs import Config
 from federator.config.kubernetes import KubernetesConfig
 from federator.config.slurm import SlurmConfig
-from federator.core.jobs.tracker import Tracker
+from federator.core.jobs.tracker import JobTracker
 from federator.discovery.manager import Discovery
 from federator.relabel.targets import Target
+from federator.schedulers.slurm.model import SlurmSnapshot
 from federator.steps import finish
 from federator.system.errors import Guard
 from federator.system.turns import paced, pause
-from federator.workloads.model import SlurmSnapshot
 
 # A small fleet is looked at every second, and one of 2,000 hosts or more every ten.
 _HOSTS_A_SECOND = 200
@@ -31,7 +31,7 @@ def discovered_nodes(discovery: Discovery) -> dict[int, str]:
 
 
 class JobRunner:
-    def __init__(self, tracker: Tracker, tasks: asyncio.TaskGroup) -> None:
+    def __init__(self, tracker: JobTracker, tasks: asyncio.TaskGroup) -> None:
         self._tracker = tracker
         self._group = tasks
         self._wake = asyncio.Event()
@@ -41,13 +41,13 @@ class JobRunner:
         tracker = self._tracker
         tracker.use_slurm(config.slurm)
         if self._stop("slurm", unless=config.slurm) and config.slurm:
-            from federator.discovery.slurm.poller import watch_slurm
+            from federator.schedulers.slurm.poller import watch_slurm
 
             self._watchers["slurm"] = config.slurm, self._group.create_task(watch_slurm(config.slurm, self._heard))
         if self._stop("kubernetes", unless=config.kubernetes):
             tracker.owners = None
             if config.kubernetes:
-                from federator.discovery.kubernetes.owners import Owners
+                from federator.schedulers.kubernetes.owners import Owners
 
                 tracker.owners = Owners(config.kubernetes, self._wake.set)
                 self._watchers["kubernetes"] = config.kubernetes, self._group.create_task(tracker.owners.run())
@@ -77,4 +77,4 @@ class JobRunner:
                 hosts = sum(1 for _ in tracker.fleet.served())
                 await pause(self._wake, min(max(hosts / _HOSTS_A_SECOND, _SHORTEST_SECONDS), _LONGEST_SECONDS))
         finally:  # before the persister's last save, which starts a turn of the loop later
-            finish(tracker.ledger.save(tracker.now(), everything=True))
+            finish(tracker.recent.save(tracker.now(), everything=True))

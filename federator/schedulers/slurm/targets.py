@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.slurm import SlurmSdConfig
-from federator.discovery.slurm.poller import poller_for
 from federator.discovery.source import Publish, Update
 from federator.formats.target_lists import Discovered, Listing, discovered
+from federator.schedulers.slurm.model import SlurmNode, SlurmNodes
+from federator.schedulers.slurm.poller import poller_for
 from federator.steps import Steps
 from federator.system.listening import Endpoint
 from federator.system.turns import paced
-from federator.workloads.model import SlurmNode, SlurmNodes
 
 
 class SlurmSource:

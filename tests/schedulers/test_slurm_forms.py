@@ -2,13 +2,13 @@
 
 import pytest
 
+from federator.model.matching import KnownHost, match_nodes
+from federator.schedulers.slurm.gres import read_held, read_installed
+from federator.schedulers.slurm.hostlists import expand_hostlist
+from federator.schedulers.slurm.model import SlurmNode, SlurmNodes
+from federator.schedulers.slurm.nodes import node_reply, read_nodes
 from federator.steps import finish
-from federator.workloads.gres import read_held, read_installed
-from federator.workloads.hostlists import expand_hostlist
-from federator.workloads.matching import KnownHost, match_nodes
-from federator.workloads.model import SlurmNode, SlurmNodes
-from federator.workloads.nodes import node_reply, read_nodes
-from tests.support.workloads import fed, wrapped
+from tests.support.slurm_replies import fed, wrapped
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Slurm's jobs, put on the fleet's hosts and into the ledger."""
+"""Slurm's jobs, put on the fleet's hosts and into the recent."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,17 +6,18 @@ from dataclasses import replace
 from functools import lru_cache
 
 from federator.config.slurm import SlurmConfig
-from federator.core.jobs.job import LATE_SECONDS, Job
-from federator.core.jobs.ledger import KEPT_SECONDS, Ledger
+from federator.core.jobs.job import LATE_SECONDS, TrackedJob
+from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
 from federator.core.jobs.slurm_hosts import NodeHosts
 from federator.core.placement import Run
+from federator.formats.text import listed
 from federator.formats.units import format_duration
 from federator.model.jobs import SLURM, JobRecord
+from federator.model.schedulers import Allocation
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
-from federator.reports.blame import listed
+from federator.schedulers.slurm.model import SlurmJob, SlurmNode, SlurmSnapshot
 from federator.steps import Steps
-from federator.workloads.model import Allocation, SlurmJob, SlurmNode, SlurmSnapshot
 
 _FAILED = frozenset({"FAILED", "NODE_FAIL", "REQUEUED", "UNKNOWN"})  # how a job ends when its card does
 
@@ -34,12 +35,12 @@ def _held(job: SlurmJob) -> list[Allocation]:
     return [each for each in job.allocations if each.device_count or each.shared]
 
 
-class SlurmJobs:
-    def __init__(self, config: SlurmConfig, ledger: Ledger, discovered: Callable[[], Mapping[int, str]]) -> None:
+class Allocations:
+    def __init__(self, config: SlurmConfig, recent: RecentJobs, discovered: Callable[[], Mapping[int, str]]) -> None:
         self.config = config
         self.snapshot = SlurmSnapshot()
         self.runs: Mapping[str, tuple[Run, ...]] = {}  # by the host's id, for each host that is one of Slurm's nodes
-        self._ledger = ledger
+        self._recent = recent
         self._matcher = NodeHosts(discovered)
         self._hosts: Mapping[str, HostView] = {}  # by node
         self._nodes: Mapping[str, SlurmNode] = {}
@@ -60,7 +61,7 @@ class SlurmJobs:
         self.snapshot = snapshot if snapshot.last_good is not None else replace(self.snapshot, error=snapshot.error)
 
     def take(self, hosts: Iterable[HostView], now: float) -> Steps[None]:
-        """Bring `runs` and the ledger up to date with the snapshot."""
+        """Bring `runs` and the recent up to date with the snapshot."""
         snapshot = self.snapshot
         if not self.is_heard:
             self.runs = yield from self._remembered(hosts)
@@ -80,19 +81,19 @@ class SlurmJobs:
             yield
         self._taken, self._matched = taken, matched
         self.runs = {matched[node][0]: tuple(runs) for node, runs in by_node.items()}
-        self._ledger.end_slurm_jobs(now, but=taken)
+        self._recent.end_slurm_jobs(now, but=taken)
 
     def add_unseen_devices(self, view: FleetView) -> Steps[None]:
         """A job has its cards even if no view showed it on them, as when it started and ended between two looks."""
         while self._fresh:
-            if (job := self._ledger.jobs.get(key := self._fresh.pop())) and key in self._taken:
+            if (job := self._recent.jobs.get(key := self._fresh.pop())) and key in self._taken:
                 seen = {host for host, _ in job.devices}
                 for node, run in self._taken[key][1]:
                     host = self._hosts[node]
                     for device in host.devices if host.name not in seen else ():
                         if run.holds(device.identity.device):
                             job.hold(host.name, device, view.time, assumed=run.workload.assumed)
-                            self._ledger.changed(job, [host.name])
+                            self._recent.changed(job, [host.name])
             yield
 
     def problems(self, now: float) -> Iterator[str]:
@@ -122,12 +123,12 @@ class SlurmJobs:
                 yield each.node, Run(workload, str(job.key.number), devices, *times, late, job.state in _FAILED)
 
     def _enter(self, job: SlurmJob, key: str, now: float) -> None:
-        ledger, held = self._ledger, _held(job)
-        known = ledger.jobs.get(key)
+        recent, held = self._recent, _held(job)
+        known = recent.jobs.get(key)
         if not held or (not known and job.end is not None and now >= job.end + KEPT_SECONDS):  # it is history
             return
         numbers = tuple(dict.fromkeys((str(job.key.number), job.parent_id)))
-        known = known or ledger.add(JobRecord(key, key, job.id, "", SLURM, job.start, aliases=numbers))
+        known = known or recent.add(JobRecord(key, key, job.id, "", SLURM, job.start, aliases=numbers))
         hosts = [self._hosts.get(each.node) for each in held]
         known.facts = replace(
             known.facts,
@@ -142,9 +143,9 @@ class SlurmJobs:
             failed_node=job.failed_node,
         )
         if job.end is not None:
-            ledger.end(known, job.end, job.state, now)
+            recent.end(known, job.end, job.state, now)
             known.drop_later_findings()
-        ledger.changed(known, known.facts.hosts)
+        recent.changed(known, known.facts.hosts)
         self._fresh.append(key)
 
     def _cards(self, held: Allocation) -> int:
@@ -157,14 +158,14 @@ class SlurmJobs:
     def _remembered(self, hosts: Iterable[HostView]) -> Steps[dict[str, tuple[Run, ...]]]:
         """After a restart, the stored jobs keep their cards until Slurm is heard."""
         by_name: dict[str, list[Run]] = {}
-        for job in [each for each in self._ledger.jobs.values() if each.of_slurm and each.facts.end is None]:
+        for job in [each for each in self._recent.jobs.values() if each.of_slurm and each.facts.end is None]:
             for name, run in _stored_runs(job):
                 by_name.setdefault(name, []).append(run)
             yield
         return {host.id: tuple(by_name[host.name]) for host in hosts if host.name in by_name}
 
 
-def _stored_runs(job: Job) -> Iterator[tuple[str, Run]]:
+def _stored_runs(job: TrackedJob) -> Iterator[tuple[str, Run]]:
     facts, places = job.facts, dict[tuple[str, bool], set[str]]()
     for device in job.devices.values():
         places.setdefault((device.host, device.assumed), set()).add(device.device)

@@ -14,12 +14,12 @@ from weakref import WeakValueDictionary
 
 from federator.config.slurm import SlurmConfig
 from federator.discovery.commands import CommandError, MissingProgramError, run_command, stream_command
+from federator.schedulers.slurm.jobs import JobReader, job_reply
+from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes, SlurmSnapshot
+from federator.schedulers.slurm.nodes import node_reply, read_nodes
+from federator.schedulers.slurm.replies import R, SlurmError, SlurmReply
 from federator.steps import Steps
 from federator.system.turns import paced
-from federator.workloads.jobs import JobReader, job_reply
-from federator.workloads.model import SlurmJobs, SlurmNodes, SlurmSnapshot
-from federator.workloads.nodes import node_reply, read_nodes
-from federator.workloads.replies import R, Reply, SlurmError
 
 T = TypeVar("T")
 
@@ -114,7 +114,7 @@ class Poller:
         return _NODES_IN_22 if version[1] < "23.02" else _NODES
 
     async def _ask(
-        self, command: tuple[str, ...], seconds: float, reply: Reply[R], read: Callable[[Reply[R]], Steps[T]]
+        self, command: tuple[str, ...], seconds: float, reply: SlurmReply[R], read: Callable[[SlurmReply[R]], Steps[T]]
     ) -> T:
         try:
             await stream_command((*self._prefix, *command), seconds, reply.feed, MAX_REPLY_BYTES)

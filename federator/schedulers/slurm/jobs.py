@@ -5,11 +5,12 @@ from dataclasses import replace
 from itertools import repeat
 from sys import intern
 
+from federator.model.schedulers import Allocation
+from federator.schedulers.slurm.gres import Installed, read_held
+from federator.schedulers.slurm.hostlists import expand_hostlist
+from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmJobs, SlurmNode
+from federator.schedulers.slurm.replies import JobEntry, SlurmReply, number_of, words_of
 from federator.steps import Steps
-from federator.workloads.gres import Installed, read_held
-from federator.workloads.hostlists import expand_hostlist
-from federator.workloads.model import Allocation, RunKey, SlurmJob, SlurmJobs, SlurmNode
-from federator.workloads.replies import JobRecord, Reply, number_of, words_of
 
 # How long a run stays among the ended after its end, if Slurm no longer lists it.
 ENDED_SECONDS = 600
@@ -22,12 +23,12 @@ _WAITING = frozenset("PENDING CONFIGURING REQUEUED REQUEUE_FED REQUEUE_HOLD SPEC
 _ENDING = frozenset({"COMPLETING", "STAGE_OUT"})
 
 
-def job_reply() -> Reply[JobRecord]:
+def job_reply() -> SlurmReply[JobEntry]:
     """It drops the jobs that have never run, which are most of a long queue."""
-    return Reply("jobs", JobRecord, lambda record: bool(record.nodes or record.restart_cnt))
+    return SlurmReply("jobs", JobEntry, lambda record: bool(record.nodes or record.restart_cnt))
 
 
-def _state(record: JobRecord) -> str:
+def _state(record: JobEntry) -> str:
     words = set(words_of(record.job_state))
     if final := words & _FINAL:
         return intern(min(final))
@@ -36,7 +37,7 @@ def _state(record: JobRecord) -> str:
     return "COMPLETING" if words & _ENDING else "SUSPENDED" if "SUSPENDED" in words else "RUNNING"
 
 
-def _written_id(record: JobRecord) -> str:
+def _written_id(record: JobEntry) -> str:
     array, task = number_of(record.array_job_id), number_of(record.array_task_id)
     if array and task is not None:
         return f"{array}_{task}"
@@ -49,11 +50,11 @@ class JobReader:
     """Only the jobs whose records have changed are made again."""
 
     def __init__(self) -> None:
-        self._made: dict[JobRecord, SlurmJob] = {}
+        self._made: dict[JobEntry, SlurmJob] = {}
         self._installed: dict[str, Installed] = {}
 
     def read(
-        self, reply: Reply[JobRecord], nodes: Mapping[str, SlurmNode], last: SlurmJobs, now: float
+        self, reply: SlurmReply[JobEntry], nodes: Mapping[str, SlurmNode], last: SlurmJobs, now: float
     ) -> Steps[SlurmJobs]:
         """A job that cannot be read stays as it last was. Raises ValueError."""
         installed = {name: Installed(node.gpus, node.mig) for name, node in nodes.items()}
@@ -61,7 +62,7 @@ class JobReader:
             self._made, self._installed = {}, installed
         faults = {each.job_id: each.cause for each in reply.unreadable}
         ran = {key.number: job for key, job in last.running.items()}
-        made: dict[JobRecord, SlurmJob] = {}
+        made: dict[JobEntry, SlurmJob] = {}
         allocations = 0
         for record in reply.records:
             try:
@@ -89,7 +90,7 @@ class JobReader:
         ended = {key: job for key, job in ended.items() if key not in running}
         return SlurmJobs(running, ended, tuple(f"job {number}: {why}" for number, why in list(faults.items())[:20]))
 
-    def _job(self, record: JobRecord, last: SlurmJobs, ran: SlurmJob | None) -> Steps[SlurmJob | None]:
+    def _job(self, record: JobEntry, last: SlurmJobs, ran: SlurmJob | None) -> Steps[SlurmJob | None]:
         """`ran` is the run of this number that was going on at the last reply."""
         state = _state(record)
         if state == "PENDING" or not record.nodes:
@@ -115,7 +116,7 @@ class JobReader:
         )
         return known if known == job else job
 
-    def _allocations(self, record: JobRecord) -> Steps[tuple[Allocation, ...]]:
+    def _allocations(self, record: JobEntry) -> Steps[tuple[Allocation, ...]]:
         names, details = expand_hostlist(record.nodes or ""), record.gres_detail
         if details and len(details) != len(names):
             raise ValueError(f"it has {len(names)} nodes and gres_detail for {len(details)}, so they cannot be paired")

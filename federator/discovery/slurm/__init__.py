@@ -1,1 +1,0 @@
-"""Asking Slurm for its nodes and jobs."""

@@ -1,0 +1,64 @@
+"""What the actions mean to do to a node, and what they did."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from federator.model.findings import Finding
+from federator.model.identity import HostKey
+
+SchedulerName = Literal["slurm", "kubernetes"]
+# A change to a node that takes it out of service.
+Mark = Literal["drain", "cordon", "condition"]
+Result = Literal["taken_out", "returned", "overridden", "dry_run", "refused", "failed"]
+
+
+class NodeId(NamedTuple):
+    scheduler: SchedulerName
+    node: str
+
+
+class FaultSpell(NamedTuple):
+    """One spell of a finding. A finding that ends and opens again keeps its id, and has a new `since`."""
+
+    id: str
+    since: float
+    about: tuple[str, str, str, str]  # the kind, card, link and code
+    unwatched: bool = False  # it is no longer open, and nobody saw it repaired
+
+    @classmethod
+    def of(cls, finding: Finding) -> "FaultSpell":
+        return cls(finding.id, finding.since, (finding.kind, finding.card, finding.link, finding.code))
+
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """That federator means a node to be out. This is stored, before the scheduler is called."""
+
+    place: NodeId
+    host: HostKey
+    reason: str
+    since: float
+    faults: tuple[FaultSpell, ...]  # those that are not repaired yet
+    uid: str = ""
+    done: frozenset[Mark] = frozenset()  # one that goes from the node after this was undone by a person
+    undone: frozenset[Mark] = frozenset()
+    excused: tuple[FaultSpell, ...] = ()  # those that were known when a person undid it
+    dry_run: bool = False
+
+
+class Step(NamedTuple):
+    """One call to a scheduler."""
+
+    place: NodeId
+    mark: Mark
+    make: bool  # or remove
+    reason: str
+
+
+class Note(NamedTuple):
+    """One for the history."""
+
+    place: NodeId
+    host: HostKey
+    result: Result
+    message: str

@@ -1,1 +1,0 @@
-"""What the schedulers say runs on the accelerators, as values. `discovery` does the asking."""
