@@ -15,9 +15,9 @@ from pathlib import Path
 import orjson
 import uvloop
 
-from federator.config.slurm import SlurmConfig
+from federator.config.slurm import SlurmActions, SlurmConfig
 from federator.lab.slurm import Cluster, Job, Node, render
-from federator.schedulers.slurm.poller import poller_for
+from federator.schedulers.slurm.scheduler import Slurm
 
 NODES, RUNNING, PENDING, REFRESHES = 2000, 4000, 6000, 9
 # Slurm prints about 130 fields for a job and 60 for a node, and the simulator only those that matter.
@@ -60,11 +60,11 @@ async def _longest_turn(turns: list[float]) -> None:
 async def measure(directory: Path) -> None:
     keys = {"command_prefix": ["sh", "-c", f'exec cat "{directory}/$0"'], "refresh_interval": "1ms"}
     config, turns, costs, memory = SlurmConfig.model_validate(keys), [0.0], [], _peak_megabytes()
-    poller, ticking = poller_for(config), asyncio.create_task(_longest_turn(turns))
+    slurm, ticking = Slurm(config, SlurmActions()), asyncio.create_task(_longest_turn(turns))
     for _ in range(REFRESHES):
         await asyncio.sleep(0.01)
         before = time.process_time()
-        snapshot = await poller.snapshot(config)
+        snapshot = await slurm.snapshot()
         costs.append(time.process_time() - before)
         if len(snapshot.running) != RUNNING:
             raise SystemExit(snapshot.error)

@@ -6,7 +6,6 @@ import os
 import socket
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from typing import cast
@@ -24,17 +23,20 @@ from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
 from federator.inputs.scrape.scheduler import Scheduler
+from federator.model.jobs import JobRecord
+from federator.model.schedulers import SchedulerSnapshot
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
 from federator.reports.runner import keep_ledger
-from federator.schedulers.runner import JobRunner, discovered_nodes
+from federator.schedulers.runner import SchedulerRunner
 from federator.series.layout import Snapshot
 from federator.series.view import View
-from federator.steps import Steps
+from federator.steps import Steps, finish
 from federator.store import persister
 from federator.store.archive import Archive
 from federator.store.database import Database
+from federator.store.rows import decode
 from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
@@ -78,7 +80,7 @@ class Service:
         fleet.keep_only(discovery.shard.owns)
         receiver.set_job(config.pushes)
         saver = persister.Persister(fleet.journal, database, refusal)
-        jobs = JobTracker(fleet, stored, partial(discovered_nodes, discovery))
+        jobs = JobTracker(decode(JobRecord, stored.records["jobs"].values()), fleet.clock.now())
         parts = (view, fleet, intake, saver, Archive(fleet, saver), discovery, scheduler, receiver, jobs)
         accounts = availability.Ledger(fleet.journal, stored.records.pop(availability.TABLE, {}))
         self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())
@@ -89,7 +91,8 @@ class Service:
         self._load = load
         self._stored_actions = stored.records["actions"]
         self._tasks = asyncio.TaskGroup()
-        self._jobs = JobRunner(jobs, self._tasks)
+        self._jobs_wake = asyncio.Event()
+        self._schedulers = SchedulerRunner(self._tasks, discovery, fleet.clock, self._hear, fleet.served)
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
         self._reloading = asyncio.Lock()
         self._reload_wanted = asyncio.Event()
@@ -117,8 +120,8 @@ class Service:
                 tasks.create_task(self._event_log.run())
                 tasks.create_task(state.archive.run(state.guard, shard.owns if shard.total > 1 else None))
                 self._set_writers(state.config)
-                self._jobs.configure(state.config)
-                tasks.create_task(self._jobs.run(state.started, state.guard))
+                self._set_schedulers(state.config)
+                tasks.create_task(self._follow_jobs())
                 self._set_actions(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
@@ -170,7 +173,44 @@ class Service:
             await state.discovery.settled()
             state.scheduler.set_targets(state.discovery.targets())
         self._set_writers(config)
-        self._jobs.configure(config)
+        self._set_schedulers(config)
+
+    def _set_schedulers(self, config: Config) -> None:
+        self.state.jobs.configure(config.fleet)
+        self.state.fleet.knows_holders = self.state.jobs.knows_holders
+        self._schedulers.configure(config)
+        self._jobs_wake.set()
+
+    def _hear(self, snapshot: SchedulerSnapshot) -> None:
+        self.state.jobs.hear(snapshot)
+        self._jobs_wake.set()
+
+    async def _follow_jobs(self) -> None:
+        """Look at a small fleet's jobs every second, and at those of 2,000 hosts or more every ten."""
+        state = self.state
+        await state.started.wait()
+        try:
+            while True:
+                self._jobs_wake.clear()
+                with state.guard.round_of("following jobs"):
+                    await paced(self._look_at_jobs())
+                await asyncio.sleep(0.1)
+                await pause(self._jobs_wake, min(max(sum(1 for _ in state.fleet.served()) / 200, 1), 10))
+        finally:  # before the persister's last save, which starts a turn of the loop later
+            for change in finish(state.jobs.take_changes(state.fleet.clock.now(), everything=True)):
+                state.fleet.journal.store("jobs", *change)
+
+    def _look_at_jobs(self) -> Steps[None]:
+        fleet, jobs = self.state.fleet, self.state.jobs
+        hosts = {host.id: host for host in fleet.served()}
+        for number, placement in (yield from jobs.placements(list(hosts.values()), fleet.clock.now())).items():
+            fleet.place(hosts[number], placement)
+            yield
+        yield from fleet.advance()
+        fleet.knows_holders = jobs.knows_holders
+        yield from jobs.look(fleet.view())
+        for change in (yield from jobs.take_changes(fleet.clock.now())):
+            fleet.journal.store("jobs", *change)
 
     def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
         return self.state.accel.snapshots(self.state.fleet.view())
@@ -187,6 +227,7 @@ class Service:
                 stored,
                 started=state.started.is_set,
                 overloaded=lambda: state.overload.active,
+                discovered=self._schedulers.discovered,
             )
             self._tasks.create_task(state.actions.run())
         if state.actions:

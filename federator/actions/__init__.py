@@ -1,1 +1,1 @@
-"""Take hosts with a hardware fault out of service in Slurm and Kubernetes, and return them after repair."""
+"""Take hosts with a hardware fault out of service in their schedulers, and return them after repair."""

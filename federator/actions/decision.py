@@ -29,12 +29,12 @@ _VERBS: dict[tuple[Mark, bool], tuple[str, str]] = {
 
 
 def phrase(place: NodeId, marks: Iterable[Mark], *, make: bool, past: bool = False) -> str:
-    """Such as "drain slurm node gpu-01"."""
+    """Put into words the making or the removal of a node's marks."""
     return " and ".join(_VERBS[mark, make][past] for mark in sorted(marks)) + f" {place.scheduler} node {place.node}"
 
 
 def after(intent: Intent, step: Step) -> tuple[Intent, Note]:
-    """Once the step's call has succeeded."""
+    """Return the intent as it is once the step's call has succeeded, and the note that tells of it."""
     done = intent.done | {step.mark} if step.make else intent.done - {step.mark}
     message = f"{phrase(step.place, [step.mark], make=step.make, past=True)}: {step.reason}"
     return replace(intent, done=done), Note(step.place, intent.host, "taken_out" if step.make else "returned", message)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from federator.model.actions import Intent, Mark, NodeId, Note, SchedulerName, Step
+from federator.model.actions import Intent, Mark, NodeId, Note, Step
 from federator.model.findings import Finding
 from federator.model.identity import HostKey
 from federator.model.schedulers import SchedulerNode
@@ -29,8 +29,8 @@ class Situation:
     wait: float
     dry_run: bool
     cap: int
-    wanted: Mapping[SchedulerName, Sequence[Mark]]  # in the order to make them
-    nodes: Mapping[SchedulerName, Mapping[str, SchedulerNode]]  # of the schedulers that can be read now
+    wanted: Mapping[str, Sequence[Mark]]  # in the order to make them
+    nodes: Mapping[str, Mapping[str, SchedulerNode]]  # of the schedulers that can be read now
     hosts: Mapping[NodeId, Standing]  # those that are served, and have a fault, a mark or an intent
     intents: Mapping[NodeId, Intent]
     repaired: Container[str] = ()  # the ids of findings that were seen to end

@@ -1,16 +1,17 @@
 """One round of the actions: read, decide, store the intent, call the scheduler, and account for it."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from federator.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
 from federator.actions.plan import ActionPlan, Situation
-from federator.actions.survey import Nodes, Surveyor, seen_to_end
+from federator.actions.survey import Discovered, Nodes, Surveyor, seen_to_end
 from federator.config.actions import ActionsConfig
 from federator.core.fleet import Fleet
-from federator.model.actions import Intent, NodeId, Note, Result, SchedulerName, Step
+from federator.formats.text import listed
+from federator.model.actions import Intent, NodeId, Note, Result, Step
 from federator.model.identity import HostKey
 from federator.model.schedulers import SchedulerNode
 from federator.model.views import OutOfService
@@ -35,7 +36,7 @@ class ActionState:
     """What outlasts a change of the config."""
 
     intents: dict[NodeId, Intent]
-    totals: Counter[tuple[SchedulerName, Result]] = field(default_factory=Counter)
+    totals: Counter[tuple[str, Result]] = field(default_factory=Counter)
     standing: set[tuple[tuple[str, str], str]] = field(default_factory=set)  # refusals that have had their event
 
     @classmethod
@@ -47,25 +48,26 @@ class Reconciler:
     def __init__(
         self,
         config: ActionsConfig,
-        schedulers: Sequence[Scheduler],
+        schedulers: Mapping[str, Scheduler],
         fleet: Fleet,
         state: ActionState,
         save: Callable[[], Awaitable[None]],
         why_paused: Callable[[], str],
+        discovered: Discovered,
     ) -> None:
         """`why_paused` gives the reason, if any, to touch nothing. A failed `save` must be one."""
         self.config = config
-        self.schedulers = {each.name: each for each in schedulers}
+        self.schedulers = schedulers
         self.plan = ActionPlan()
         self.guard = Guard()
         self._fleet, self._state, self._save, self._why_paused = fleet, state, save, why_paused
-        self._surveyor = Surveyor(config, lambda: fleet.config.external_labels)
+        self._surveyor = Surveyor(config, lambda: fleet.config.external_labels, discovered)
         self._failures: dict[NodeId, _Failure] = {}
         self._cap = 1
         self._publish()
 
     async def reconcile(self) -> bool:
-        """Whether it made a call, after which there may be more to do."""
+        """Run one round. Returns whether it made a call, after which there may be more to do."""
         nodes = await self._read(None)
         plan, lacking = self._decide(nodes)
         if plan.step:  # a person may have changed the node since it was read
@@ -93,7 +95,7 @@ class Reconciler:
             return False
         return await self._carry_out(plan.step, nodes[plan.step.place.scheduler][plan.step.place.node])
 
-    def is_failing(self, name: SchedulerName) -> bool:
+    def is_failing(self, name: str) -> bool:
         calls_fail = any(place.scheduler == name for place in self._failures)
         return bool(self.schedulers[name].error) or calls_fail or any(self.guard.problems())
 
@@ -117,7 +119,7 @@ class Reconciler:
         if self.plan.stranded:
             yield f"no repair was seen, so these stay out until a person returns them: {_listed(self.plan.stranded)}"
 
-    async def _read(self, fresh: SchedulerName | None) -> Nodes:
+    async def _read(self, fresh: str | None) -> Nodes:
         read = {name: await each.nodes(fresh=name == fresh) for name, each in self.schedulers.items()}
         return {name: nodes for name, nodes in read.items() if nodes is not None}
 
@@ -185,7 +187,7 @@ class Reconciler:
         self._fleet.journal.record_note(note.host, f"action_{note.result}", note.message, self._fleet.clock.now())
 
     def _record_refusals(self, refusals: Sequence[Note], lacking: Iterable[HostKey]) -> None:
-        """Each is an event when it begins, and not on every round."""
+        """Record each refusal as an event when it begins, and not on every round."""
         first = next(iter(self.schedulers))
         nowhere = f"it is not taken out: no node in {' or '.join(self.schedulers)} is clearly this host"
         notes = [*refusals, *(Note(NodeId(first, ""), key, "refused", nowhere) for key in lacking)]
@@ -196,5 +198,4 @@ class Reconciler:
 
 
 def _listed(places: set[NodeId]) -> str:
-    names = sorted({place.node for place in places})
-    return ", ".join(names[:_LISTED]) + (f" and {len(names) - _LISTED} more" if len(names) > _LISTED else "")
+    return listed(sorted({place.node for place in places}))

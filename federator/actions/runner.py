@@ -1,16 +1,15 @@
 """The task that reconciles on a timer, under whatever config is in force."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import get_args
 
 from federator.actions.reconciler import ActionState, Reconciler
+from federator.actions.survey import Discovered
 from federator.config.jobs import Config
-from federator.config.kubernetes import KubernetesConfig
-from federator.config.slurm import SlurmConfig
 from federator.core.fleet import Fleet
 from federator.model.actions import Result
-from federator.schedulers.protocol import Scheduler
+from federator.schedulers.protocol import open_scheduler
 from federator.store.persister import Persister
 
 SHORTEST_ROUND_SECONDS = 1.0
@@ -27,17 +26,19 @@ class Actions:
         *,
         started: Callable[[], bool],
         overloaded: Callable[[], bool],
+        discovered: Discovered,
     ) -> None:
         self.reconciler: Reconciler | None = None  # None while the config has no `actions`
         self._fleet, self._persister, self._started, self._overloaded = fleet, persister, started, overloaded
         self._state = ActionState.restore(stored)
+        self._discovered = discovered
         self._settings: object = None
         self._changed = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
 
     def configure(self, config: Config) -> None:
-        """A round under the old settings stops where it is, which is as safe as a kill."""
-        settings = config.actions, config.slurm, config.kubernetes
+        """Take a config into use. A round under the old settings stops where it is, which is as safe as a kill."""
+        settings = config.actions, config.schedulers
         if settings == self._settings:
             return
         for task in self._tasks:
@@ -45,7 +46,8 @@ class Actions:
         self._settings, self.reconciler, self._fleet.out_of_service = settings, None, {}
         if config.actions:
             parts = self._fleet, self._state, self._persister.save, self._why_paused
-            self.reconciler = Reconciler(config.actions, list(_schedulers(config)), *parts)
+            schedulers = {name: open_scheduler(name, config) for name in config.actions.schedulers}
+            self.reconciler = Reconciler(config.actions, schedulers, *parts, self._discovered)
         self._changed.set()
 
     async def run(self) -> None:
@@ -54,7 +56,8 @@ class Actions:
             self._changed.clear()
             if reconciler := self.reconciler:
                 async with asyncio.TaskGroup() as tasks:
-                    work = [self._keep_reconciling(reconciler), *(e.run() for e in reconciler.schedulers.values())]
+                    watches = [e.watch_nodes(dry_run=reconciler.config.dry_run) for e in reconciler.schedulers.values()]
+                    work = [*watches, self._keep_reconciling(reconciler)]
                     self._tasks = list(map(tasks.create_task, work))
 
     def totals(self) -> dict[tuple[str, str], int]:
@@ -74,16 +77,3 @@ class Actions:
         if self._overloaded():
             return "federator is overloaded, so its readings may be stale"
         return "federator cannot store what it does" if self._persister.error else ""
-
-
-def _schedulers(config: Config) -> Iterator[Scheduler]:
-    if config.actions and config.actions.slurm:
-        from federator.schedulers.slurm.scheduler import Slurm
-
-        yield Slurm(config.actions.slurm, config.slurm or SlurmConfig())
-    if config.actions and config.actions.kubernetes:
-        from federator.schedulers.kubernetes.scheduler import Kubernetes
-
-        yield Kubernetes(
-            config.actions.kubernetes, config.kubernetes or KubernetesConfig(), dry_run=config.actions.dry_run
-        )

@@ -1,23 +1,23 @@
 """Read the fleet's views into the terms of a decision."""
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from federator.actions.plan import Standing
 from federator.config.actions import ActionsConfig
 from federator.formats.labels import Labels
-from federator.model.actions import Intent, NodeId, SchedulerName
+from federator.model.actions import Intent, NodeId
 from federator.model.findings import Event
 from federator.model.fitness import fitness, hardware_faults, why_unseen
 from federator.model.identity import HostKey
-from federator.model.matching import KnownHost, match_nodes
+from federator.model.matching import Machine, NodeMatcher, by_machine
 from federator.model.schedulers import SchedulerNode
 from federator.model.views import HostView
-from federator.schedulers.slurm.model import SlurmNode
+from federator.steps import finish
 
-Machine = tuple[str, str]  # a name and a cluster
-Nodes = Mapping[SchedulerName, Mapping[str, SchedulerNode]]
+Discovered = Callable[[str], Mapping[int, str]]  # for a scheduler, the node that each target was found as
+Nodes = Mapping[str, Mapping[str, SchedulerNode]]
 
 
 class Survey(NamedTuple):
@@ -27,27 +27,24 @@ class Survey(NamedTuple):
 
 
 class Surveyor:
-    """It remembers since when each host has been fit. A restart starts that wait afresh, which is the safe way."""
+    """Finds each node's standing. It remembers since when a host has been fit, and a restart starts that wait again."""
 
-    def __init__(self, config: ActionsConfig, external: Callable[[], Labels]) -> None:
-        self._config = config
-        self._external = external
+    def __init__(self, config: ActionsConfig, external: Callable[[], Labels], discovered: Discovered) -> None:
+        self._config, self._external, self._discovered = config, external, discovered
         self._fit_since: dict[Machine, float] = {}
-        self._matched: tuple[object, dict[NodeId, Machine]] = None, {}
-        self._hosts_with_nodes: dict[SchedulerName, set[Machine]] = {}  # as when each was last read
+        self._matchers: defaultdict[str, NodeMatcher] = defaultdict(NodeMatcher)  # these two by scheduler
+        self._hosts_with_nodes: dict[str, set[Machine]] = {}  # as when it was last read
 
     def survey(
         self, views: Iterable[HostView], nodes: Nodes, intents: Mapping[NodeId, Intent], now: float, *, paused: bool
     ) -> Survey:
-        machines: dict[Machine, list[HostView]] = {}
-        for view in views:
-            if not view.via:  # the federator of its own site acts on it
-                machines.setdefault(view.key.machine, []).append(view)
+        own_hosts = [each for each in views if not each.via]  # a relayed host's own federator acts on it
+        machines = by_machine(own_hosts)
         faulty = {at for at, own in machines.items() if any(each.findings and hardware_faults(each) for each in own)}
         if not (faulty or intents or any(node.ours for own in nodes.values() for node in own.values())):
             self._fit_since = {}
             return Survey({}, 1, [])
-        places = self._match(machines, nodes) | {place: each.host.machine for place, each in intents.items()}
+        places = self._match(own_hosts, nodes) | {place: each.host.machine for place, each in intents.items()}
         watched = {
             place: machine
             for place, machine in places.items()
@@ -83,32 +80,13 @@ class Surveyor:
         anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
         return Standing(key, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
 
-    def _match(self, machines: Mapping[Machine, Sequence[HostView]], nodes: Nodes) -> dict[NodeId, Machine]:
-        addresses = {
-            machine: {each.labels.get("instance", "") for view in own for each in view.targets}
-            for machine, own in machines.items()
-        }
-        named = {name: [(n.name, n.hostname, n.address) for n in own.values()] for name, own in nodes.items()}
-        if self._matched[0] != (addresses, named):
-            known, by_name = _known_hosts(addresses), {machine[0]: machine for machine in machines}
-            places: dict[NodeId, Machine] = {}
-            for scheduler, own in named.items():
-                found = match_nodes([SlurmNode(*each) for each in own], known).hosts
-                places |= {NodeId(scheduler, node): by_name[host] for node, host in found.items()}
-                self._hosts_with_nodes[scheduler] = {by_name[host] for host in found.values()}
-            self._matched = (addresses, named), places
-        return self._matched[1]
-
-
-def _known_hosts(instances: Mapping[Machine, Collection[str]]) -> list[KnownHost]:
-    """A name that two clusters have, or an address that two hosts have, identifies neither."""
-    addresses = {at: {each.rpartition(":")[0] or each for each in own} for at, own in instances.items()}
-    names, shared = Counter(name for name, _ in instances), Counter(each for own in addresses.values() for each in own)
-    return [
-        KnownHost(name, tuple(each for each in own if shared[each] == 1))
-        for (name, _), own in addresses.items()
-        if names[name] == 1
-    ]
+    def _match(self, hosts: Sequence[HostView], nodes: Nodes) -> dict[NodeId, Machine]:
+        places: dict[NodeId, Machine] = {}
+        for scheduler, own in nodes.items():
+            found = finish(self._matchers[scheduler].match(own, hosts, self._discovered(scheduler)))
+            places |= {NodeId(scheduler, node): views[0].key.machine for node, views in found.items()}
+            self._hosts_with_nodes[scheduler] = {views[0].key.machine for views in found.values()}
+        return places
 
 
 def seen_to_end(
@@ -117,7 +95,7 @@ def seen_to_end(
     views: Iterable[HostView],
     events: Iterable[Event],
 ) -> set[str]:
-    """Of the intents' faults, those that stopped, were repaired, or left with their card. Events are newest first."""
+    """Return the intents' faults that stopped, were repaired, or left with their card. Events are newest first."""
     unsure = {
         fault.id
         for place, intent in intents.items()

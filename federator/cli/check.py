@@ -15,7 +15,8 @@ from federator.client.credentials import CredentialFiles
 from federator.client.errors import RequestError
 from federator.config.client import ClientConfig
 from federator.config.jobs import Config, Job
-from federator.config.kubernetes import KubernetesSdConfig
+from federator.config.kubernetes import KubernetesConfig, KubernetesSdConfig
+from federator.config.slurm import SlurmConfig
 from federator.config.sources import DiscoveryConfigs
 from federator.discovery.commands import no_program
 from federator.discovery.kubernetes.access import find_access
@@ -52,11 +53,11 @@ def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
 
 
 def _scheduler_warnings(config: Config) -> Iterator[str]:
-    if config.slurm and not shutil.which(program := config.slurm.program):
+    if isinstance(slurm := config.schedulers.get("slurm"), SlurmConfig) and not shutil.which(program := slurm.program):
         yield f"slurm: {no_program(program)}; install Slurm's commands, or set command_prefix"
-    if config.kubernetes:
+    if isinstance(cluster := config.schedulers.get("kubernetes"), KubernetesConfig):
         try:
-            access = find_access(config.kubernetes)
+            access = find_access(cluster)
             CredentialFiles(access.client).load()
         except RequestError as error:
             yield f"kubernetes: {error}"

@@ -3,12 +3,10 @@
 import re
 from typing import Annotated, Any, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from federator.config.fields import Duration, KeyProblemError, Section, Selectors
-
-# Kubernetes' own, which the kubelet and the node controller act on.
-_RESERVED_CONDITIONS = ("Ready", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
+from federator.config.schedulers import KINDS, with_scheduler_keys
 
 
 class Cap(NamedTuple):
@@ -27,38 +25,30 @@ def _cap(value: Any) -> Cap:
     return Cap(float(match[1] or match[2]), bool(match[2]))
 
 
-def _condition(name: str) -> str:
-    if name.lower() in map(str.lower, _RESERVED_CONDITIONS):
-        raise ValueError(f"{name} belongs to Kubernetes itself; choose a name such as AcceleratorUnhealthy")
-    if not re.fullmatch(r"([a-z0-9.-]{1,253}/)?[A-Za-z]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?", name):
-        raise ValueError(f"{name!r} is not a condition's name; write one word, such as AcceleratorUnhealthy")
-    return name
-
-
-class SlurmActions(Section):
-    drain: bool = True
-
-
-class KubernetesActions(Section):
-    condition: Annotated[str, AfterValidator(_condition)] = "AcceleratorUnhealthy"
-    cordon: bool = False
-
-
 _BARE_KEY_IS_ON = BeforeValidator(lambda value: {} if value == "" else value)
 
 
 class ActionsConfig(Section):
-    NULL_IS_EMPTY = frozenset({"slurm", "kubernetes", "match"})  # an empty `match` must not stand for every host
+    NULL_IS_EMPTY = frozenset({"match"})  # an empty `match` must not stand for every host
 
     dry_run: bool = True
     for_: Duration = Field(default=60, alias="for")
     max_hosts: Annotated[Cap, PlainValidator(_cap)] = Cap(10, is_percent=True)
     match: Selectors = ()
-    slurm: Annotated[SlurmActions | None, _BARE_KEY_IS_ON] = None
-    kubernetes: Annotated[KubernetesActions | None, _BARE_KEY_IS_ON] = None
+
+    @property
+    def schedulers(self) -> dict[str, Section]:
+        """The section of each scheduler that is to be acted in, by name."""
+        return {name: own for name in KINDS if (own := getattr(self, name))}
 
     @model_validator(mode="after")
     def _names_a_scheduler(self) -> Self:
-        if not (self.slurm or self.kubernetes):
+        if not self.schedulers:
             raise KeyProblemError("slurm", "actions need a scheduler; add `slurm: {drain: true}` or `kubernetes: {}`")
         return self
+
+
+def actions_section() -> type[ActionsConfig]:
+    """Return the model of the whole section, which has a key for each scheduler."""
+    types = {name: Annotated[kind.actions | None, _BARE_KEY_IS_ON] for name, kind in KINDS.items()}
+    return with_scheduler_keys(ActionsConfig, types)

@@ -13,6 +13,7 @@ from federator.config.fields import Duration, Section, Selectors, Size
 from federator.config.problems import ConfigFile
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings, builtin_profiles
+from federator.config.schedulers import SchedulerTraits
 from federator.formats.document import Key
 from federator.formats.labels import Labels
 from federator.formats.readings import READINGS, Reading
@@ -74,7 +75,7 @@ class FleetConfig:
     overrides: tuple[Override, ...] = ()
     error_codes: Mapping[tuple[str, str], CodeOverride] = field(default_factory=dict)  # by vendor and code
     external_labels: Labels = field(default_factory=dict)
-    scheduled: bool = False  # the config names a scheduler
+    schedulers: Mapping[str, SchedulerTraits] = field(default_factory=dict)  # those whose jobs are followed
     history: bool = True  # whether the last hour's readings are kept for the page's charts
 
     @cached_property

@@ -1,16 +1,15 @@
 """A checked config, with every default filled in, in the terms that the rest of federator uses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from federator.config.actions import ActionsConfig
+from federator.config.fields import Section
 from federator.config.fleet import FleetConfig
-from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, InfluxConfig, Inheritable, ScrapeConfig
 from federator.config.profile import Profile
 from federator.config.profile_files import in_order
-from federator.config.slurm import SlurmConfig
 from federator.formats.labels import Labels
 from federator.relabel.samples import SampleRules
 from federator.relabel.targets import TargetSettings
@@ -58,8 +57,7 @@ class Config:
     pushes: Job | None = None  # its interval is the time that a pushed value lives
     fleet: FleetConfig = field(default_factory=FleetConfig)
     files: Digests = field(default_factory=dict)  # that it was read from
-    slurm: SlurmConfig | None = None
-    kubernetes: KubernetesConfig | None = None
+    schedulers: Mapping[str, Section] = field(default_factory=dict)  # the sections of those whose jobs are followed
     remote_write: tuple["RemoteWriteConfig", ...] = ()  # empty without --enable-remote-write
     actions: ActionsConfig | None = None
 

@@ -100,3 +100,20 @@ class KubernetesSdConfig(KubernetesConfig):
                 allowed = ", ".join(kind for kind in self.kinds if kind != "namespace")
                 raise KeyProblemError("selectors", f"the {self.role} role reads no {role}; select on {allowed}")
         return self
+
+
+# Kubernetes' own, which the kubelet and the node controller act on.
+_RESERVED_CONDITIONS = ("Ready", "MemoryPressure", "DiskPressure", "PIDPressure", "NetworkUnavailable")
+
+
+def _condition(name: str) -> str:
+    if name.lower() in map(str.lower, _RESERVED_CONDITIONS):
+        raise ValueError(f"{name} belongs to Kubernetes itself; choose a name such as AcceleratorUnhealthy")
+    if not re.fullmatch(r"([a-z0-9.-]{1,253}/)?[A-Za-z]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?", name):
+        raise ValueError(f"{name!r} is not a condition's name; write one word, such as AcceleratorUnhealthy")
+    return name
+
+
+class KubernetesActions(Section):
+    condition: Annotated[str, AfterValidator(_condition)] = "AcceleratorUnhealthy"
+    cordon: bool = False

@@ -7,16 +7,16 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from federator.config.actions import ActionsConfig
+from federator.config.actions import actions_section
 from federator.config.check_files import read_checks
+from federator.config.fields import Section
 from federator.config.fleet import read_fleet
 from federator.config.jobs import DEFAULT_INTERVAL, Config, Job, make_job, push_job
-from federator.config.kubernetes import KubernetesConfig
 from federator.config.model import FileSdOutput, GlobalConfig, IncludedFile, InfluxConfig, MainFile, ScrapeConfig
 from federator.config.problems import ConfigError, ConfigFile, Problem
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings, in_order, read_profiles
-from federator.config.slurm import SlurmConfig
+from federator.config.schedulers import KINDS, SchedulerTraits, with_scheduler_keys
 from federator.formats.document import Key, format_key
 from federator.formats.regex import Regex
 from federator.formats.target_lists import discovered
@@ -67,24 +67,24 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
     digests = {path: digest_files(path)}  # taken first, so that a change during the load is seen later
     file = ConfigFile.read(path)
     readable = file.document.data is not None or not file.problems  # or all would seem to be missing too
-    main = file.section(MainFile, file.document.data, ()) or MainFile()
+    keys = with_scheduler_keys(MainFile, dict.fromkeys(KINDS, object))
+    main = file.section(keys, file.document.data, ()) or keys()
     shared = file.section(GlobalConfig, main.global_, ("global",)) or GlobalConfig()
     if ("global", "scrape_interval") in file.failed:  # no timeout can be blamed for exceeding it
         shared = shared.model_copy(update={"scrape_interval": _FOR_EVER})
     files = [file, *_named_files(file, "profile_files", main.profile_files, digests)]
     profiles = in_order(read_profiles(files[1:]))
-    slurm = None if main.slurm is None else file.section(SlurmConfig, main.slurm or None, ("slurm",))
-    cluster = (
-        None if main.kubernetes is None else file.section(KubernetesConfig, main.kubernetes or None, ("kubernetes",))
-    )
-    actions = None if main.actions is None else file.section(ActionsConfig, main.actions or None, ("actions",))
+    named = (name for name in KINDS if getattr(main, name) is not None)
+    sections = {name: file.section(KINDS[name].settings, getattr(main, name) or None, (name,)) for name in named}
+    schedulers = {name: own for name, own in sections.items() if own}
+    actions = None if main.actions is None else file.section(actions_section(), main.actions or None, ("actions",))
     entries = list(_entries(file, main))
     for other in _named_files(file, "scrape_config_files", main.scrape_config_files, digests):
         files.append(other)
         data = other.document.data
         entries += _entries(other, other.section(IncludedFile, data, ()) or IncludedFile())
     chosen = _choose(entries, only_jobs)
-    placed = list(_jobs(chosen, shared, profiles, slurm))
+    placed = list(_jobs(chosen, shared, profiles, schedulers.get("slurm")))
 
     _check_timeout(file, ("global",), shared.scrape_timeout, shared.scrape_interval or DEFAULT_INTERVAL)
     for job, where, at in placed:
@@ -118,7 +118,8 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         notices.append(f"--only-jobs leaves out {left_out} of {len(entries)} jobs")
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
-    fleet = replace(fleet, scheduled=bool(slurm or cluster))
+    traits = {n: SchedulerTraits(KINDS[n], getattr(own, "refresh_interval", 0)) for n, own in schedulers.items()}
+    fleet = replace(fleet, schedulers=traits)
     return Config(
         jobs,
         outputs,
@@ -128,8 +129,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         pushes,
         fleet,
         digests,
-        slurm,
-        cluster,
+        schedulers,
         receivers,
         actions,
     )
@@ -166,7 +166,7 @@ def _no_job_matches(file: ConfigFile, only_jobs: Regex, entries: Sequence[_Entry
 
 
 def _jobs(
-    entries: Iterable[_Entry], shared: GlobalConfig, profiles: Sequence[Profile], slurm: SlurmConfig | None
+    entries: Iterable[_Entry], shared: GlobalConfig, profiles: Sequence[Profile], slurm: Section | None
 ) -> Iterator[_Placed]:
     for data, file, at in entries:
         if own := file.section(ScrapeConfig, data, at, stand_ins={"job_name": f"{file.path} {at[-1]}"}):

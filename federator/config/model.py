@@ -145,7 +145,7 @@ class MainFile(IncludedFile):
         {"runtime", "rule_files", "alerting", "remote_write", "remote_read", "storage", "tracing", "otlp"}
     )
 
-    NULL_IS_EMPTY = frozenset({"influx", "slurm", "kubernetes", "actions"})  # the bare key turns each on
+    NULL_IS_EMPTY = frozenset({"influx", "actions"})  # the bare key turns each on
 
     global_: object = Field(default=None, alias="global")
     scrape_config_files: tuple[File, ...] = ()
@@ -154,6 +154,4 @@ class MainFile(IncludedFile):
     check_files: tuple[File, ...] = ()
     influx: object = None
     fleet: object = None
-    slurm: object = None
-    kubernetes: object = None
     actions: object = None

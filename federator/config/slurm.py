@@ -47,6 +47,10 @@ class SlurmSdConfig(SlurmConfig):
     port: int = Field(ge=1, le=65535)
     partitions: Annotated[tuple[Annotated[str, AfterValidator(_partition)], ...], BeforeValidator(one_or_many)] = ()
 
-    def inheriting(self, shared: SlurmConfig) -> Self:
+    def inheriting(self, shared: Section) -> Self:
         """With the `slurm` section's value for each key that is not set here."""
         return self.model_copy(update={key: value for key, value in shared if key not in self.model_fields_set})
+
+
+class SlurmActions(Section):
+    drain: bool = True

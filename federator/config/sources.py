@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 from federator.config.client import ClientConfig
 from federator.config.fields import Duration, File, KeyProblemError, LabelMap, Period, Section
 from federator.config.kubernetes import KubernetesSdConfig
-from federator.config.slurm import SlurmConfig, SlurmSdConfig, program_beside_config
+from federator.config.slurm import SlurmSdConfig, program_beside_config
 from federator.config.urls import HttpUrl
 from federator.relabel.addresses import parse_address
 
@@ -117,7 +117,7 @@ class DiscoveryConfigs(Section):
     vipu_sd_configs: tuple[VipuSdConfig, ...] = ()
     slurm_sd_configs: tuple[SlurmSdConfig, ...] = ()
 
-    def with_slurm(self, shared: SlurmConfig | None) -> Self:
+    def with_slurm(self, shared: Section | None) -> Self:
         """With what `slurm_sd_configs` inherit from the `slurm` section."""
         if not (shared and self.slurm_sd_configs):
             return self

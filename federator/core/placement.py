@@ -10,7 +10,7 @@ from federator.profiles.devices import Workload
 
 
 class Run(NamedTuple):
-    """One of Slurm's jobs on one host."""
+    """A scheduler's job on one host."""
 
     workload: Workload
     number: str  # as an exporter's label gives it
@@ -38,9 +38,9 @@ NO_PLACEMENT = Placement()
 
 
 def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workload, ...]:
-    """Of one card's runs, those that a fault first seen at that time belongs to.
+    """Return those of one card's runs that a fault first seen at that time belongs to.
 
-    Slurm may have started the next job before the exporter shows what killed the last. So a sudden fault belongs to a
+    The next job may have started before the exporter shows what killed the last. So a sudden fault belongs to a
     job that has just failed, and not to its successor.
     """
     running = [each for each in runs if each.start <= time < each.end]

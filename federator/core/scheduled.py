@@ -21,7 +21,7 @@ def assign(host: Host, now: float) -> None:
     by_label = {label: run for run in placement.runs for label in (run.number, run.workload.hpc_job)}
     for device in host.devices.values():
         device.set_workloads(tuple([_completed(each, device, by_label, placement) for each in device.named]), now)
-    # Once an exporter has named a job's cards, Slurm's indexes are not used for it, even after the label has gone.
+    # Once an exporter has named a job's cards, its scheduler's indexes are not used, even after the label has gone.
     labelled = host.labelled_runs.union(each.run for device in host.devices.values() for each in device.workloads)
     host.labelled_runs = labelled.intersection(run.workload.run for run in placement.runs)
     unlabelled = [run for run in placement.runs if run.workload.run not in labelled]
@@ -34,7 +34,7 @@ def _completed(named: Workload, device: Device, by_label: dict[str, Run], placem
         known = run.workload
         return named._replace(user=named.user or known.user, account=known.account, run=known.run)
     if owner := placement.owners.get((named.namespace, named.pod)):
-        return named._replace(owner=f"{owner.kind}/{owner.name}", run="" if named.hpc_job else f"owner/{owner.uid}")
+        return named._replace(owner=f"{owner.kind}/{owner.name}", run="" if named.hpc_job else str(owner.job))
     # A label may outlast the scheduler's memory of its job.
     return next((each for each in device.workloads if each.is_same_label(named)), named)
 
@@ -52,7 +52,7 @@ def place(host: Host, placement: Placement, lifecycle: Lifecycle, now: float) ->
     known = {run.workload.run for run in host.placement.runs}
     host.placement = placement
     assign(host, now)
-    # A job can start and be killed between two looks at Slurm, so a finding may be older than the news of its job.
+    # A job can start and be killed between two snapshots, so a finding may be older than the news of its job.
     amended = False
     for finding in list(host.findings.values()):
         if (device := host.devices.get(finding.card)) and not finding.source:

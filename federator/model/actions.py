@@ -6,14 +6,13 @@ from typing import Literal, NamedTuple
 from federator.model.findings import Finding
 from federator.model.identity import HostKey
 
-SchedulerName = Literal["slurm", "kubernetes"]
 # A change to a node that takes it out of service.
 Mark = Literal["drain", "cordon", "condition"]
 Result = Literal["taken_out", "returned", "overridden", "dry_run", "refused", "failed"]
 
 
 class NodeId(NamedTuple):
-    scheduler: SchedulerName
+    scheduler: str
     node: str
 
 

@@ -5,8 +5,20 @@ from typing import NamedTuple
 
 from federator.model.findings import Finding
 
-SLURM = "slurm"
-RUNNING, ENDED = "RUNNING", "ENDED"  # the states of a job that Slurm does not know
+RUNNING, ENDED = "RUNNING", "ENDED"  # the states of a job that only labels show
+
+
+class JobId(NamedTuple):
+    """One run of a job. A requeue, or a job that gets the same number later, has another id."""
+
+    issuer: str  # the scheduler's name, or "owner" for the owner of some pods
+    number: int | str  # as an exporter's label gives it; for an owner, its uid
+    start: int = 0  # by the scheduler's clock
+    restarts: int = 0
+
+    def __str__(self) -> str:
+        """The form that is stored and served, in `JobRecord.key` and `Workload.run`."""
+        return "/".join(map(str, self[:2] if self.issuer == "owner" else self))
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +50,7 @@ class JobDevice(NamedTuple):
     device: str
     card: str
     uuid: str
-    assumed: bool  # the job held part of the node, and Slurm's index was taken for the exporter's
+    assumed: bool  # the job held part of the node, and its scheduler's index was taken for the exporter's
     since: float
     until: float | None = None  # None while the job holds it
 
@@ -49,7 +61,7 @@ class JobRecord:
     workload: str  # what `Workload.job` gives on its devices, which a later run may share
     id: str  # as its users write it: 4711, 4711_3, ml/train
     name: str
-    kind: str  # slurm; the kind of a Kubernetes owner; or, from an exporter's label alone, hpc_job, pod or container
+    kind: str  # its scheduler; the kind of its pods' owner; or, from a label alone, hpc_job, pod or container
     start: float
     end: float | None = None
     state: str = RUNNING
@@ -64,7 +76,7 @@ class JobRecord:
     usage: Usage = field(default_factory=Usage)
     counted_until: float = 0.0  # what `usage` covers
     findings: tuple[Finding, ...] = ()  # as they were when the job was last looked at
-    # What only Slurm knows:
+    # What only a scheduler knows:
     device_count: int = 0
     failed_node: str = ""
     # What could not be seen:
@@ -72,5 +84,18 @@ class JobRecord:
     contradicted: tuple[str, ...] = ()  # hosts on which other cards were busy than the assumed ones
     blind: tuple[str, ...] = ()  # checks for critical faults that lacked their readings on one of its hosts
 
+    @property
+    def scheduler(self) -> str:
+        """The name of the scheduler that lists the job. It is empty for a job that only labels show."""
+        return self.kind if self.key == self.workload else ""
+
     def is_called(self, text: str) -> bool:
         return text in (self.key, self.id, self.name, self.owner, *self.aliases) and bool(text)
+
+
+class JobWrite(NamedTuple):
+    """A job's record to store, to move to the history, or to delete."""
+
+    key: str
+    record: JobRecord | None  # None deletes it
+    history_at: float | None = None  # its end, once it has left memory and is only history

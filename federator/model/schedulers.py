@@ -1,41 +1,80 @@
-"""What a scheduler says of its nodes and jobs, in terms that fit any scheduler."""
+"""What a scheduler says of its nodes and jobs, in terms that fit any scheduler. Times are Unix seconds."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from federator.model.actions import Mark
+from federator.model.jobs import JobId
 
 
-class Owner(NamedTuple):
-    """The Kubernetes object that a pod belongs to, such as a JobSet."""
-
-    kind: str
+@dataclass(frozen=True, slots=True)
+class SchedulerNode:
     name: str
-    namespace: str  # empty for a kind that has none
-    uid: str
+    hostname: str = ""
+    address: str = ""
+    devices: int = 0  # its accelerators, if the scheduler counts them
+    sliced: bool = False  # `devices` counts slices of cards, as under MIG
+    offline: bool = False  # it is switched off on purpose, so no exporter is expected to answer
+    ours: frozenset[Mark] = frozenset()  # made by a federator, which may be the other of a pair
+    barred: frozenset[Mark] = frozenset()  # not ours to make, as when someone else has made it
+    why_barred: str = ""
+    uid: str = ""  # a node that is deleted and joins again has another
 
 
 class Allocation(NamedTuple):
     """What a job holds on one node."""
 
     node: str
-    devices: tuple[int, ...] = ()  # Slurm's indexes. Empty under MIG, and where Slurm only counts devices.
+    devices: tuple[int, ...] = ()  # the scheduler's indexes; empty for slices, and where it only counts devices
     device_count: int = 0  # also where their indexes are not known
-    shared: bool = False  # through shards or MPS, so other jobs may be on the same devices
+    shared: bool = False  # other jobs may be on the same devices
     whole_node: bool = False  # it alone has every device, so the order of the indexes does not matter
 
 
 @dataclass(frozen=True, slots=True)
-class SchedulerNode:
-    """As its scheduler has it now."""
+class ScheduledJob:
+    """One run of a job, with times by its scheduler's clock."""
 
+    key: JobId
+    id: str  # as users write it, such as 4711_3
     name: str
-    hostname: str = ""
-    address: str = ""
-    ours: frozenset[Mark] = frozenset()  # made by a federator, which may be the other of a pair
-    barred: frozenset[Mark] = frozenset()  # not ours to make, as when someone else has made it
-    why_barred: str = ""
-    uid: str = ""  # a node that is deleted and joins again has another
-    version: str = ""  # a write fails if the node has changed since
-    conditions: tuple[str, ...] = ()  # the types of ours
-    leftover: bool = False  # it has our annotation, though the cordon that went with it was lifted
+    user: str
+    account: str
+    # RUNNING, SUSPENDED or COMPLETING while it holds its nodes. Afterwards a final state such as COMPLETED, FAILED,
+    # NODE_FAIL or REQUEUED, or UNKNOWN if the scheduler forgot the job before its end was seen.
+    state: str
+    allocations: tuple[Allocation, ...]
+    end: int | None = None  # for REQUEUED and UNKNOWN, when federator noticed
+    failed_node: str = ""
+    group: str = ""  # the id that it shares with others, such as the tasks of one array
+
+
+class Owner(NamedTuple):
+    """The object that a pod belongs to, such as a JobSet."""
+
+    kind: str
+    name: str
+    namespace: str  # empty for a kind that has none
+    uid: str
+
+    @property
+    def job(self) -> JobId:
+        return JobId("owner", self.uid)
+
+
+@dataclass(frozen=True, slots=True)
+class SchedulerSnapshot:
+    """All that one scheduler last said. A job that has not changed is the same object as in the snapshot before."""
+
+    nodes: Mapping[str, SchedulerNode] = field(default_factory=dict)
+    running: Mapping[JobId, ScheduledJob] = field(default_factory=dict)
+    ended: Mapping[JobId, ScheduledJob] = field(default_factory=dict)  # in the last few minutes
+    last_good: float | None = None  # when the jobs were read, by the system's clock; None if they never were
+    error: str = ""  # why the last refresh failed. All else is then as it last was.
+    problems: tuple[str, ...] = ()  # nodes and jobs that could not be read, in a reply that otherwise could
+    owners: Mapping[tuple[str, str], Owner] = field(default_factory=dict)  # by namespace and pod
+    # The runner fills in the rest.
+    scheduler: str = ""
+    discovered: Mapping[int, str] = field(default_factory=dict)  # by a target's key, the node that it was found as
+    clock_ahead: float = 0.0  # what to add to the times above, to put them on federator's time base

@@ -93,6 +93,11 @@ class HostView:
         return sum(device.state in PRESENT for device in self.devices)
 
     @property
+    def pods(self) -> set[tuple[str, str]]:
+        """The namespace and name of each pod on its devices."""
+        return {(each.namespace, each.pod) for device in self.devices for each in device.workloads if each.pod}
+
+    @property
     def open_findings(self) -> Iterator[Finding]:
         return (finding for finding in self.findings if finding.ended is None)
 

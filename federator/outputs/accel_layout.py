@@ -89,7 +89,7 @@ def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeri
         lines.add(readings.DEVICE_INFO, lines.row(device.labels, device.identity._asdict()), 1)
     for device in host.devices:
         for workload in device.workloads:
-            labels = {**_named(device.identity), **workload.labels(scheduled=fleet.config.scheduled)}
+            labels = {**_named(device.identity), **workload.labels(scheduled=bool(fleet.config.schedulers))}
             lines.add(readings.WORKLOAD_INFO, lines.row(device.labels, labels), 1)
     for device in host.devices if verdicts else ():
         lines.add(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from federator.config.schedulers import title_of
 from federator.formats.text import listed
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
@@ -34,10 +35,8 @@ def verdict(job: JobRecord) -> JobVerdict:
     if faults := [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]:
         return _of_fault(job, faults)
     if job.state == "NODE_FAIL":
-        node = job.failed_node or "one of its nodes"
-        return JobVerdict(
-            "maybe", f"Hardware may be to blame: Slurm says that {node} failed, though no card showed it."
-        )
+        said = f"{title_of(job.scheduler)} says that {job.failed_node or 'one of its nodes'} failed"
+        return JobVerdict("maybe", f"Hardware may be to blame: {said}, though no card showed it.")
     if errors:
         first = max(errors, key=lambda each: each.spread)
         if first.spread > 1:
@@ -64,13 +63,13 @@ def verdict(job: JobRecord) -> JobVerdict:
 
 
 def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> JobVerdict:
-    """The gravest fault speaks for them all. One that began under the job comes before one that it found there."""
+    """Judge by the gravest fault. One that began under the job comes before one that it found there."""
     first = min(faults, key=lambda f: (SEVERITIES.index(f.severity), f.last < job.start, bool(f.follows), f.since))
     doubt = ""
     if first.last < job.start:
         doubt = ", which began before the job did"
     elif job.state == "COMPLETED":
-        doubt = ", though Slurm says that the job completed"
+        doubt = f", though {title_of(job.scheduler)} says that the job completed"
     elif first.host.name in job.contradicted and _is_assumed(job, first):
         doubt = ", though that card may have been another job's"
     others = f" ({len(faults)} findings in all)" if len(faults) > 1 else ""
@@ -81,12 +80,12 @@ def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> JobVerdict:
 
 
 def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
-    """A sentence for each gap in what is known. `old` says that its scheduler cannot be read now."""
-    usage = job.usage
+    """Yield a sentence for each gap in what is known. `old` says that its scheduler cannot be read now."""
+    usage, scheduler = job.usage, title_of(job.scheduler)
     if old:
-        yield "Slurm cannot be read, so the job may have ended."
+        yield f"{scheduler} cannot be read, so the job may have ended."
     if job.state == "UNKNOWN":
-        yield "Slurm forgot the job before federator saw how and when it ended."
+        yield f"{scheduler} forgot the job before federator saw how and when it ended."
     if usage.unseen_seconds > _UNSEEN_WORTH_SAYING * usage.allocated_seconds:
         share, time = usage.unseen_seconds / usage.allocated_seconds, format_duration(round(usage.unseen_seconds))
         yield f"There was no reading of utilisation for {share:.0%} of its device time ({time})."
@@ -94,8 +93,8 @@ def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
     if job.unmapped:
         yield f"It is not known which cards it held on {listed(job.unmapped)}."
     if job.contradicted:
-        yield f"On {listed(job.contradicted)}, other cards were busy than those that Slurm's indexes name."
+        yield f"On {listed(job.contradicted)}, other cards were busy than those that {scheduler}'s indexes name."
     if assumed := sorted({each.host for each in job.devices if each.assumed}):
-        yield f"It held part of {listed(assumed)}, so its cards there are assumed from Slurm's indexes."
+        yield f"It held part of {listed(assumed)}, so its cards there are assumed from {scheduler}'s indexes."
     if job.blind:
         yield f"These checks lacked their readings: {', '.join(job.blind)}."

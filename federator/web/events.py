@@ -30,7 +30,7 @@ _Filter = Callable[[Event], bool]
 async def events(request: web.Request) -> web.StreamResponse:
     given, state = await queries.parameters(request), request.app[STATE]
     limit, before = max(1, queries.number(given, "limit", _EVENTS_A_PAGE)), queries.number(given, "before", 0)
-    now = state.jobs.now()
+    now = state.fleet.clock.now()
     since, until = moment(given, "since", now, -math.inf), moment(given, "until", now, math.inf)
     if since > until:
         raise queries.bad_request("since is later than until, so nothing can match; swap them")

@@ -38,7 +38,7 @@ def unreadable(error: StoreError) -> web.HTTPServiceUnavailable:
 
 async def jobs(request: web.Request) -> web.StreamResponse:
     given, state = await queries.parameters(request), require_ready(request)
-    tracker, now = state.jobs, state.jobs.now()
+    tracker, now = state.jobs, state.fleet.clock.now()
     called, since = job_name(given), moment(given, "since", now, 0)
     limit = max(1, queries.number(given, "limit", _JOBS_A_REPLY))
     cluster = Cluster.of_query(given, state)
@@ -46,12 +46,12 @@ async def jobs(request: web.Request) -> web.StreamResponse:
         found = await find_jobs(
             tracker, state.persister, called=called, since=since, limit=limit + 1, in_cluster=cluster.has
         )
-        page = await with_findings_as_now(found[:limit], tracker, state.persister)
+        page = await with_findings_as_now(found[:limit], state.fleet.served(), state.persister)
     except StoreError as error:
         raise unreadable(error) from None
     if not found:
         cluster.refuse_if_unknown(state)
-    problems = [*filter(None, [state.persister.error]), *tracker.problems()]
+    problems = [*filter(None, [state.persister.error]), *tracker.problems(now)]
     head = {"time": timestamp(now), "problems": problems, "more": len(found) > limit}
 
     def pieces() -> Iterator[bytes]:

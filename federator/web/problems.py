@@ -42,7 +42,7 @@ def problems(state: State) -> list[str]:
         *_actions(state),
         *_discovery(state),
         *_without_targets(state),
-        *state.jobs.problems(),
+        *state.jobs.problems(state.fleet.clock.now()),
         *_nothing_answers(state),
         *unmatched_overrides(state),
         *listed,

@@ -31,7 +31,7 @@ async def keep_pushing(rig, seconds, *, anonymous, **state):
 def pushed(rig):
     """n1 is not scraped, and only pushes."""
     rig = rig(hosts=0)
-    rig.scheduler = type(rig.scheduler)("slurm", ("drain",), ["n1", "n2"], lambda: None)
+    rig.scheduler = type(rig.scheduler)(("drain",), ["n1", "n2"], lambda: None)
     rig.configure()
     return rig
 

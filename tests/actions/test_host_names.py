@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from federator.model.schedulers import SchedulerNode
 from tests.support.actions import page
 
 
-@pytest.mark.xfail(strict=True)
 async def test_a_host_that_its_exporter_names_is_matched_by_its_host_label(rig):
     rig = rig(more="scrape_configs: [{job_name: j, honor_labels: true}]", hosts=1)
     rig.pages = {}
@@ -15,7 +15,7 @@ async def test_a_host_that_its_exporter_names_is_matched_by_its_host_label(rig):
     for xid in (0, 79):
         lines = page("x", xid=xid).replace("} ", ',host="box-7"} ')
         rig.site.scrape(lines, "10.0.0.7:9400", host="n9")
-    rig.scheduler.held = {"n9": type(rig.scheduler.held["n1"])("n9")}
+    rig.scheduler.held = {"n9": SchedulerNode("n9")}
     assert (await rig.run(30), rig.site.hosts()[0]["host"]) == (["n9"], "box-7")
 
 

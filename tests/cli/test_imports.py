@@ -13,7 +13,7 @@ from tools import peers
 LIBRARIES = "bcrypt cramjam dns prometheus_client"
 OWN = (
     "cli.remote config.remote_write discovery.dns discovery.kubernetes lab monitoring "
-    "schedulers.slurm.poller schedulers.kubernetes actions outputs.remote_write web.reports"
+    "schedulers.slurm schedulers.kubernetes actions outputs.remote_write web.reports"
 )
 SCRIPT = """
 import atexit, pathlib, sys

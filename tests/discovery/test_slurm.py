@@ -62,7 +62,7 @@ async def test_the_simulator_is_read_as_each_version(tmp_path, version):
     async with watching(prefix, refresh_interval="1h") as snapshots:
         (job,), node = snapshots[0].running.values(), snapshots[0].nodes["gpu-01"]
     assert (job.id, job.name, job.allocations[0].devices) == ("5_1", 'a "b"\n<i>', (0, 2))
-    assert (node.state, node.flags, node.gpus) == ("MIXED", {"DRAIN"}, 8)
+    assert (node.why_barred, node.devices) == ("Slurm already has it MIXED+DRAIN", 8)
 
 
 async def test_nodes_that_are_switched_on_become_targets(commands, tmp_path):
@@ -168,7 +168,11 @@ async def test_a_job_inherits_from_the_slurm_section_and_hosts_are_named_as_node
     (tmp_path / "f.yml").write_text(json.dumps({**sections, "scrape_configs": [job]}))
     config = load_config(tmp_path / "f.yml")
     (section,) = config.jobs[0].config.slurm_sd_configs
-    assert (section.command_prefix, section.timeout, config.slurm.timeout) == (tuple(commands.prefix), 5, 9)
-    assert config.kubernetes.api_server == ""
+    assert (section.command_prefix, section.timeout, config.schedulers["slurm"].timeout) == (
+        tuple(commands.prefix),
+        5,
+        9,
+    )
+    assert config.schedulers["kubernetes"].api_server == ""
     async with discovering(tmp_path, commands.job()) as discovery:
         assert [target.labels["host"] for _, target in discovery.targets().values()] == ["gpu-01", "cpu-01"]

@@ -14,7 +14,7 @@ import numpy as np
 from federator.core.findings import journal
 from federator.core.history.switch import HistorySwitch
 from federator.model.findings import Maintenance
-from federator.schedulers.slurm.model import SlurmNode
+from federator.model.schedulers import SchedulerNode
 from federator.store import database
 from federator.store.archive import Archive
 from federator.store.persister import Persister
@@ -58,7 +58,7 @@ class Autoscaled(JobSite):
 
     async def round(self, number):
         slurm, pods = f"slurm-{number:03}", f"k8s-{number:03}"
-        self.nodes, self.queue = {slurm: SlurmNode(slurm, gpus=8)}, {}
+        self.nodes, self.queue = {slurm: SchedulerNode(slurm, devices=8)}, {}
         self.push(f"GaudiMon,oam_id=0,serial=AN{number:08} pwr=1", f"gaudi-{number:03}")
         for xid, other in ((0, 0), (79, 13)):
             self.scrape(page(2 * number, xid), f"{slurm}:9400")

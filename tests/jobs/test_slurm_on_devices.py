@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from federator.model.schedulers import Allocation
-from federator.schedulers.slurm.model import SlurmNode
+from federator.model.schedulers import Allocation, SchedulerNode
 from tests.support.jobs import page
 
 SLURM = "slurm:"
@@ -78,7 +77,8 @@ def test_busy_cards_that_contradict_the_indexes_are_reported(site):
 
 def test_nodes_are_matched_by_short_name_or_address_and_the_rest_are_listed(site):
     lab = site(SLURM)
-    lab.nodes |= {"n2": SlurmNode("n2", address="127.0.0.2", gpus=4), "n3": SlurmNode("n3", gpus=4)}
+    lab.nodes |= {"n2": SchedulerNode("n2", address="127.0.0.2", devices=4), "n3": SchedulerNode("n3", devices=4)}
+    lab.nodes |= {"cpu": SchedulerNode("cpu"), "off": SchedulerNode("off", devices=4, offline=True)}
     lab.scrape(page(), "n1.example.org:9400").scrape(page("efgh"), "127.0.0.2:9400", host="rack-2")
     assert lab.submit(7, n1=[0], n2=[0], n3=[0]).refresh().job()["hosts"] == ["n1.example.org", "rack-2", "n3"]
     assert lab.holders().count("job 7") == 2

@@ -1,8 +1,6 @@
 """Jobs that only labels show, and what is counted of their use."""
 
-from types import SimpleNamespace
-
-from federator.model.schedulers import Owner
+from federator.model.schedulers import Owner, SchedulerSnapshot
 from tests.support.jobs import page
 
 POD = dict.fromkeys("ab", 'namespace="ml",pod="train"')
@@ -53,12 +51,11 @@ def test_a_job_on_a_host_that_stays_down_ends(site):
 
 
 def test_the_pods_of_one_owner_become_one_job_with_all_their_use(site):
-    lab, known = site("kubernetes:"), {}
-    lab.tracker.owners = SimpleNamespace(owner_of=lambda *pod: known.get(pod), track=list, error="")
+    lab = site("kubernetes:")
     lab.scrape(page(labels=POD, UTIL=100)).scrape(page("e", {"e": 'namespace="ml",pod="b"'}, UTIL=100), "n2:9400")
     assert len(lab.wait(10).jobs()) == 2
-    known |= dict.fromkeys([("ml", "train"), ("ml", "b")], Owner("JobSet", "llama", "ml", "u-1"))
-    job = lab.wait(0).wait(10).job()
+    known = dict.fromkeys([("ml", "train"), ("ml", "b")], Owner("JobSet", "llama", "ml", "u-1"))
+    job = lab.hear(SchedulerSnapshot(owners=known, scheduler="kubernetes")).wait(10).job()
     assert (job["id"], job["kind"], job["hosts"]) == ("ml/llama", "JobSet", ["n1", "n2"])
     assert (job["usage"]["allocated_seconds"], job["usage"]["busy_seconds"], lab.job("ml/b")) == (60, 60, job)
     assert len(lab.series('accel_workload_info{owner="JobSet/llama"}')) == 3
@@ -76,7 +73,7 @@ def test_ended_jobs_leave_memory_and_stay_on_disk(site):
     lab = site()
     for number in range(100):
         lab.scrape(page(labels={"a": f'pod="p{number}"'})).wait(300)
-    recent = lab.scrape(page()).wait(1000).tracker.recent
+    recent = lab.scrape(page()).wait(1000).tracker._recent
     assert [each.id for each in lab.stored_history()] == [f"p{number}" for number in range(100)]
     assert (recent.jobs, recent._latest, recent._on_host, recent._seats) == ({}, {}, {}, {})
     assert len(recent._meter._peaks) == 64
@@ -84,7 +81,7 @@ def test_ended_jobs_leave_memory_and_stay_on_disk(site):
 
 def test_pods_still_show_when_their_owners_may_not_be_read(site):
     lab = site("kubernetes:")
-    lab.tracker.owners = SimpleNamespace(owner_of=lambda *_: None, track=list, error="grant get on jobs")
+    lab.hear(SchedulerSnapshot(error="grant get on jobs", scheduler="kubernetes"))
     assert lab.scrape(page(labels=POD)).job()["id"] == "ml/train"
     assert lab.problems() == ["pods' owners are not all known: grant get on jobs"]
     assert lab.tracker.schedulers() == {"kubernetes": False}

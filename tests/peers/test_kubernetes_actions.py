@@ -8,8 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from federator.actions import reconciler, runner
-from federator.config.actions import KubernetesActions
-from federator.config.kubernetes import KubernetesConfig
+from federator.config.kubernetes import KubernetesActions, KubernetesConfig
 from federator.model.actions import NodeId, Step
 from federator.schedulers.kubernetes.scheduler import Kubernetes, read_node
 from tests.support.actions import exporters_for, page, told
@@ -131,9 +130,7 @@ async def test_a_missing_grant_is_named_and_the_action_follows_once_it_is_given(
 
 async def test_a_write_fails_if_the_node_changed_after_it_was_read(cluster):
     path = cluster.create(manifest("Node", "e1", status={"conditions": [READY]}))
-    scheduler = Kubernetes(
-        KubernetesActions(cordon=True), KubernetesConfig.model_validate(cluster.access), dry_run=False
-    )
+    scheduler = Kubernetes(KubernetesConfig.model_validate(cluster.access), KubernetesActions(cordon=True))
     node = read_node(cluster.request("GET", path), "AcceleratorUnhealthy")
     cordon(cluster, "e1", True)
     for mark, make in (("cordon", False), ("condition", True)):

@@ -80,7 +80,7 @@ async def resolve(cluster, stack):
         path = "/api/v1/namespaces/monitoring/serviceaccounts/federator/token"
         token = token or cluster.request("POST", path, {"spec": {}})["status"]["token"]
         told = [[None] * len(names)]
-        owners = Owners(access(cluster, token), lambda: told.append([owners.owner_of("ml", name) for name in names]))
+        owners = Owners(access(cluster, token), lambda: told.append([owners.known.get(("ml", name)) for name in names]))
         owners.track(("ml", name) for name in names)
         await stack.enter_async_context(in_background(owners.run()))
         return owners, told
@@ -127,7 +127,7 @@ async def test_a_name_follows_its_new_pod_and_only_metadata_is_fetched(cluster, 
     await becomes(lambda: told[-1], [owner(first[0])] * 2)
     add_pod(cluster, "worker-0", second)
     await becomes(lambda: told[-1], [owner(second[0]), owner(first[0])])
-    assert owners.owner_of("ml", "not-on-a-gpu") is None
+    assert owners.known.get(("ml", "not-on-a-gpu")) is None
     owners.track(())
     await becomes(lambda: told[-1], [None, None])
     assert {b'"containers"' in body for body in bodies} == {False}

@@ -40,7 +40,7 @@ async def test_nodes_are_targets_until_they_are_powered_down(slurm, stack, tmp_p
     assert (labels["__address__"], labels["__expected_devices__"]) == ("127.0.0.1:9400", "4")
     assert (labels["__meta_slurm_partitions"], labels["__meta_slurm_features"]) == (",train,debug,", ",h100,ib,")
     slurm.run("scontrol", "update", "NodeName=gpu-01", "State=DRAIN", "Reason=a fan")
-    await becomes(lambda: snapshots[-1].nodes["gpu-01"].reason, "a fan")
+    await becomes(lambda: snapshots[-1].nodes["gpu-01"].why_barred, "Slurm already has it out for 'a fan'")
     await becomes(lambda: found(discovery)["gpu-01"].get("__meta_slurm_state_flags"), ",DRAIN,")
     slurm.run("scontrol", "update", "NodeName=gpu-03", "State=POWER_DOWN")
     await eventually(lambda: snapshots[-1].nodes["gpu-03"].offline)

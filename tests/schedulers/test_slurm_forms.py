@@ -2,7 +2,6 @@
 
 import pytest
 
-from federator.model.matching import KnownHost, match_nodes
 from federator.schedulers.slurm.gres import read_held, read_installed
 from federator.schedulers.slurm.hostlists import expand_hostlist
 from federator.schedulers.slurm.model import SlurmNode, SlurmNodes
@@ -110,29 +109,3 @@ def test_a_node_that_cannot_be_read_stays_as_it_was():
     second = nodes(*bad, {"name": "c", "state": ["IDLE"]}, last=first)
     assert [second.by_name[name] is first.by_name[name] for name in "abc"] == [True] * 3
     assert [problem[:8] for problem in second.problems] == ["node 'a'", "node 'b'"]
-
-
-@pytest.mark.parametrize(
-    ("node", "hosts", "expected"),
-    [
-        (("gpu-01",), [("GPU-01.example.org.",), ("gpu-011",)], "GPU-01.example.org."),
-        (("gpu-01.example.org",), [("gpu-01",)], "gpu-01"),
-        (("gpu-01", "", "10.0.0.1"), [("10.0.0.1",), ("10.0.0.2",)], "10.0.0.1"),
-        (("gpu-01", "", "fd00:0::1"), [("a", ("[fd00::1]",))], "a"),
-        (("gpu-01",), [("10.0.0.1", ("gpu-01.example.org",))], "10.0.0.1"),
-        (("gpu-01", "box"), [("box",), ("gpu-01",)], "gpu-01"),
-        (("gpu-01",), [("gpu-01",), ("renamed", (), "gpu-01")], "renamed"),
-        (("gpu-01",), [("gpu-01.east.example",), ("gpu-01.west.example",)], None),
-        (("gpu-01.east.example",), [("gpu-01.west.example",)], None),
-        (("10",), [("10.0.0.1",)], None),
-    ],
-)
-def test_a_node_is_matched_only_where_there_is_no_doubt(node, hosts, expected):
-    matches = match_nodes([SlurmNode(*node, gpus=8)], [KnownHost(*each) for each in hosts])
-    assert matches == (({node[0]: expected}, ()) if expected else ({}, (node[0],)))
-
-
-def test_nodes_that_share_an_address_or_need_no_host():
-    sharing = [SlurmNode(name, address="10.0.0.1", gpus=8) for name in "ab"]
-    others = [SlurmNode("cpu"), SlurmNode("later", state="FUTURE", gpus=8)]
-    assert match_nodes(sharing + others, [KnownHost("10.0.0.1")]) == ({}, ("a", "b"))

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from federator.model.schedulers import Allocation
+from federator.model.jobs import JobId
+from federator.model.schedulers import Allocation, ScheduledJob
 from federator.schedulers.slurm import replies
 from federator.schedulers.slurm.jobs import job_reply
-from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmNode
+from federator.schedulers.slurm.model import SlurmNode
 from tests.support.slurm_replies import Queue, fed, job
 
 VERSIONS = pytest.mark.parametrize("version", [38, 39, 40])  # v0.0.41 to 45 write these fields as 40 does
@@ -35,9 +36,9 @@ def test_every_version_gives_the_same_jobs(version):
         Allocation("gpu-02", (2,), 1),
         Allocation("gpu-03", (0, 1, 2, 3), 4, shared=True),
     )
-    key = RunKey(7, 1000, 0)
-    assert read.running[key] == SlurmJob(key, "7", "train", "u1", "lab", "RUNNING", held)
-    assert [(each.id, each.parent_id) for each in read.running.values()] == [("7", "7"), ("8_0", "8"), ("10+1", "10")]
+    key = JobId("slurm", 7, 1000, 0)
+    assert read.running[key] == ScheduledJob(key, "7", "train", "u1", "lab", "RUNNING", held, group="7")
+    assert [(each.id, each.group) for each in read.running.values()] == [("7", "7"), ("8_0", "8"), ("10+1", "10")]
     assert [(each.id, each.state, each.end) for each in read.ended.values()] == [("14", "NODE_FAIL", 1500)]
 
 
@@ -73,7 +74,7 @@ def test_a_requeue_and_a_reused_number_are_other_runs(version):
     queue.read(job(1, version), job(2, version))
     queue.read(job(1, version, "PENDING COMPLETING", start=0, restart_cnt=1), job(2, version, start=1900))
     read = queue.read(job(1, version, start=1950, restart_cnt=1), job(2, version, start=1900))
-    assert list(read.running) == [(1, 1950, 1), (2, 1900, 0)]
+    assert list(read.running) == [JobId("slurm", 1, 1950, 1), JobId("slurm", 2, 1900, 0)]
     assert sorted(states(read.ended)) == [("1", "REQUEUED"), ("2", "UNKNOWN")]
 
 

@@ -26,8 +26,8 @@ def page(name, xid=0, energy=1e9, lost=False, **fields):
 
 
 class FakeScheduler:
-    def __init__(self, name, wanted, nodes, moment):
-        self.name, self.wanted, self._moment = name, wanted, moment
+    def __init__(self, wanted, nodes, moment):
+        self.wanted, self._moment = wanted, moment
         self.held = {each: SchedulerNode(each) for each in nodes}
         self.calls, self.announced = [], []
         self.error = self.refusal = ""
@@ -66,7 +66,7 @@ class Rig:
         self.site, self.paused, self.kill_in = site, "", None
         self.pages = {f"n{number}": page(f"n{number}") for number in range(1, hosts + 1)}
         self.labels = defaultdict(dict)  # more of them, for each host's target
-        self.scheduler = scheduler or FakeScheduler("slurm", wanted, self.pages, self._moment)
+        self.scheduler = scheduler or FakeScheduler(wanted, self.pages, self._moment)
         self.state = ActionState({})
         self.configure()
         self._scrape()
@@ -75,7 +75,7 @@ class Rig:
         if config:
             self.site.reload(config)
         parts = self.site.fleet, self.state, self._save, lambda: self.paused
-        self.reconciler = Reconciler(self.site.config.actions, [self.scheduler], *parts)
+        self.reconciler = Reconciler(self.site.config.actions, {"slurm": self.scheduler}, *parts, lambda _: {})
 
     def set(self, *names, **state):
         self.pages |= {name: page(name, **state) for name in names}

@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from federator.core.jobs.tracker import JobTracker
-from federator.model.jobs import JobRecord
-from federator.model.schedulers import Allocation
+from federator.model.jobs import JobId, JobRecord
+from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.outputs.jobs_json import describe_job
-from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmNode, SlurmSnapshot
 from federator.steps import finish
 from federator.store.database import Database
 from federator.store.rows import decode, stored_in
@@ -25,7 +24,7 @@ class JobSite(Site):
     """Slurm's nodes n1 and n2 have four GPUs each."""
 
     def __init__(self, directory, config=""):
-        self.nodes = {name: SlurmNode(name, gpus=4) for name in ("n1", "n2")}
+        self.nodes = {name: SchedulerNode(name, devices=4) for name in ("n1", "n2")}
         self.queue = {}
         super().__init__(directory, config)
 
@@ -34,17 +33,34 @@ class JobSite(Site):
         stored = stored_in(earlier.load())
         earlier.close()
         super()._start(config)
-        self.tracker = JobTracker(self.fleet, stored)
-        self.tracker.use_slurm(self.config.slurm)
+        self.tracker = JobTracker(decode(JobRecord, stored.records["jobs"].values()), self.clock.time)
+        self.tracker.configure(self.config.fleet)
+        self.fleet.knows_holders = self.tracker.knows_holders
+        self.snapshot = SchedulerSnapshot(scheduler="slurm")
 
     def restart(self, config=None):
-        finish(self.tracker.recent.save(self.clock.time, everything=True))
+        self._store_jobs(everything=True)
         return super().restart(config)
 
     def wait(self, seconds):
         super().wait(seconds)
-        finish(self.tracker.step())
+        hosts = {host.id: host for host in self.fleet.served()}
+        for number, placement in finish(self.tracker.placements(list(hosts.values()), self.clock.time)).items():
+            self.fleet.place(hosts[number], placement)
+        finish(self.fleet.advance())
+        self.fleet.knows_holders = self.tracker.knows_holders
+        finish(self.tracker.look(self.fleet.view()))
+        self._store_jobs(everything=False)
         return self
+
+    def _store_jobs(self, everything):
+        for change in finish(self.tracker.take_changes(self.clock.time, everything=everything)):
+            self.fleet.journal.store("jobs", *change)
+
+    def hear(self, snapshot):
+        self.snapshot = snapshot
+        self.tracker.hear(snapshot)
+        return self.wait(0)
 
     def scrape(self, *arguments, **labels):
         return super().scrape(*arguments, **labels).wait(0)
@@ -52,8 +68,8 @@ class JobSite(Site):
     def submit(self, number, restarts=0, name="train", shared=False, ago=0, **devices):
         """federator hears of it at the next `refresh`."""
         held = tuple(Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items())
-        key = RunKey(number, int(self.clock.time) - ago, restarts)
-        self.queue[key] = SlurmJob(key, str(number), name, "ada", "lab", "RUNNING", held)
+        key = JobId("slurm", number, int(self.clock.time) - ago, restarts)
+        self.queue[key] = ScheduledJob(key, str(number), name, "ada", "lab", "RUNNING", held)
         return self
 
     def finish(self, number, state="FAILED", ago=0):
@@ -64,18 +80,16 @@ class JobSite(Site):
     def refresh(self):
         running = {key: job for key, job in self.queue.items() if job.end is None}
         ended = {key: job for key, job in self.queue.items() if job.end and job.end > self.clock.time - 600}
-        self.tracker.slurm.hear(SlurmSnapshot(dict(self.nodes), running, ended, self.clock.time))
-        return self.wait(0)
+        return self.hear(SchedulerSnapshot(dict(self.nodes), running, ended, self.clock.time, scheduler="slurm"))
 
     def slurm_fails(self):
-        self.tracker.slurm.hear(replace(self.tracker.slurm.snapshot, error="squeue failed"))
-        return self.wait(0)
+        return self.hear(replace(self.snapshot, error="squeue failed"))
 
     def jobs(self, called=""):
-        tracker = self.wait(0).tracker
-        records = (tracker.recent.record_of(each) for each in tracker.recent.jobs.values())
-        wanted = (each for each in records if not called or each.is_called(called))
-        return [describe_job(each, old=tracker.is_old(each), judged=True) for each in wanted]
+        """The oldest first."""
+        found = finish(self.wait(0).tracker.find(lambda job: not called or job.is_called(called)))
+        found.sort(key=lambda job: (job.start, job.key))
+        return [describe_job(each, old=self.tracker.is_old(each), judged=True) for each in found]
 
     def job(self, called=""):
         (only,) = self.jobs(called)
@@ -90,4 +104,4 @@ class JobSite(Site):
         return [",".join(w["name"] for w in each["workloads"]) for host in self.hosts() for each in host["devices"]]
 
     def problems(self):
-        return list(self.tracker.problems())
+        return list(self.tracker.problems(self.clock.time))

@@ -4,10 +4,10 @@ import asyncio
 import json
 from contextlib import asynccontextmanager, suppress
 
-from federator.config.slurm import SlurmConfig
+from federator.config.slurm import SlurmActions, SlurmConfig
 from federator.schedulers.slurm.jobs import JobReader, job_reply
 from federator.schedulers.slurm.model import SlurmJobs, SlurmNode
-from federator.schedulers.slurm.poller import watch_slurm
+from federator.schedulers.slurm.scheduler import Slurm
 from federator.steps import finish
 
 
@@ -75,6 +75,8 @@ async def watching(prefix, **keys):
     """The list of snapshots so far, once there is one."""
     config = SlurmConfig.model_validate({"command_prefix": list(map(str, prefix)), "refresh_interval": "200ms", **keys})
     snapshots, heard = [], asyncio.Event()
-    async with in_background(watch_slurm(config, lambda snapshot: (snapshots.append(snapshot), heard.set()))):
+    async with in_background(
+        Slurm(config, SlurmActions()).watch_jobs(lambda snapshot: (snapshots.append(snapshot), heard.set()), list)
+    ):
         await asyncio.wait_for(heard.wait(), 60)
         yield snapshots

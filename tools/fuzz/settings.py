@@ -9,7 +9,7 @@ from typing import TypeVar
 from yarl import URL
 
 from federator.client.session import Route
-from federator.config.actions import ActionsConfig
+from federator.config.actions import actions_section
 from federator.config.arguments import split_target
 from federator.config.check_files import read_checks
 from federator.config.fields import Section
@@ -128,7 +128,7 @@ def address(data: bytes) -> None:
 
 
 def sections(data: bytes) -> None:
-    for model in (RemoteWriteConfig, SlurmConfig, ActionsConfig):
+    for model in (RemoteWriteConfig, SlurmConfig, actions_section()):
         _section(model, data)
 
 

@@ -37,7 +37,7 @@ class Device:
     reboot_page: int = -1  # its sources' count of good pages when the host was seen to have rebooted
     named: tuple[Workload, ...] = ()  # by its page's labels, as last seen
     workloads: tuple[Workload, ...] = ()  # the same, with what the schedulers know of them
-    runs: tuple[Run, ...] = ()  # Slurm's jobs that hold it or just did, and that no label names
+    runs: tuple[Run, ...] = ()  # the schedulers' jobs that hold it or just did, and that no label names
     earlier_workloads: tuple[Workload, ...] = ()
     workloads_since: float = 0.0
 
@@ -55,7 +55,7 @@ class Device:
 
     @property
     def holders(self) -> tuple[Workload, ...]:
-        """All that is on it now. An exporter's own job label beats Slurm's indexes."""
+        """All that is on it now. An exporter's own job label beats a scheduler's indexes."""
         if not self.runs or any(each.hpc_job for each in self.workloads):
             return self.workloads
         return (*self.workloads, *(each.workload for each in self.runs if each.is_running))

@@ -1,29 +1,26 @@
-"""Slurm's jobs, put on the fleet's hosts and into the recent."""
+"""Put one scheduler's jobs on the fleet's hosts, and among the recent jobs."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from federator.config.slurm import SlurmConfig
+from federator.config.schedulers import SchedulerTraits
+from federator.core.jobs.contradictions import Contradictions
 from federator.core.jobs.job import LATE_SECONDS, TrackedJob
 from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
-from federator.core.jobs.slurm_hosts import NodeHosts
 from federator.core.placement import Run
 from federator.formats.text import listed
 from federator.formats.units import format_duration
-from federator.model.jobs import SLURM, JobRecord
-from federator.model.schedulers import Allocation
+from federator.model.jobs import JobRecord
+from federator.model.matching import NodeMatcher
+from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
-from federator.schedulers.slurm.model import SlurmJob, SlurmNode, SlurmSnapshot
 from federator.steps import Steps
 
 _FAILED = frozenset({"FAILED", "NODE_FAIL", "REQUEUED", "UNKNOWN"})  # how a job ends when its card does
-
-
-def _key(job: SlurmJob) -> str:
-    return "slurm/{}/{}/{}".format(*job.key)
+_CONTRADICTION_SECONDS = 120.0  # beyond one refresh
 
 
 @lru_cache(maxsize=1024)
@@ -31,138 +28,151 @@ def _indexes(devices: tuple[int, ...]) -> frozenset[str]:
     return frozenset(map(str, devices))
 
 
-def _held(job: SlurmJob) -> list[Allocation]:
-    return [each for each in job.allocations if each.device_count or each.shared]
-
-
 class Allocations:
-    def __init__(self, config: SlurmConfig, recent: RecentJobs, discovered: Callable[[], Mapping[int, str]]) -> None:
-        self.config = config
-        self.snapshot = SlurmSnapshot()
-        self.runs: Mapping[str, tuple[Run, ...]] = {}  # by the host's id, for each host that is one of Slurm's nodes
-        self._recent = recent
-        self._matcher = NodeHosts(discovered)
+    def __init__(self, name: str, traits: SchedulerTraits, recent: RecentJobs) -> None:
+        self.traits = traits
+        self.snapshot = SchedulerSnapshot()
+        self.runs: Mapping[str, tuple[Run, ...]] = {}  # by the host's id, for each host that is one of its nodes
+        self.is_current = False  # `runs` come from the scheduler, and not from the stored jobs
+        self._name, self._recent = name, recent
+        self._matcher, self._contradictions = NodeMatcher(), Contradictions()
         self._hosts: Mapping[str, HostView] = {}  # by node
-        self._nodes: Mapping[str, SlurmNode] = {}
+        self._unmatched: Sequence[str] = ()
         self._matched: object = None
-        self._taken: dict[str, tuple[SlurmJob, list[tuple[str, Run]]]] = {}  # by key, with its run on each node
+        self._taken: dict[str, tuple[ScheduledJob, list[tuple[str, Run]]]] = {}  # by key, with its run on each node
         self._fresh: list[str] = []  # the keys of the jobs that have changed
 
     @property
-    def is_heard(self) -> bool:
-        return self.snapshot.last_good is not None
-
-    @property
     def is_old(self) -> bool:
-        return bool(self.snapshot.error) or not self.is_heard
+        return bool(self.snapshot.error) or self.snapshot.last_good is None
 
-    def hear(self, snapshot: SlurmSnapshot) -> None:
-        """A new poller's first attempt may fail, as after a reload. The jobs that were known then stay."""
+    def hear(self, snapshot: SchedulerSnapshot) -> None:
+        """Keep the snapshot. If a first attempt fails, as it may after a reload, the jobs that were known stay."""
         self.snapshot = snapshot if snapshot.last_good is not None else replace(self.snapshot, error=snapshot.error)
 
-    def take(self, hosts: Iterable[HostView], now: float) -> Steps[None]:
-        """Bring `runs` and the recent up to date with the snapshot."""
-        snapshot = self.snapshot
-        if not self.is_heard:
+    def take(self, hosts: Sequence[HostView], now: float) -> Steps[None]:
+        """Bring `runs` and the recent jobs up to date with the snapshot."""
+        snapshot, nodes = self.snapshot, self.snapshot.nodes
+        if snapshot.last_good is None:
             self.runs = yield from self._remembered(hosts)
             return
-        self._hosts, self._nodes = (yield from self._matcher.match(snapshot.nodes, hosts)), snapshot.nodes
-        matched = {node: (host.id, host.name) for node, host in self._hosts.items()}
+        machines = yield from self._matcher.match(nodes, hosts, snapshot.discovered)
+        self._hosts = found = {node: one for node, own in machines.items() if (one := _host_of(own, nodes[node]))}
+        self._unmatched = sorted(name for name, n in nodes.items() if n.devices and not n.offline and name not in found)
+        matched = {node: (host.id, host.name) for node, host in found.items()}
         before, taken = self._taken if matched == self._matched else {}, {}
         by_node: dict[str, list[Run]] = {node: [] for node in matched}
         for job in (*sorted(snapshot.ended.values(), key=lambda each: each.end or 0), *snapshot.running.values()):
-            known = before.get(key := _key(job))
+            known = before.get(key := str(job.key))
             if known is None or known[0] is not job:
-                known = job, list(self._runs(job, key, now))
-                self._enter(job, key, now)
+                known = job, self._enter(job, snapshot, now)
             taken[key] = known
             for node, run in known[1]:
                 by_node[node].append(run)
             yield
-        self._taken, self._matched = taken, matched
+        self._taken, self._matched, self.is_current = taken, matched, True
         self.runs = {matched[node][0]: tuple(runs) for node, runs in by_node.items()}
-        self._recent.end_slurm_jobs(now, but=taken)
+        self._recent.end_unlisted(self._name, now, taken)
 
-    def add_unseen_devices(self, view: FleetView) -> Steps[None]:
-        """A job has its cards even if no view showed it on them, as when it started and ended between two looks."""
+    def look(self, view: FleetView) -> Steps[None]:
+        """Give jobs the cards that no view showed them on, as when one came and went between two looks."""
         while self._fresh:
             if (job := self._recent.jobs.get(key := self._fresh.pop())) and key in self._taken:
                 seen = {host for host, _ in job.devices}
                 for node, run in self._taken[key][1]:
-                    host = self._hosts[node]
-                    for device in host.devices if host.name not in seen else ():
-                        if run.holds(device.identity.device):
+                    if (host := self._hosts.get(node)) and host.name not in seen:
+                        for device in (each for each in host.devices if run.holds(each.identity.device)):
                             job.hold(host.name, device, view.time, assumed=run.workload.assumed)
                             self._recent.changed(job, [host.name])
             yield
+        hosts = [] if self.is_old else [each for each in view.hosts if self.runs.get(each.id)]
+        wait = self.traits.refresh_interval + _CONTRADICTION_SECONDS
+        yield from self._contradictions.look(view, hosts, self._recent, wait)
 
     def problems(self, now: float) -> Iterator[str]:
-        snapshot = self.snapshot
+        snapshot, title = self.snapshot, self.traits.kind.title
         if snapshot.error:
             if snapshot.last_good is None:
                 effect = "its jobs are not known, so no device counts as free"
             else:
-                effect = f"its jobs are {format_duration(max(0, round(now - snapshot.last_good)))} old"
-            yield f"Slurm cannot be read, and {effect}: {snapshot.error}"
+                age = max(0, round(now - snapshot.last_good - snapshot.clock_ahead))
+                effect = f"its jobs are {format_duration(age)} old"
+            yield f"{title} cannot be read, and {effect}: {snapshot.error}"
         if snapshot.problems:
-            yield f"some of Slurm's reply cannot be read, and stays as it last was: {listed(snapshot.problems)}"
-        if nodes := self._matcher.unmatched:
+            yield f"some of {title}'s reply cannot be read, and stays as it last was: {listed(snapshot.problems)}"
+        if self._unmatched:
             yield (
-                f"Slurm's jobs cannot be shown on nodes that match no host, or several: {listed(nodes)}; "
+                f"{title}'s jobs cannot be shown on nodes that match no host, or several: {listed(self._unmatched)}; "
                 "scrape each one, and set its target's `host` label to the node's name"
             )
+        if hosts := self._contradictions.found:
+            yield (
+                f"the busy devices contradict {title}'s indexes on {listed(hosts)}; {self.traits.kind.index_remedy}, "
+                "or have the exporter label each device with its job"
+            )
 
-    def _runs(self, job: SlurmJob, key: str, now: float) -> Iterator[tuple[str, Run]]:
+    def _enter(self, job: ScheduledJob, snapshot: SchedulerSnapshot, now: float) -> list[tuple[str, Run]]:
+        """Record a job that is new or has changed. Returns its run on each node that has a host."""
+        recent, key, number = self._recent, str(job.key), str(job.key.number)
+        known, held = recent.jobs.get(key), [each for each in job.allocations if each.device_count or each.shared]
+        start = known.facts.start if known else job.key.start + snapshot.clock_ahead
+        end = None if job.end is None else job.end + snapshot.clock_ahead
+        if held and (known or end is None or now < end + KEPT_SECONDS):  # or it is history already
+            aliases = tuple(dict.fromkeys((number, job.group or job.id)))
+            known = known or recent.add(JobRecord(key, key, job.id, "", self._name, start, aliases=aliases))
+            hosts = [self._hosts.get(each.node) for each in held]
+            known.facts = replace(
+                known.facts,
+                name=job.name,
+                user=job.user,
+                account=job.account,
+                state=job.state,
+                end=end,
+                cluster=next((each.key.cluster for each in hosts if each), ""),
+                hosts=tuple(host.name if host else each.node for each, host in zip(held, hosts, strict=True)),
+                device_count=sum(self._cards(each, snapshot) for each in held),
+                failed_node=job.failed_node,
+            )
+            if end is not None:
+                recent.end(known, end, job.state, now)
+                known.drop_later_findings()
+            recent.changed(known, known.facts.hosts)
+            self._fresh.append(key)
         whole = Workload("", "", "", job.id, "", job.user, job.account, run=key)
-        part, late = whole._replace(assumed=True), max(LATE_SECONDS, self.config.refresh_interval)
-        # It has started by now, even if Slurm's clock is ahead.
-        times = min(job.start, now), math.inf if job.end is None else min(job.end, now)
-        for each in _held(job):
-            if each.node in self._hosts:
-                workload, devices = (whole, None) if each.whole_node else (part, _indexes(each.devices))
-                yield each.node, Run(workload, str(job.key.number), devices, *times, late, job.state in _FAILED)
+        # It has started by now, even if the scheduler's clock is ahead.
+        times = min(start, now), math.inf if end is None else min(end, now)
+        run = Run(whole, number, None, *times, max(LATE_SECONDS, self.traits.refresh_interval), job.state in _FAILED)
+        part = whole._replace(assumed=True)
+        return [
+            (each.node, run if each.whole_node else run._replace(workload=part, devices=_indexes(each.devices)))
+            for each in held
+            if each.node in self._hosts
+        ]
 
-    def _enter(self, job: SlurmJob, key: str, now: float) -> None:
-        recent, held = self._recent, _held(job)
-        known = recent.jobs.get(key)
-        if not held or (not known and job.end is not None and now >= job.end + KEPT_SECONDS):  # it is history
-            return
-        numbers = tuple(dict.fromkeys((str(job.key.number), job.parent_id)))
-        known = known or recent.add(JobRecord(key, key, job.id, "", SLURM, job.start, aliases=numbers))
-        hosts = [self._hosts.get(each.node) for each in held]
-        known.facts = replace(
-            known.facts,
-            name=job.name,
-            user=job.user,
-            account=job.account,
-            state=job.state,
-            end=job.end,
-            cluster=next((each.key.cluster for each in hosts if each), ""),
-            hosts=tuple(host.name if host else each.node for each, host in zip(held, hosts, strict=True)),
-            device_count=sum(map(self._cards, held)),
-            failed_node=job.failed_node,
-        )
-        if job.end is not None:
-            recent.end(known, job.end, job.state, now)
-            known.drop_later_findings()
-        recent.changed(known, known.facts.hosts)
-        self._fresh.append(key)
-
-    def _cards(self, held: Allocation) -> int:
-        """Under MIG, Slurm counts slices."""
+    def _cards(self, held: Allocation, snapshot: SchedulerSnapshot) -> int:
+        """Count the cards of an allocation, where the scheduler may have counted their slices."""
         host = self._hosts.get(held.node)
-        if held.whole_node and host and host.devices and self._nodes[held.node].mig:
+        if held.whole_node and host and host.devices and snapshot.nodes[held.node].sliced:
             return len(host.devices)
         return held.device_count or 1
 
-    def _remembered(self, hosts: Iterable[HostView]) -> Steps[dict[str, tuple[Run, ...]]]:
-        """After a restart, the stored jobs keep their cards until Slurm is heard."""
+    def _remembered(self, hosts: Sequence[HostView]) -> Steps[dict[str, tuple[Run, ...]]]:
+        """Return the runs of the stored jobs, which keep their cards after a restart until the scheduler is heard."""
         by_name: dict[str, list[Run]] = {}
-        for job in [each for each in self._recent.jobs.values() if each.of_slurm and each.facts.end is None]:
+        for job in self._recent.running_under(self._name):
             for name, run in _stored_runs(job):
                 by_name.setdefault(name, []).append(run)
             yield
         return {host.id: tuple(by_name[host.name]) for host in hosts if host.name in by_name}
+
+
+def _host_of(hosts: Sequence[HostView], node: SchedulerNode) -> HostView | None:
+    """Of a machine's hosts, one for each vendor, return the one whose devices the scheduler hands out."""
+    if len(hosts) > 1:
+        hosts = [each for each in hosts if each.devices]
+    if len(hosts) > 1:
+        hosts = [each for each in hosts if len(each.devices) == node.devices]
+    return hosts[0] if len(hosts) == 1 else None
 
 
 def _stored_runs(job: TrackedJob) -> Iterator[tuple[str, Run]]:

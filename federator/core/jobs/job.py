@@ -6,7 +6,7 @@ from sys import intern
 
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
-from federator.model.jobs import SLURM, JobDevice, JobRecord, Usage
+from federator.model.jobs import JobDevice, JobRecord, Usage
 from federator.model.views import DeviceView, HostView
 from federator.profiles.devices import Workload
 
@@ -17,7 +17,7 @@ _LATEST_SECONDS = 300.0
 
 
 def first_record(workload: Workload, name: str, host: HostView, now: float) -> JobRecord:
-    """Of a job that is known from its devices' labels. `name` tells it from all others that run now."""
+    """Make the record of a job that is known from its devices' labels. `name` tells it from all that run now."""
     if workload.hpc_job:
         kind, own = "hpc_job", workload.hpc_job
     elif workload.owner:
@@ -41,7 +41,7 @@ def first_record(workload: Workload, name: str, host: HostView, now: float) -> J
 
 
 def name_of(workload: Workload, host: HostView) -> str:
-    """A label is unique within a cluster, and a container's name only on its host."""
+    """Name a workload's job. A label is unique within a cluster, and a container's name only on its host."""
     if workload.run:
         return workload.run
     within = host.key.cluster if workload.pod or workload.hpc_job else host.name
@@ -67,14 +67,14 @@ class TrackedJob:
         return cls(facts, slot, record.usage.allocated_seconds, record.counted_until, devices, findings)
 
     @property
-    def of_slurm(self) -> bool:
-        return self.facts.kind == SLURM
+    def is_scheduled(self) -> bool:
+        return bool(self.facts.scheduler)
 
     @property
     def allocated_seconds(self) -> float:
-        """Slurm also knows of the time before federator looked, and of hosts that it cannot see."""
+        """A scheduler also knows of the time before federator looked, and of hosts that it cannot see."""
         facts = self.facts
-        if self.of_slurm:
+        if self.is_scheduled:
             return facts.device_count * max(0.0, (facts.end or self.counted_until) - facts.start)
         return self.allocated
 
@@ -82,18 +82,18 @@ class TrackedJob:
         seen = dict.fromkeys(host for host, _ in self.devices)
         return replace(
             self.facts,
-            hosts=self.facts.hosts if self.of_slurm else tuple(sorted(seen)),
+            hosts=self.facts.hosts if self.is_scheduled else tuple(sorted(seen)),
             devices=tuple(self.devices.values()),
             usage=usage,
             counted_until=self.counted_until,
             findings=tuple(sorted(self.findings.values(), key=_gravest_first)),
-            unmapped=tuple(each for each in self.facts.hosts if each not in seen) if self.of_slurm else (),
+            unmapped=tuple(each for each in self.facts.hosts if each not in seen) if self.is_scheduled else (),
         )
 
     def hold(self, host: str, device: DeviceView, now: float, *, assumed: bool) -> bool:
-        """Returns whether that is news."""
+        """Record that the job holds the device. Returns whether that is news."""
         old, card = self.devices.get((host, device.card)), device.identity
-        since = self.facts.start if self.of_slurm else old.since if old else now
+        since = self.facts.start if self.is_scheduled else old.since if old else now
         new = JobDevice(host, card.device, device.card, card.uuid, assumed, since, self.facts.end)
         self.devices[host, device.card] = new
         return new != old
@@ -119,7 +119,7 @@ class TrackedJob:
         return finding.id in self.findings and (old is None or old.ended != finding.ended)
 
     def drop_later_findings(self) -> None:
-        """Its end is learned late, so it may have been given faults that came after it."""
+        """Drop the faults that came after the job's end, which was learned late."""
         end = self.facts.end or math.inf
         self.findings = {
             number: each
@@ -132,8 +132,8 @@ class TrackedJob:
         """It names the job, or it was open on the job's card or host while the job was there."""
         facts, since = self.facts, finding.since
         if any(self._is(each, host) for each in finding.workloads):
-            # While Slurm could not be read, a finding may have named a job that was long gone.
-            in_time = not self.of_slurm or since <= (facts.end or math.inf) + _LATEST_SECONDS
+            # While the scheduler could not be read, a finding may have named a job that was long gone.
+            in_time = not self.is_scheduled or since <= (facts.end or math.inf) + _LATEST_SECONDS
             return in_time and (finding.ended or math.inf) >= facts.start - LATE_SECONDS
         passing = finding.open_until is not None and not finding.until_repaired
         if (passing and finding.workloads) or finding.subject == "application":

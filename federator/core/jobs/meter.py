@@ -34,7 +34,7 @@ class Meter:
         self._read_at = 0.0
 
     def open(self, usage: Usage) -> int:
-        """The slot of a new job, which has used this much already."""
+        """Return a slot for a new job, which has used this much already."""
         if not self._free:
             size, more = len(self._peaks), max(64, len(self._peaks))
             self._totals, self._rates = (np.pad(each, ((0, more), (0, 0))) for each in (self._totals, self._rates))
@@ -55,7 +55,7 @@ class Meter:
             self._peaks[slot] = np.fmax(self._peaks[slot], usage.peak_memory_bytes)
 
     def usage(self, slot: int, allocated: float) -> Usage:
-        """A job's end is noticed late, and what was counted beyond it is taken off the idle time first."""
+        """Return a job's totals. Its end is noticed late, so any excess is taken off the idle time first."""
         busy, idle, utilization, energy, powered = self._totals[slot].tolist()
         peak, kept = float(self._peaks[slot]), min(busy, allocated)
         utilization *= kept / busy if busy else 1
@@ -63,7 +63,7 @@ class Meter:
         return Usage(allocated, kept, min(idle, allocated - kept), utilization, memory, energy if powered else None)
 
     def seat(self, host_id: str, seats: Sequence[Seat]) -> None:
-        """All of one host's."""
+        """Replace the seats of one host."""
         if seats:
             self._by_host[host_id] = np.array(seats, np.int32).tobytes()
         else:

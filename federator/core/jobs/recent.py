@@ -7,17 +7,15 @@ may show late, and then lives on only in `fleet.db`.
 from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 
-from federator.core.findings.journal import Journal
 from federator.core.jobs.job import LATE_SECONDS, TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
 from federator.model.identity import PRESENT
-from federator.model.jobs import ENDED, RUNNING, JobRecord
+from federator.model.jobs import ENDED, RUNNING, JobRecord, JobWrite
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 
-TABLE = "jobs"
-KEPT_SECONDS = 900.0  # longer than a Slurm snapshot lists a job that has ended
+KEPT_SECONDS = 900.0  # longer than a scheduler's snapshot lists a job that has ended
 SAVE_SECONDS = 300.0  # how often the usage of running jobs is stored
 _UNSEEN_SECONDS = 3600.0  # a job that only labels show is taken to have ended, once its devices are unseen this long
 _STARTING_SECONDS = 120.0
@@ -26,9 +24,9 @@ _Seats = dict[tuple[TrackedJob, str], bool]  # by job and card, whether the card
 
 
 class RecentJobs:
-    def __init__(self, journal: Journal, stored: Iterable[JobRecord], now: float) -> None:
+    def __init__(self, stored: Iterable[JobRecord], now: float) -> None:
         self.jobs: dict[str, TrackedJob] = {}  # by key
-        self._journal = journal
+        self._changes: dict[str, JobWrite] = {}  # by key, those that have not been taken yet
         self._started = now
         self._meter = Meter()
         self._latest: dict[str, TrackedJob] = {}  # by workload
@@ -64,7 +62,7 @@ class RecentJobs:
         return job
 
     def changed(self, job: TrackedJob, hosts: Iterable[str] = ()) -> None:
-        """It is stored soon, and those hosts are looked at again for it."""
+        """Have the job stored soon, and those hosts looked at again for it."""
         self._unsaved[job] = None
         for name in hosts:
             self._on_host.setdefault(name, {})[job] = None
@@ -75,17 +73,21 @@ class RecentJobs:
         job.devices = {at: each._replace(until=min(each.until or end, end)) for at, each in job.devices.items()}
         self.changed(job, {host for host, _ in job.devices})
 
-    def end_slurm_jobs(self, now: float, but: Container[str] = ()) -> None:
-        """Those that Slurm no longer lists, or that nobody asks it about. How they ended is not known."""
-        for key, job in self.jobs.items():
-            if key not in but and job.of_slurm and job.facts.end is None:
+    def running_under(self, scheduler: str) -> list[TrackedJob]:
+        return [job for job in self.jobs.values() if job.facts.end is None and job.facts.scheduler == scheduler]
+
+    def end_unlisted(self, scheduler: str, now: float, listed: Container[str] = ()) -> None:
+        """End the jobs that their scheduler no longer lists. How they ended is not known."""
+        for job in self.running_under(scheduler):
+            if job.facts.key not in listed:
                 self.end(job, max(job.facts.start, job.counted_until), "UNKNOWN", now)
 
-    def look(self, view: FleetView, *, slurm_is_heard: bool) -> Steps[None]:
+    def look(self, view: FleetView, *, heard: Container[str]) -> Steps[None]:
+        """Bring the jobs up to date with a view. `heard` has the schedulers that have been read since the start."""
         now = view.time
         self._meter.advance(now)
         for job in self.jobs.values():
-            if job.facts.end is None and (slurm_is_heard if job.of_slurm else job.shown):
+            if job.facts.end is None and (job.facts.scheduler in heard if job.is_scheduled else job.shown):
                 job.allocated += job.seats * max(0.0, now - job.counted_until)
                 job.counted_until = now
         views, stale, self._stale = {}, self._stale, set()
@@ -110,21 +112,23 @@ class RecentJobs:
             self._let_go(job, now)
             yield
 
-    def save(self, now: float, *, everything: bool = False) -> Steps[None]:
+    def take_changes(self, now: float, *, everything: bool) -> Steps[list[JobWrite]]:
         if everything or now >= self._save_at:
             self._save_at = now + SAVE_SECONDS
             self._unsaved.update(dict.fromkeys(job for job in self.jobs.values() if job.facts.end is None))
         while self._unsaved:
             job, _ = self._unsaved.popitem()
-            self._journal.store(TABLE, job.facts.key, self.record_of(job))
+            self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job))
             yield
+        taken, self._changes = self._changes, {}
+        return list(taken.values())
 
     def _let_go(self, job: TrackedJob, now: float) -> None:
         if job.facts.end is not None:
             if not job.seats:
-                self._journal.store(TABLE, job.facts.key, self.record_of(job), job.facts.end)
+                self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job), job.facts.end)
                 self._remove(job)
-        elif not job.of_slurm and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
+        elif not job.is_scheduled and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
             self.end(job, job.counted_until, ENDED, now)
 
     def _remove(self, job: TrackedJob) -> None:
@@ -151,11 +155,11 @@ class RecentJobs:
                     measured.append(Seat(job.slot, row, len(jobs)))
                     if job.hold(host.name, device, now, assumed=workload.assumed):
                         self._on_host.setdefault(host.name, {})[job] = self._unsaved[job] = None
-                for job in (each for each in restored if each not in jobs and not each.of_slurm):
+                for job in (each for each in restored if each not in jobs and not each.is_scheduled):
                     job.release(host.name, device.card, job.counted_until)
             else:  # its view has no workloads, but nobody has seen them leave
                 for job in (*restored, *(job for job, card in old if card == device.card)):
-                    if job.facts.end is None and (job.of_slurm or device.state == "unknown"):
+                    if job.facts.end is None and (job.is_scheduled or device.state == "unknown"):
                         seats[job, device.card] = False
         self._reseat(host, seats, now)
         self._meter.seat(host.id, measured)
@@ -181,11 +185,11 @@ class RecentJobs:
         for job, card in old.keys() - seats.keys():
             if job in labelled and (at := job.devices.get((host.name, card))) and at.assumed:
                 del job.devices[host.name, card]  # the exporter has since named its real cards
-            elif not job.of_slurm:
+            elif not job.is_scheduled:
                 job.release(host.name, card, now)
 
     def _job_of(self, workload: Workload, host: HostView, now: float) -> TrackedJob | None:
-        """None for a label that has outlasted its Slurm job."""
+        """Find or start a workload's job. Returns None for a label that has outlasted a scheduler's job."""
         name = name_of(workload, host)
         job = self._latest.get(name)
         if workload.run and workload.hpc_job:
@@ -201,14 +205,14 @@ class RecentJobs:
         return job
 
     def _absorb(self, early: TrackedJob, job: TrackedJob) -> None:
-        """A label was seen before its scheduler was heard, and passed for a job of its own until then."""
+        """Merge into a job the label that passed for a job of its own until its scheduler was heard."""
         self._meter.add(job.slot, self._meter.usage(early.slot, early.allocated))
         job.allocated += early.allocated
         job.findings = early.findings | job.findings
-        if not job.of_slurm:
+        if not job.is_scheduled:
             job.facts = replace(job.facts, start=min(job.facts.start, early.facts.start))
         self._remove(early)
-        self._journal.store(TABLE, early.facts.key, None)
+        self._changes[early.facts.key] = JobWrite(early.facts.key, None)
         self.changed(job)
 
     def holding(self, host: HostView, cards: Collection[str]) -> Iterator[TrackedJob]:

@@ -5,7 +5,7 @@ kept. The owners above the tracked pods are fetched one by one, as metadata, and
 """
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from sys import intern
 from time import monotonic
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from federator.discovery.kubernetes.mirror import Mirror
 from federator.discovery.kubernetes.objects import Json, Key, Kind
 from federator.formats.text import printable
 from federator.model.schedulers import Owner
+from federator.model.views import HostView
+from federator.schedulers.protocol import ServedHosts
 from federator.steps import Steps
 from federator.system.turns import paced, pause
 
@@ -24,6 +26,7 @@ AT_ONCE = 4
 BATCH_SECONDS = 0.2
 RETRY_SECONDS = 30.0
 REREAD_SECONDS = 600.0  # an object may be adopted or orphaned
+_HOSTS_A_SECOND = 400
 MAX_DEPTH = 10  # references can form a ring
 
 # These own pods or Jobs without being one run: each Job of a CronJob is a run, and a Node owns its static pods.
@@ -69,23 +72,34 @@ class _Pod(NamedTuple):
 
 class Owners:
     def __init__(self, config: KubernetesConfig, changed: Callable[[], None]) -> None:
-        """`changed` is called when an answer of `owner_of`, or `error`, has changed."""
+        """`changed` is called when `known` or `error` has changed."""
         self.error = ""
+        # It lacks a pod that has no owner, is not tracked, or has not been followed to the top yet.
+        self.known: Mapping[Key, Owner] = {}
         self._changed = changed
         self._wake = asyncio.Event()
         kind, placed = Kind("pods", lambda data: _Pod(_parent(data))), {"fieldSelector": "spec.nodeName!="}
         self._pods = Mirror(Collection(config, kind, "", placed, metadata_only=True), self._wake.set)
         self._server = ApiServer(config)
         self._tracked: frozenset[Key] = frozenset()
-        self._owners: dict[Key, Owner] = {}
+        self._pods_on: dict[HostView, set[Key]] = {}
         self._fetched: dict[_Reference, _Fetched] = {}
         # These two last for one call of `_resolve`.
         self._resources: dict[str, dict[str, _Resource]] = {}  # by apiVersion and kind
         self._forbidden: set[tuple[str, str]] = set()  # rights, with their namespace
 
-    def owner_of(self, namespace: str, pod: str) -> Owner | None:
-        """None for a pod that has no owner, is not tracked, or has not been followed to the top yet."""
-        return self._owners.get((namespace, pod))
+    async def follow(self, hosts: ServedHosts) -> None:
+        """Track the pods on the hosts that this federator scrapes itself, until cancelled."""
+        while True:
+            await paced(self._track_pods_on([each for each in hosts() if not each.via]))
+            await asyncio.sleep(max(1, len(self._pods_on) / _HOSTS_A_SECOND))
+
+    def _track_pods_on(self, hosts: Iterable[HostView]) -> Steps[None]:
+        before, self._pods_on = self._pods_on, {}
+        for host in hosts:
+            self._pods_on[host] = host.pods if (known := before.get(host)) is None else known
+            yield
+        self.track(pod for own in self._pods_on.values() for pod in own)
 
     def track(self, pods: Iterable[Key]) -> None:
         """All the pods that are on accelerators now, each as its namespace and name."""
@@ -122,7 +136,7 @@ class Owners:
         reached: set[_Reference] = set()
         for key in self._tracked:
             if (pod := self._pods.items.get(key)) is None:
-                owner = self._owners.get(key)  # an exporter may show a pod for a while after it has gone
+                owner = self.known.get(key)  # an exporter may show a pod for a while after it has gone
             elif pod.parent and pod.parent not in tops:
                 owner = tops[pod.parent] = self._top(pod.parent, reached)
             else:
@@ -132,8 +146,8 @@ class Owners:
             yield
         self._fetched = {reference: each for reference, each in self._fetched.items() if reference in reached}
         error = self._pods.error or _describe(self._fetched.values())
-        if (owners, error) != (self._owners, self.error):
-            self._owners, self.error = owners, error
+        if (owners, error) != (self.known, self.error):
+            self.known, self.error = owners, error
             self._changed()
         return {each for each in reached if each not in self._fetched or self._fetched[each].stale_at < now}
 

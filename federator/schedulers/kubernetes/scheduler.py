@@ -1,25 +1,28 @@
-"""Set a node's condition, cordon it, and post Events about it.
+"""Kubernetes as a scheduler: it names pods' owners, sets a node's condition, cordons it, and posts Events about it.
 
 A cordon is ours while the node has our annotation and the API server credits `spec.unschedulable` to no one else. The
 credit shows a cordon that a person lifted and made again while federator was not looking. It is not enough alone,
 because the server keeps none for a node whose `managedFields` are empty.
 """
 
+import asyncio
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import cast
 
 from federator.client.errors import RequestError
-from federator.config.actions import KubernetesActions
-from federator.config.kubernetes import KubernetesConfig
+from federator.config.kubernetes import KubernetesActions, KubernetesConfig
 from federator.discovery.kubernetes.api import NOT_THE_API, ApiServer, Collection, DeniedError, api_path
 from federator.discovery.kubernetes.mirror import Mirror
 from federator.discovery.kubernetes.objects import Json, Kind
 from federator.formats.text import printable
-from federator.model.actions import Mark, Note, SchedulerName, Step
-from federator.model.schedulers import SchedulerNode
-from federator.schedulers.protocol import PREFIX, ActionError
+from federator.model.actions import Mark, Note, Step
+from federator.model.schedulers import SchedulerNode, SchedulerSnapshot
+from federator.schedulers.kubernetes.owners import Owners
+from federator.schedulers.protocol import PREFIX, ActionError, Heard, ServedHosts
 
 _MANAGER = "federator"  # the server takes it from the User-Agent
 _ANNOTATION = "federator/cordoned"
@@ -30,7 +33,14 @@ _RETRY_SECONDS = 30.0
 _NOT_A_NODE = (ValueError, LookupError, TypeError, AttributeError)
 
 
-def read_node(data: Json, condition: str) -> SchedulerNode:
+@dataclass(frozen=True, slots=True)
+class KubernetesNode(SchedulerNode):
+    version: str = ""  # a write fails if the node has changed since
+    conditions: tuple[str, ...] = ()  # the types of ours
+    leftover: bool = False  # it has our annotation, though the cordon that went with it was lifted
+
+
+def read_node(data: Json, condition: str) -> KubernetesNode:
     meta, status = data["metadata"], data.get("status") or {}
     raised = {c["type"]: c.get("message", "") for c in status.get("conditions") or () if c.get("status") == "True"}
     own = tuple(kind for kind, message in raised.items() if message.startswith(PREFIX))
@@ -45,17 +55,17 @@ def read_node(data: Json, condition: str) -> SchedulerNode:
         }
         (ours if annotated and managers <= {_MANAGER} else barred).add("cordon")
     addresses = {each["type"]: each["address"] for each in status.get("addresses") or ()}
-    return SchedulerNode(
+    return KubernetesNode(
         meta["name"],
         addresses.get("Hostname", ""),
         addresses.get("InternalIP", ""),
-        frozenset(ours),
-        frozenset(barred),
-        f"someone else has set its {' and '.join(sorted(barred))}" if barred else "",
-        meta["uid"],
-        meta["resourceVersion"],
-        own,
-        annotated and "cordon" not in ours,
+        ours=frozenset(ours),
+        barred=frozenset(barred),
+        why_barred=f"someone else has set its {' and '.join(sorted(barred))}" if barred else "",
+        uid=meta["uid"],
+        version=meta["resourceVersion"],
+        conditions=own,
+        leftover=annotated and "cordon" not in ours,
     )
 
 
@@ -68,38 +78,44 @@ def _now() -> str:
 
 
 class Kubernetes:
-    name: SchedulerName = "kubernetes"
-
-    def __init__(self, actions: KubernetesActions, config: KubernetesConfig, *, dry_run: bool) -> None:
+    def __init__(self, config: KubernetesConfig, actions: KubernetesActions) -> None:
         # The cordon comes first, or draino would answer the condition with a cordon that federator may not lift.
         self.wanted: Sequence[Mark] = ("cordon", "condition") if actions.cordon else ("condition",)
-        self._condition, self._dry_run = actions.condition, dry_run
+        self._config, self._condition, self._dry_run = config, actions.condition, True
         self._server = ApiServer(config)
         kind = Kind("nodes", lambda data: read_node(data, actions.condition), namespaced=False)
         self._mirror = Mirror(Collection(config, kind, "", {}), lambda: None)
         # Until the watch brings a write back: the versions that it has replaced, and the node as it is now.
-        self._written: dict[str, tuple[set[str], SchedulerNode]] = {}
+        self._written: dict[str, tuple[set[str], KubernetesNode]] = {}
         self._events: deque[Json] = deque(maxlen=_EVENTS_WAITING)
         self._chore_error, self._chores_due = "", 0.0
+
+    async def watch_jobs(self, heard: Heard, hosts: ServedHosts) -> None:
+        owners: Owners = Owners(self._config, lambda: heard(SchedulerSnapshot(error=owners.error, owners=owners.known)))
+        heard(SchedulerSnapshot())
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(owners.run())
+            tasks.create_task(owners.follow(hosts))
 
     @property
     def error(self) -> str:
         return self._mirror.error or self._chore_error
 
-    async def run(self) -> None:
+    async def watch_nodes(self, *, dry_run: bool) -> None:
+        self._dry_run = dry_run
         try:
             await self._mirror.run()
         finally:
             await self._server.close()
 
-    async def nodes(self, *, fresh: bool) -> Mapping[str, SchedulerNode] | None:
+    async def nodes(self, *, fresh: bool) -> Mapping[str, KubernetesNode] | None:
         """They need not be fresh, since each write names the version that it was decided on."""
         if self._mirror.error or not self._mirror.listed:
             return None
         await self._do_chores([] if self._dry_run else [each for each in self._current().values() if each.leftover])
         return self._current()
 
-    def _current(self) -> dict[str, SchedulerNode]:
+    def _current(self) -> dict[str, KubernetesNode]:
         nodes = {node.name: node for node in self._mirror.items.values()}
         self._written = {
             name: each for name, each in self._written.items() if name in nodes and nodes[name].version in each[0]
@@ -107,6 +123,7 @@ class Kubernetes:
         return nodes | {name: node for name, (_, node) in self._written.items()}
 
     async def carry_out(self, step: Step, node: SchedulerNode) -> bool:
+        node = cast("KubernetesNode", node)  # it came from `nodes`
         if step.mark == "cordon":
             annotations = {_ANNOTATION: _message(step.reason) if step.make else None}
             return await self._patch(node, {"annotations": annotations}, spec={"unschedulable": step.make or None})
@@ -119,7 +136,7 @@ class Kubernetes:
         kinds = [self._condition] if step.make else node.conditions
         return await self._patch(node, {}, status={"conditions": [{"type": kind, **state} for kind in kinds]})
 
-    async def _patch(self, node: SchedulerNode, metadata: Json, **parts: Json) -> bool:
+    async def _patch(self, node: KubernetesNode, metadata: Json, **parts: Json) -> bool:
         body = {"metadata": {**metadata, "resourceVersion": node.version}, **parts}
         below = ["status"] if "status" in parts else []
         grant = f"patch on {'/'.join(['nodes', *below])} with a ClusterRole"
@@ -152,7 +169,7 @@ class Kubernetes:
         )
         await self._do_chores(())
 
-    async def _do_chores(self, leftovers: Sequence[SchedulerNode]) -> None:
+    async def _do_chores(self, leftovers: Sequence[KubernetesNode]) -> None:
         """Remove annotations that might claim a later cordon, and post the Events. A failure holds up no action."""
         if time.monotonic() < self._chores_due:
             return

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import repeat
 from sys import intern
 
-from federator.model.schedulers import Allocation
+from federator.model.jobs import JobId
+from federator.model.schedulers import Allocation, ScheduledJob
 from federator.schedulers.slurm.gres import Installed, read_held
 from federator.schedulers.slurm.hostlists import expand_hostlist
-from federator.schedulers.slurm.model import RunKey, SlurmJob, SlurmJobs, SlurmNode
+from federator.schedulers.slurm.model import SlurmJobs, SlurmNode
 from federator.schedulers.slurm.replies import JobEntry, SlurmReply, number_of, words_of
 from federator.steps import Steps
 
@@ -38,6 +39,7 @@ def _state(record: JobEntry) -> str:
 
 
 def _written_id(record: JobEntry) -> str:
+    """Return 4711, or 4711_3 for an array's task, or 4711+1 for a part of a heterogeneous job."""
     array, task = number_of(record.array_job_id), number_of(record.array_task_id)
     if array and task is not None:
         return f"{array}_{task}"
@@ -50,7 +52,7 @@ class JobReader:
     """Only the jobs whose records have changed are made again."""
 
     def __init__(self) -> None:
-        self._made: dict[JobEntry, SlurmJob] = {}
+        self._made: dict[JobEntry, ScheduledJob] = {}
         self._installed: dict[str, Installed] = {}
 
     def read(
@@ -61,8 +63,8 @@ class JobReader:
         if installed != self._installed:
             self._made, self._installed = {}, installed
         faults = {each.job_id: each.cause for each in reply.unreadable}
-        ran = {key.number: job for key, job in last.running.items()}
-        made: dict[JobEntry, SlurmJob] = {}
+        ran = {int(key.number): job for key, job in last.running.items()}
+        made: dict[JobEntry, ScheduledJob] = {}
         allocations = 0
         for record in reply.records:
             try:
@@ -84,27 +86,27 @@ class JobReader:
         yield
         restarts = {record.job_id: record.restart_cnt or 0 for record in reply.records}
         for key in last.running.keys() - running.keys() - ended.keys():
-            state = "REQUEUED" if restarts.get(key.number, 0) > key.restarts else "UNKNOWN"
+            state = "REQUEUED" if restarts.get(int(key.number), 0) > key.restarts else "UNKNOWN"
             ended[key] = replace(last.running[key], state=state, end=int(now))
             yield
         ended = {key: job for key, job in ended.items() if key not in running}
         return SlurmJobs(running, ended, tuple(f"job {number}: {why}" for number, why in list(faults.items())[:20]))
 
-    def _job(self, record: JobEntry, last: SlurmJobs, ran: SlurmJob | None) -> Steps[SlurmJob | None]:
+    def _job(self, record: JobEntry, last: SlurmJobs, ran: ScheduledJob | None) -> Steps[ScheduledJob | None]:
         """`ran` is the run of this number that was going on at the last reply."""
         state = _state(record)
         if state == "PENDING" or not record.nodes:
             return None
         if state == "COMPLETING":  # its times, nodes and count of restarts may already be those of the next run
             return ran and (ran if ran.state == state else replace(ran, state=state))
-        key = RunKey(record.job_id, number_of(record.start_time) or 0, record.restart_cnt or 0)
+        key = JobId("slurm", record.job_id, number_of(record.start_time) or 0, record.restart_cnt or 0)
         known = last.running.get(key) or last.ended.get(key)
         end = (number_of(record.end_time) or key.start) if state in _FINAL else None
         if state == "CANCELLED" and end == key.start and not known:  # while it waited after a requeue
             return None
-        job = SlurmJob(
+        job = ScheduledJob(
             key=key,
-            id=_written_id(record),
+            id=(written := _written_id(record)),
             name=record.name or "",
             user=intern(record.user_name or ("" if record.user_id is None else str(record.user_id))),
             account=intern(record.account or ""),
@@ -112,7 +114,8 @@ class JobReader:
             # Slurm may drop the detail of a job that has ended.
             allocations=known.allocations if known and end is not None else (yield from self._allocations(record)),
             end=end,
-            failed_node=record.failed_node or "",
+            failed_node=record.failed_node or "",  # given from Slurm 23.02 on
+            group=written.replace("+", "_").partition("_")[0],  # the number that sbatch printed
         )
         return known if known == job else job
 

@@ -15,7 +15,7 @@ from weakref import WeakValueDictionary
 from federator.config.slurm import SlurmConfig
 from federator.discovery.commands import CommandError, MissingProgramError, run_command, stream_command
 from federator.schedulers.slurm.jobs import JobReader, job_reply
-from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes, SlurmSnapshot
+from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes
 from federator.schedulers.slurm.nodes import node_reply, read_nodes
 from federator.schedulers.slurm.replies import R, SlurmError, SlurmReply
 from federator.steps import Steps
@@ -81,15 +81,6 @@ class Poller:
         self._node_command: tuple[str, ...] = ()
         self._job_reader = JobReader()
 
-    async def snapshot(self, config: SlurmConfig) -> SlurmSnapshot:
-        """Refreshed if that is due."""
-        await self.nodes.refresh(config)
-        if self.nodes.last_good:  # without the nodes, no one can tell whether a job holds a whole one
-            await self.jobs.refresh(config)
-        nodes, jobs, error = self.nodes.value, self.jobs.value, self.nodes.error or self.jobs.error
-        problems = nodes.problems + jobs.problems
-        return SlurmSnapshot(nodes.by_name, jobs.running, jobs.ended, self.jobs.last_good, error, problems)
-
     async def _read_nodes(self, seconds: float) -> SlurmNodes:
         command = self._node_command or await self._choose_node_command(seconds)
         self._node_command = ()  # a failure may mean that Slurm was upgraded
@@ -135,11 +126,3 @@ _shared: WeakValueDictionary[tuple[asyncio.AbstractEventLoop, tuple[str, ...]], 
 def poller_for(config: SlurmConfig) -> Poller:
     """One for each command prefix, for as long as any caller keeps it."""
     return _shared.setdefault((asyncio.get_running_loop(), config.command_prefix), Poller(config.command_prefix))
-
-
-async def watch_slurm(config: SlurmConfig, refreshed: Callable[[SlurmSnapshot], None]) -> None:
-    """Hand on a snapshot after each refresh, good or failed, until cancelled."""
-    poller = poller_for(config)
-    while True:
-        refreshed(await poller.snapshot(config))
-        await (poller.nodes if poller.nodes.error else poller.jobs).until_due(config)

@@ -1,15 +1,17 @@
-"""Drain and undrain Slurm's nodes. DOWN would kill their jobs, and RESUME would also clear a DOWN or a reboot."""
+"""Slurm as a scheduler.
+
+It only drains and undrains. DOWN would kill a node's jobs, and RESUME would also clear a DOWN or a reboot.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from federator.config.actions import SlurmActions
-from federator.config.slurm import SlurmConfig
+from federator.config.slurm import SlurmActions, SlurmConfig
 from federator.discovery.commands import CommandError, run_command
-from federator.model.actions import Mark, Note, SchedulerName, Step
-from federator.model.schedulers import SchedulerNode
-from federator.schedulers.protocol import PREFIX, ActionError
+from federator.model.actions import Mark, Note, Step
+from federator.model.schedulers import SchedulerNode, SchedulerSnapshot
+from federator.schedulers.protocol import PREFIX, ActionError, Heard, ServedHosts
 from federator.schedulers.slurm.model import SlurmNode
 from federator.schedulers.slurm.poller import poller_for
 
@@ -40,33 +42,49 @@ def arguments(step: Step) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def read_node(node: SlurmNode) -> SchedulerNode:
-    names = node.name, node.hostname, node.address
+    facts = node.name, node.hostname, node.address, node.gpus, node.mig, node.offline
     if not is_one_node(node.name):
-        return SchedulerNode(*names, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
+        return SchedulerNode(*facts, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
     if "DRAIN" in node.flags and node.reason.startswith(PREFIX):
-        return SchedulerNode(*names, ours=_DRAIN)
+        return SchedulerNode(*facts, ours=_DRAIN)
     others_reason = node.reason and not node.reason.startswith(PREFIX)
     if others_reason or node.offline or node.state in ("DOWN", "ERROR") or node.flags & _OTHERS_FLAGS:
         state = "+".join([node.state, *sorted(node.flags)]) if not node.reason else f"out for {node.reason!r}"
-        return SchedulerNode(*names, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
-    return SchedulerNode(*names)
+        return SchedulerNode(*facts, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
+    return SchedulerNode(*facts)
 
 
 class Slurm:
-    name: SchedulerName = "slurm"
-
-    def __init__(self, actions: SlurmActions, config: SlurmConfig) -> None:
+    def __init__(self, config: SlurmConfig, actions: SlurmActions) -> None:
         self.wanted: Sequence[Mark] = ("drain",) if actions.drain else ()
         self._config = config
         self._at_once = config.model_copy(update={"refresh_interval": 0})
         self._poller = poller_for(config)
         self._outdated = True  # what the poller holds may be from before a write
 
+    async def watch_jobs(self, heard: Heard, hosts: ServedHosts) -> None:
+        poller = self._poller
+        while True:
+            heard(await self.snapshot())
+            await (poller.nodes if poller.nodes.error else poller.jobs).until_due(self._config)
+
+    async def snapshot(self) -> SchedulerSnapshot:
+        """Return the nodes and jobs, after a refresh if one is due."""
+        nodes, jobs = self._poller.nodes, self._poller.jobs
+        await nodes.refresh(self._config)
+        if nodes.last_good:  # without the nodes, no one can tell whether a job holds a whole one
+            await jobs.refresh(self._config)
+        error, problems = nodes.error or jobs.error, nodes.value.problems + jobs.value.problems
+        return SchedulerSnapshot(self._nodes(), jobs.value.running, jobs.value.ended, jobs.last_good, error, problems)
+
+    def _nodes(self) -> dict[str, SchedulerNode]:
+        return {name: read_node(node) for name, node in self._poller.nodes.value.by_name.items()}
+
     @property
     def error(self) -> str:
         return self._poller.nodes.error
 
-    async def run(self) -> None:
+    async def watch_nodes(self, *, dry_run: bool) -> None:
         """The poller runs when it is asked."""
 
     async def nodes(self, *, fresh: bool) -> Mapping[str, SchedulerNode] | None:
@@ -76,7 +94,7 @@ class Slurm:
         if query.error:
             return None
         self._outdated = False
-        return {name: read_node(node) for name, node in query.value.by_name.items()}
+        return self._nodes()
 
     async def carry_out(self, step: Step, node: SchedulerNode) -> bool:
         self._outdated = True

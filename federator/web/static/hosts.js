@@ -40,7 +40,7 @@ export const inTrouble = (host) =>
 
 export const placeOf = ({ host, cluster }, { card, device }) => ({ host, cluster, card, device });
 
-// A workload of Slurm's is named `job 4711`, and is asked for by its number.
+// A batch job's workload is named `job 4711`, and is asked for by its number.
 export const jobOf = (workload) => workload.replace(/^job /, "");
 
 export const workloadsOf = (device) => [...new Set(device.workloads.map((each) => each.name))];
