@@ -6,6 +6,12 @@ from typing import NamedTuple
 from federator.model.findings import Finding
 
 RUNNING, ENDED = "RUNNING", "ENDED"  # the states of a job that only labels show
+LARGEST_NUMBER = 2**32  # of a job, or of its restarts. As a time, it is in the year 2106.
+
+
+def are_in_range(*numbers: float | None) -> bool:
+    """Whether each can be a job's time or number. None stands for one that is not known yet."""
+    return all(each is None or 0 <= each < LARGEST_NUMBER for each in numbers)
 
 
 class JobId(NamedTuple):
@@ -88,6 +94,11 @@ class JobRecord:
     def scheduler(self) -> str:
         """The name of the scheduler that lists the job. It is empty for a job that only labels show."""
         return self.kind if self.key == self.workload else ""
+
+    @property
+    def has_possible_times(self) -> bool:
+        """False for a record that release 0.2 stored with a time that no date can show."""
+        return are_in_range(self.start, self.end, self.counted_until)
 
     def is_called(self, text: str) -> bool:
         return text in (self.key, self.id, self.name, self.owner, *self.aliases) and bool(text)

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from federator.model.actions import Mark
-from federator.model.jobs import JobId
+from federator.model.jobs import JobId, are_in_range
+
+_LONGEST_ID = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ class Allocation(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ScheduledJob:
-    """One run of a job, with times by its scheduler's clock."""
+    """One run of a job, with times by its scheduler's clock. Making one raises ValueError if it cannot be true."""
 
     key: JobId
     id: str  # as users write it, such as 4711_3
@@ -48,6 +50,17 @@ class ScheduledJob:
     end: int | None = None  # for REQUEUED and UNKNOWN, when federator noticed
     failed_node: str = ""
     group: str = ""  # the id that it shares with others, such as the tasks of one array
+
+    def __post_init__(self) -> None:
+        key = self.key
+        if not are_in_range(key.start, self.end):
+            raise ValueError("its start or its end is not between the years 1970 and 2106")
+        if not are_in_range(key.restarts, key.number if isinstance(key.number, int) else None):
+            raise ValueError("its number or its count of restarts is out of range")
+        if len(self.id) > _LONGEST_ID:
+            raise ValueError(f"its id is longer than the limit of {_LONGEST_ID} characters")
+        if not are_in_range(*(each.device_count for each in self.allocations)):
+            raise ValueError("its count of devices is out of range")
 
 
 class Owner(NamedTuple):

@@ -27,7 +27,7 @@ async def find_jobs(
     """Return the jobs that did not end before `since`, in the order of `JobTracker.find`. Raises StoreError."""
 
     def wanted(job: JobRecord) -> bool:
-        is_recent = job.end is None or job.end >= since
+        is_recent = job.has_possible_times and (job.end is None or job.end >= since)
         return is_recent and in_cluster(job.cluster) and (not called or job.is_called(called))
 
     found = await paced(tracker.find(wanted, limit))

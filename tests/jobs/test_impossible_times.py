@@ -23,14 +23,12 @@ from tests.support.slurm_replies import Queue, job
     ],
     ids=["start", "negative", "end", "beyond a float", "restarts", "array"],
 )
-@pytest.mark.xfail(strict=True)
 def test_the_reader_skips_that_job_alone(fields):
     read = Queue().read(job(1), job(2, **fields))
     assert [each.id for each in (*read.running.values(), *read.ended.values())] == ["1"]
     assert [each[:6] for each in read.problems] == ["job 2:"]
 
 
-@pytest.mark.xfail(strict=True)
 async def test_one_that_is_already_stored_breaks_neither_the_list_nor_the_report(tmp_path):
     now, database = time.time(), Database(tmp_path / "data")
 
@@ -51,4 +49,4 @@ async def test_one_that_is_already_stored_breaks_neither_the_list_nor_the_report
     database.close()
     async with running(tmp_path, "scrape_configs: []") as service:
         assert [each["id"] for each in (await service.json("/api/v1/jobs"))["jobs"]] == ["1"]
-        assert '"job":"1"' in await service.text("/api/v1/reports/usage")
+        assert '"job":"1"' in await service.text("/api/v1/report/usage")

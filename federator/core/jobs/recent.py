@@ -39,6 +39,9 @@ class RecentJobs:
         self._save_at = now + SAVE_SECONDS
         self._restored: dict[str, list[TrackedJob]] = {}  # by card, until its host has a view
         for record in sorted(stored, key=lambda each: each.start):
+            if not record.has_possible_times:
+                self._changes[record.key] = JobWrite(record.key, None)
+                continue
             job = self.add(record)
             job.kept_until = now + (_STARTING_SECONDS if record.end is None else KEPT_SECONDS)
             for device in record.devices:
