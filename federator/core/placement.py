@@ -19,6 +19,7 @@ class Run(NamedTuple):
     end: float = math.inf
     late: float = 0.0  # for this long after its end, a fault that shows may still be the one that ended it
     failed: bool = False
+    trusted_until: float = math.inf  # for a stored run that no snapshot has confirmed: no later fault is blamed on it
 
     @property
     def is_running(self) -> bool:
@@ -43,7 +44,7 @@ def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workloa
     The next job may have started before the exporter shows what killed the last. So a sudden fault belongs to a
     job that has just failed, and not to its successor.
     """
-    running = [each for each in runs if each.start <= time < each.end]
+    running = [each for each in runs if each.start <= time < min(each.end, each.trusted_until)]
     just_ended = [each for each in runs if sudden and each.end <= time <= each.end + each.late]
     if failed := [each for each in just_ended if each.failed]:
         first = min(each.end for each in failed)

@@ -49,7 +49,7 @@ def allocation(host: Host) -> list[float]:
 def place(host: Host, placement: Placement, lifecycle: Lifecycle, now: float) -> bool:
     """Returns whether the host's view has to change."""
     before, was_complete = [each.holders for each in host.devices.values()], host.placement.complete
-    known = {run.workload.run for run in host.placement.runs}
+    known = {run.workload.run for run in host.placement.runs if run.trusted_until == math.inf}
     host.placement = placement
     assign(host, now)
     # A job can start and be killed between two snapshots, so a finding may be older than the news of its job.

@@ -18,7 +18,6 @@ def named(lab):
 
 
 @pytest.mark.parametrize("labelled", [False, True])
-@pytest.mark.xfail(strict=True)
 def test_only_the_schedulers_new_job_is_blamed(site, labelled):
     old, new = ({"a": f'hpc_job="{number}"'} if labelled else None for number in (7, 8))
     lab = stop_for_five_days(site("slurm:").submit(7, n1=[0]).refresh().keep(100, page(labels=old)))
@@ -35,7 +34,6 @@ def test_a_job_that_ran_throughout_is_blamed_once_its_scheduler_is_heard(site):
     assert (lab.job("7")["blame"], named(lab)) == ("hardware", ["job 7"])
 
 
-@pytest.mark.xfail(strict=True)
 def test_only_the_job_that_the_label_now_names_is_blamed(site):
     lab = stop_for_five_days(site().keep(100, page(labels={"a": 'hpc_job="7"'})))
     lab.scrape(page(labels={"a": 'hpc_job="8"'}, XID={"a": 79}))

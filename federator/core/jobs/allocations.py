@@ -135,7 +135,6 @@ class Allocations:
             )
             if end is not None:
                 recent.end(known, end, job.state, now)
-                known.drop_later_findings()
             recent.changed(known, known.facts.hosts)
             self._fresh.append(key)
         whole = Workload("", "", "", job.id, "", job.user, job.account, run=key)
@@ -181,4 +180,4 @@ def _stored_runs(job: TrackedJob) -> Iterator[tuple[str, Run]]:
         places.setdefault((device.host, device.assumed), set()).add(device.device)
     for (host, assumed), devices in places.items():
         workload = Workload("", "", "", facts.id, "", facts.user, facts.account, run=facts.key, assumed=assumed)
-        yield host, Run(workload, facts.aliases[0], frozenset(devices), facts.start)
+        yield host, Run(workload, facts.aliases[0], frozenset(devices), facts.start, trusted_until=job.trusted_until)

@@ -14,6 +14,7 @@ FINDINGS_KEPT = 64
 _ALIASES_KEPT = 1024
 LATE_SECONDS = 60.0  # an exporter may show a fault this long after it has ended a job
 _LATEST_SECONDS = 300.0
+_TRUSTED_SECONDS = 600.0  # a crash loses up to half of this, since `counted_until` is stored every five minutes
 
 
 def first_record(workload: Workload, name: str, host: HostView, now: float) -> JobRecord:
@@ -71,6 +72,11 @@ class TrackedJob:
         return bool(self.facts.scheduler)
 
     @property
+    def trusted_until(self) -> float:
+        """Until when the job is taken to hold its cards with no more word of it, as while federator is down."""
+        return self.counted_until + _TRUSTED_SECONDS
+
+    @property
     def allocated_seconds(self) -> float:
         """A scheduler also knows of the time before federator looked, and of hosts that it cannot see."""
         facts = self.facts
@@ -100,7 +106,7 @@ class TrackedJob:
 
     def release(self, host: str, card: str, now: float) -> None:
         if (device := self.devices.get((host, card))) and device.until is None:
-            self.devices[host, card] = device._replace(until=now)
+            self.devices[host, card] = device._replace(until=min(now, self.trusted_until))
 
     def note(self, field: str, names: tuple[str, ...]) -> None:
         """Add to one of the record's lists of names."""
@@ -131,6 +137,8 @@ class TrackedJob:
     def _concerns(self, finding: Finding, host: HostView) -> bool:
         """It names the job, or it was open on the job's card or host while the job was there."""
         facts, since = self.facts, finding.since
+        if self.is_scheduled and facts.end is None and since > self.trusted_until:
+            return False  # it is considered again once its scheduler has been heard
         if any(self._is(each, host) for each in finding.workloads):
             # While the scheduler could not be read, a finding may have named a job that was long gone.
             in_time = not self.is_scheduled or since <= (facts.end or math.inf) + _LATEST_SECONDS

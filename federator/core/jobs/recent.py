@@ -74,6 +74,8 @@ class RecentJobs:
     def end(self, job: TrackedJob, end: float, state: str, now: float) -> None:
         job.facts, job.kept_until = replace(job.facts, end=end, state=state), max(now, end) + KEPT_SECONDS
         job.devices = {at: each._replace(until=min(each.until or end, end)) for at, each in job.devices.items()}
+        if job.is_scheduled:
+            job.drop_later_findings()
         self.changed(job, {host for host, _ in job.devices})
 
     def running_under(self, scheduler: str) -> list[TrackedJob]:
