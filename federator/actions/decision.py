@@ -89,6 +89,8 @@ class _Planner:
         if host is None:  # nobody has seen a repair
             self._plan.stranded.update([place] if intent.done else [])
             return intent if intent.done or (intent.undone and intent.faults) else None
+        key = host.key._replace(vendor=intent.host.vendor)
+        intent = replace(intent, host=key, host_id=host.ids.get(key.vendor, intent.host_id))
         intent = _follow_faults(intent, host, self._is)
         if intent.done or host.faults:
             return intent
@@ -185,8 +187,9 @@ class _Planner:
             counted.add(machine)
 
     def _new_intent(self, place: NodeId, node: SchedulerNode, host: Standing, causes: Sequence[Finding]) -> Intent:
-        faults = tuple(map(FaultSpell.of, host.faults))
-        return Intent(place, causes[0].host, describe_faults(causes), self._is.now, faults, node.uid)
+        faults, key = tuple(map(FaultSpell.of, host.faults)), host.key._replace(vendor=causes[0].host.vendor)
+        number = host.ids.get(key.vendor, "")
+        return Intent(place, key, describe_faults(causes), self._is.now, faults, node.uid, host_id=number)
 
     def _take_step(self, step: Step) -> bool:
         if self._plan.step is None and step.place not in self._is.resting:

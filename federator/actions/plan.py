@@ -15,6 +15,7 @@ class Standing:
     """What the views say of one machine."""
 
     key: HostKey
+    ids: Mapping[str, str]  # of its hosts, by vendor
     faults: Sequence[Finding] = ()
     objection: str = ""  # why it must not be taken out now
     doubt: str = ""  # why it must not be returned now, though it has no fault

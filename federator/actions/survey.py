@@ -1,7 +1,7 @@
 """Read the fleet's views into the terms of a decision."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from federator.actions.plan import Standing
@@ -12,6 +12,7 @@ from federator.model.findings import Event
 from federator.model.fitness import fitness, hardware_faults, why_unseen
 from federator.model.identity import HostKey
 from federator.model.matching import Machine, NodeMatcher, by_machine
+from federator.model.names import short_name
 from federator.model.schedulers import SchedulerNode
 from federator.model.views import HostView
 from federator.steps import finish
@@ -44,7 +45,8 @@ class Surveyor:
         if not (faulty or intents or any(node.ours for own in nodes.values() for node in own.values())):
             self._fit_since = {}
             return Survey({}, 1, [])
-        places = self._match(own_hosts, nodes) | {place: each.host.machine for place, each in intents.items()}
+        places, by_id = self._match(own_hosts, nodes), {each.id: each.key.machine for each in own_hosts}
+        places |= {at: by_id.get(each.host_id) or _by_name(each, places, machines) for at, each in intents.items()}
         watched = {
             place: machine
             for place, machine in places.items()
@@ -62,11 +64,11 @@ class Surveyor:
         return any(view.matches(self._config.match, self._external()) for view in views)
 
     def _standing(self, views: Sequence[HostView], fit_since: float) -> Standing:
-        key, verdict = views[0].key, fitness(views)
+        key, ids, verdict = views[0].key, {view.key.vendor: view.id for view in views}, fitness(views)
         until = max(view.anonymous_until for view in views)
         if verdict.answer == "fit":
             self._fit_since[key.machine] = fit_since
-            return Standing(key, fit_since=fit_since, anonymous_until=until)
+            return Standing(key, ids, fit_since=fit_since, anonymous_until=until)
         faulty = [view for view in views if hardware_faults(view)]
         if any(view.maintenance for view in views):
             objection = "it is under maintenance"
@@ -78,7 +80,7 @@ class Surveyor:
         doubt = "not every device can be seen" if verdict.answer == "unknown" else verdict.why
         faults = [each for view in faulty for each in hardware_faults(view)]
         anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
-        return Standing(key, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
+        return Standing(key, ids, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
 
     def _match(self, hosts: Sequence[HostView], nodes: Nodes) -> dict[NodeId, Machine]:
         places: dict[NodeId, Machine] = {}
@@ -87,6 +89,15 @@ class Surveyor:
             places |= {NodeId(scheduler, node): views[0].key.machine for node, views in found.items()}
             self._hosts_with_nodes[scheduler] = {views[0].key.machine for views in found.values()}
         return places
+
+
+def _by_name(intent: Intent, matched: Mapping[NodeId, Machine], served: Container[Machine]) -> Machine:
+    """Find the machine of an intent whose host's id is not known. It may have gained a cluster, or its full name."""
+    name, cluster = stored = intent.host.machine
+    if stored in served or (found := matched.get(intent.place)) is None:
+        return stored
+    is_same_name = name.lower() in (found[0].lower(), short_name(found[0]))
+    return found if is_same_name and cluster in ("", found[1]) else stored
 
 
 def seen_to_end(

@@ -43,6 +43,7 @@ class Intent:
     undone: frozenset[Mark] = frozenset()
     excused: tuple[FaultSpell, ...] = ()  # those that were known when a person undid it
     dry_run: bool = False
+    host_id: str = ""  # it stays through a change of name. Release 0.2 stored none.
 
 
 class Step(NamedTuple):

@@ -21,7 +21,6 @@ async def test_a_host_that_its_exporter_names_is_matched_by_its_host_label(rig):
 
 @pytest.mark.parametrize("stored_by_0_2", [False, True])
 @pytest.mark.parametrize("labels", [{"cluster": "east"}, {"host": "n1.example.org"}], ids=["cluster", "full name"])
-@pytest.mark.xfail(strict=True)
 async def test_a_drained_host_that_is_renamed_is_returned_and_frees_the_cap(rig, labels, stored_by_0_2):
     rig = rig("dry_run: false, for: 30s, max_hosts: 1")
     rig.set("n1", xid=79)
@@ -39,3 +38,15 @@ async def test_a_drained_host_that_is_renamed_is_returned_and_frees_the_cap(rig,
     rig.set("n1", energy=5)
     rig.set("n2", xid=79)
     assert await rig.run(60) == ["n2"]
+
+
+async def test_a_drained_host_is_followed_to_a_name_that_is_no_nodes(rig):
+    rig = rig()
+    rig.set("n1", xid=79)
+    assert await rig.run(30) == ["n1"]
+    rig.kill()
+    rig.site.remove("n1:9400")
+    rig.pages["rack-7"] = rig.pages.pop("n1")
+    await rig.run(30)
+    rig.pages["rack-7"] = page("n1", energy=5)
+    assert await rig.run(60) == []
