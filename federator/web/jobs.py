@@ -11,6 +11,7 @@ from federator.outputs.fleet_json import timestamp
 from federator.outputs.jobs_json import describe_job
 from federator.store.database import StoreError
 from federator.store.job_search import find_jobs, with_findings_as_now
+from federator.store.version_2_jobs import with_subjects
 from federator.web import queries
 from federator.web.choosing import Cluster
 from federator.web.state import require_ready
@@ -46,7 +47,8 @@ async def jobs(request: web.Request) -> web.StreamResponse:
         found = await find_jobs(
             tracker, state.persister, called=called, since=since, limit=limit + 1, in_cluster=cluster.has
         )
-        page = await with_findings_as_now(found[:limit], state.fleet.served(), state.persister)
+        page = [with_subjects(job, state.config.fleet) for job in found[:limit]]
+        page = await with_findings_as_now(page, state.fleet.served(), state.persister)
     except StoreError as error:
         raise unreadable(error) from None
     if not found:
