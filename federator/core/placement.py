@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from federator.model.schedulers import Owner
 from federator.profiles.devices import Workload
-from federator.workloads.model import Owner
 
 
 class Run(NamedTuple):
-    """One of Slurm's jobs on one host."""
+    """A scheduler's job on one host."""
 
     workload: Workload
     number: str  # as an exporter's label gives it
@@ -19,6 +19,7 @@ class Run(NamedTuple):
     end: float = math.inf
     late: float = 0.0  # for this long after its end, a fault that shows may still be the one that ended it
     failed: bool = False
+    trusted_until: float = math.inf  # for a stored run that no snapshot has confirmed: no later fault is blamed on it
 
     @property
     def is_running(self) -> bool:
@@ -38,12 +39,12 @@ NO_PLACEMENT = Placement()
 
 
 def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workload, ...]:
-    """Of one card's runs, those that a fault first seen at that time belongs to.
+    """Return those of one card's runs that a fault first seen at that time belongs to.
 
-    Slurm may have started the next job before the exporter shows what killed the last. So a sudden fault belongs to a
+    The next job may have started before the exporter shows what killed the last. So a sudden fault belongs to a
     job that has just failed, and not to its successor.
     """
-    running = [each for each in runs if each.start <= time < each.end]
+    running = [each for each in runs if each.start <= time < min(each.end, each.trusted_until)]
     just_ended = [each for each in runs if sudden and each.end <= time <= each.end + each.late]
     if failed := [each for each in just_ended if each.failed]:
         first = min(each.end for each in failed)

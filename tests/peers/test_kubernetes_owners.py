@@ -7,13 +7,13 @@ from ruamel.yaml import YAML
 
 from federator.config.kubernetes import KubernetesConfig
 from federator.discovery.kubernetes import api
-from federator.discovery.kubernetes import owners as module
-from federator.discovery.kubernetes.owners import Owners
+from federator.schedulers.kubernetes import owners as module
+from federator.schedulers.kubernetes.owners import Owners
 from tests.support.jobs import page
 from tests.support.kubernetes import TOKEN, manifest, pod, running_cluster
 from tests.support.service import becomes, eventually
 from tests.support.shared import ROOT
-from tests.support.workloads import in_background
+from tests.support.slurm_replies import in_background
 from tools import peers
 
 CUSTOM = {"JobSet": "jobset.x-k8s.io", "PyTorchJob": "kubeflow.org", "Sweep": "lab.example", "Study": "lab.example"}
@@ -80,7 +80,7 @@ async def resolve(cluster, stack):
         path = "/api/v1/namespaces/monitoring/serviceaccounts/federator/token"
         token = token or cluster.request("POST", path, {"spec": {}})["status"]["token"]
         told = [[None] * len(names)]
-        owners = Owners(access(cluster, token), lambda: told.append([owners.owner_of("ml", name) for name in names]))
+        owners = Owners(access(cluster, token), lambda: told.append([owners.known.get(("ml", name)) for name in names]))
         owners.track(("ml", name) for name in names)
         await stack.enter_async_context(in_background(owners.run()))
         return owners, told
@@ -127,7 +127,7 @@ async def test_a_name_follows_its_new_pod_and_only_metadata_is_fetched(cluster, 
     await becomes(lambda: told[-1], [owner(first[0])] * 2)
     add_pod(cluster, "worker-0", second)
     await becomes(lambda: told[-1], [owner(second[0]), owner(first[0])])
-    assert owners.owner_of("ml", "not-on-a-gpu") is None
+    assert owners.known.get(("ml", "not-on-a-gpu")) is None
     owners.track(())
     await becomes(lambda: told[-1], [None, None])
     assert {b'"containers"' in body for body in bodies} == {False}

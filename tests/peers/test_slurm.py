@@ -5,13 +5,14 @@ import json
 
 import pytest
 
-from federator.workloads.model import Allocation
+from federator.model.schedulers import Allocation
+from federator.steps import finish
 from tests.support.commands import run
 from tests.support.discovery import discovering
 from tests.support.jobs import page
 from tests.support.service import becomes, eventually, running
 from tests.support.slurm import NODES
-from tests.support.workloads import watching
+from tests.support.slurm_replies import watching
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ async def test_nodes_are_targets_until_they_are_powered_down(slurm, stack, tmp_p
     assert (labels["__address__"], labels["__expected_devices__"]) == ("127.0.0.1:9400", "4")
     assert (labels["__meta_slurm_partitions"], labels["__meta_slurm_features"]) == (",train,debug,", ",h100,ib,")
     slurm.run("scontrol", "update", "NodeName=gpu-01", "State=DRAIN", "Reason=a fan")
-    await becomes(lambda: snapshots[-1].nodes["gpu-01"].reason, "a fan")
+    await becomes(lambda: snapshots[-1].nodes["gpu-01"].why_barred, "Slurm already has it out for 'a fan'")
     await becomes(lambda: found(discovery)["gpu-01"].get("__meta_slurm_state_flags"), ",DRAIN,")
     slurm.run("scontrol", "update", "NodeName=gpu-03", "State=POWER_DOWN")
     await eventually(lambda: snapshots[-1].nodes["gpu-03"].offline)
@@ -136,7 +137,7 @@ async def test_a_job_that_its_card_kills_is_blamed_on_that_card_even_after_a_res
         (tmp_path / "fault").touch()
         await becomes(holders, [[first], [], [], []])
         await service.scrape_again()
-        await eventually(lambda: any(job.findings for job in service.service.state.jobs.ledger.jobs.values()))
+        await eventually(lambda: any(job.findings for job in finish(service.service.state.jobs.find(bool))))
         before = await told()
     async with running(tmp_path, config) as service:
         after = await told()

@@ -1,10 +1,12 @@
 """The actions on a Site, with schedulers held in memory and a kill at any chosen step."""
 
 import json
+from collections import defaultdict
 from dataclasses import replace
 
-from federator.actions.model import ActionError, Node
-from federator.actions.reconciler import Ledger, Reconciler
+from federator.actions.reconciler import ActionState, Reconciler
+from federator.model.schedulers import SchedulerNode
+from federator.schedulers.protocol import ActionError
 from federator.store.rows import rows_of, stored_in
 from tests.support.service import one_job
 from tests.support.site import gpus
@@ -24,9 +26,9 @@ def page(name, xid=0, energy=1e9, lost=False, **fields):
 
 
 class FakeScheduler:
-    def __init__(self, name, wanted, nodes, moment):
-        self.name, self.wanted, self._moment = name, wanted, moment
-        self.held = {each: Node(each) for each in nodes}
+    def __init__(self, wanted, nodes, moment):
+        self.wanted, self._moment = wanted, moment
+        self.held = {each: SchedulerNode(each) for each in nodes}
         self.calls, self.announced = [], []
         self.error = self.refusal = ""
 
@@ -63,16 +65,17 @@ class Rig:
     def __init__(self, site, hosts=4, scheduler=None, wanted=("drain",)):
         self.site, self.paused, self.kill_in = site, "", None
         self.pages = {f"n{number}": page(f"n{number}") for number in range(1, hosts + 1)}
-        self.scheduler = scheduler or FakeScheduler("slurm", wanted, self.pages, self._moment)
-        self.ledger = Ledger({})
+        self.labels = defaultdict(dict)  # more of them, for each host's target
+        self.scheduler = scheduler or FakeScheduler(wanted, self.pages, self._moment)
+        self.state = ActionState({})
         self.configure()
         self._scrape()
 
     def configure(self, config=None):
         if config:
             self.site.reload(config)
-        parts = self.site.fleet, self.ledger, self._save, lambda: self.paused
-        self.reconciler = Reconciler(self.site.config.actions, [self.scheduler], *parts)
+        parts = self.site.fleet, self.state, self._save, lambda: self.paused
+        self.reconciler = Reconciler(self.site.config.actions, {"slurm": self.scheduler}, *parts, lambda _: {})
 
     def set(self, *names, **state):
         self.pages |= {name: page(name, **state) for name in names}
@@ -81,7 +84,7 @@ class Rig:
         """What was not saved is lost."""
         self.site.fleet.journal.take_unsaved()
         self.site.restart()
-        self.ledger = Ledger.restore(stored_in(self.site.database.load()).records["actions"].values())
+        self.state = ActionState.restore(stored_in(self.site.database.load()).records["actions"].values())
         self.configure()
 
     async def run(self, seconds):
@@ -106,7 +109,7 @@ class Rig:
 
     def _scrape(self):
         for name, text in self.pages.items():
-            self.site.scrape(text, f"{name}:9400", pool="dev" if name == "n4" else "train")
+            self.site.scrape(text, f"{name}:9400", pool="dev" if name == "n4" else "train", **self.labels[name])
 
     async def _save(self):
         if any(unsaved := self.site.fleet.journal.take_unsaved()):

@@ -7,40 +7,41 @@ may show late, and then lives on only in `fleet.db`.
 from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 
-from federator.core.findings.journal import Journal
-from federator.core.jobs.job import LATE_SECONDS, Job, first_record, name_of
+from federator.core.jobs.job import LATE_SECONDS, TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
 from federator.model.identity import PRESENT
-from federator.model.jobs import ENDED, RUNNING, JobRecord
+from federator.model.jobs import ENDED, RUNNING, JobRecord, JobWrite
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 
-TABLE = "jobs"
-KEPT_SECONDS = 900.0  # longer than a Slurm snapshot lists a job that has ended
+KEPT_SECONDS = 900.0  # longer than a scheduler's snapshot lists a job that has ended
 SAVE_SECONDS = 300.0  # how often the usage of running jobs is stored
 _UNSEEN_SECONDS = 3600.0  # a job that only labels show is taken to have ended, once its devices are unseen this long
 _STARTING_SECONDS = 120.0
 
-_Seats = dict[tuple[Job, str], bool]  # by job and card, whether the card can be seen
+_Seats = dict[tuple[TrackedJob, str], bool]  # by job and card, whether the card can be seen
 
 
-class Ledger:
-    def __init__(self, journal: Journal, stored: Iterable[JobRecord], now: float) -> None:
-        self.jobs: dict[str, Job] = {}  # by key
-        self._journal = journal
+class RecentJobs:
+    def __init__(self, stored: Iterable[JobRecord], now: float) -> None:
+        self.jobs: dict[str, TrackedJob] = {}  # by key
+        self._changes: dict[str, JobWrite] = {}  # by key, those that have not been taken yet
         self._started = now
         self._meter = Meter()
-        self._latest: dict[str, Job] = {}  # by workload
+        self._latest: dict[str, TrackedJob] = {}  # by workload
         self._views: dict[str, HostView] = {}  # these two by the host's id
         self._seats: dict[str, _Seats] = {}
-        self._on_host: dict[str, dict[Job, None]] = {}  # by its name: all that are or were there
+        self._on_host: dict[str, dict[TrackedJob, None]] = {}  # by its name: all that are or were there
         self._stale: set[str] = set()  # names of hosts to look at again, though their views are the same
-        self._unsaved: dict[Job, None] = {}
-        self._superseded: dict[Job, Job] = {}
+        self._unsaved: dict[TrackedJob, None] = {}
+        self._superseded: dict[TrackedJob, TrackedJob] = {}
         self._save_at = now + SAVE_SECONDS
-        self._restored: dict[str, list[Job]] = {}  # by card, until its host has a view
+        self._restored: dict[str, list[TrackedJob]] = {}  # by card, until its host has a view
         for record in sorted(stored, key=lambda each: each.start):
+            if not record.has_possible_times:
+                self._changes[record.key] = JobWrite(record.key, None)
+                continue
             job = self.add(record)
             job.kept_until = now + (_STARTING_SECONDS if record.end is None else KEPT_SECONDS)
             for device in record.devices:
@@ -49,41 +50,49 @@ class Ledger:
                     self._restored.setdefault(device.card, []).append(job)
         self._unsaved.clear()
 
-    def record_of(self, job: Job) -> JobRecord:
+    def record_of(self, job: TrackedJob) -> JobRecord:
         return job.record(self._meter.usage(job.slot, job.allocated_seconds))
 
-    def running_as(self, workload: str) -> Job | None:
+    def running_as(self, workload: str) -> TrackedJob | None:
         job = self._latest.get(workload)
         return job if job and job.facts.end is None else None
 
-    def add(self, record: JobRecord) -> Job:
-        job = self.jobs[record.key] = self._latest[record.workload] = Job.of(record, self._meter.open(record.usage))
+    def add(self, record: JobRecord) -> TrackedJob:
+        job = self.jobs[record.key] = self._latest[record.workload] = TrackedJob.of(
+            record, self._meter.open(record.usage)
+        )
         self.changed(job)
         return job
 
-    def changed(self, job: Job, hosts: Iterable[str] = ()) -> None:
-        """It is stored soon, and those hosts are looked at again for it."""
+    def changed(self, job: TrackedJob, hosts: Iterable[str] = ()) -> None:
+        """Have the job stored soon, and those hosts looked at again for it."""
         self._unsaved[job] = None
         for name in hosts:
             self._on_host.setdefault(name, {})[job] = None
             self._stale.add(name)
 
-    def end(self, job: Job, end: float, state: str, now: float) -> None:
+    def end(self, job: TrackedJob, end: float, state: str, now: float) -> None:
         job.facts, job.kept_until = replace(job.facts, end=end, state=state), max(now, end) + KEPT_SECONDS
         job.devices = {at: each._replace(until=min(each.until or end, end)) for at, each in job.devices.items()}
+        if job.is_scheduled:
+            job.drop_later_findings()
         self.changed(job, {host for host, _ in job.devices})
 
-    def end_slurm_jobs(self, now: float, but: Container[str] = ()) -> None:
-        """Those that Slurm no longer lists, or that nobody asks it about. How they ended is not known."""
-        for key, job in self.jobs.items():
-            if key not in but and job.of_slurm and job.facts.end is None:
+    def running_under(self, scheduler: str) -> list[TrackedJob]:
+        return [job for job in self.jobs.values() if job.facts.end is None and job.facts.scheduler == scheduler]
+
+    def end_unlisted(self, scheduler: str, now: float, listed: Container[str] = ()) -> None:
+        """End the jobs that their scheduler no longer lists. How they ended is not known."""
+        for job in self.running_under(scheduler):
+            if job.facts.key not in listed:
                 self.end(job, max(job.facts.start, job.counted_until), "UNKNOWN", now)
 
-    def look(self, view: FleetView, *, slurm_is_heard: bool) -> Steps[None]:
+    def look(self, view: FleetView, *, heard: Container[str]) -> Steps[None]:
+        """Bring the jobs up to date with a view. `heard` has the schedulers that have been read since the start."""
         now = view.time
         self._meter.advance(now)
         for job in self.jobs.values():
-            if job.facts.end is None and (slurm_is_heard if job.of_slurm else job.shown):
+            if job.facts.end is None and (job.facts.scheduler in heard if job.is_scheduled else job.shown):
                 job.allocated += job.seats * max(0.0, now - job.counted_until)
                 job.counted_until = now
         views, stale, self._stale = {}, self._stale, set()
@@ -108,24 +117,26 @@ class Ledger:
             self._let_go(job, now)
             yield
 
-    def save(self, now: float, *, everything: bool = False) -> Steps[None]:
+    def take_changes(self, now: float, *, everything: bool) -> Steps[list[JobWrite]]:
         if everything or now >= self._save_at:
             self._save_at = now + SAVE_SECONDS
             self._unsaved.update(dict.fromkeys(job for job in self.jobs.values() if job.facts.end is None))
         while self._unsaved:
             job, _ = self._unsaved.popitem()
-            self._journal.store(TABLE, job.facts.key, self.record_of(job))
+            self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job))
             yield
+        taken, self._changes = self._changes, {}
+        return list(taken.values())
 
-    def _let_go(self, job: Job, now: float) -> None:
+    def _let_go(self, job: TrackedJob, now: float) -> None:
         if job.facts.end is not None:
             if not job.seats:
-                self._journal.store(TABLE, job.facts.key, self.record_of(job), job.facts.end)
+                self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job), job.facts.end)
                 self._remove(job)
-        elif not job.of_slurm and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
+        elif not job.is_scheduled and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
             self.end(job, job.counted_until, ENDED, now)
 
-    def _remove(self, job: Job) -> None:
+    def _remove(self, job: TrackedJob) -> None:
         del self.jobs[job.facts.key]
         if self._latest.get(job.facts.workload) is job:
             del self._latest[job.facts.workload]
@@ -149,11 +160,11 @@ class Ledger:
                     measured.append(Seat(job.slot, row, len(jobs)))
                     if job.hold(host.name, device, now, assumed=workload.assumed):
                         self._on_host.setdefault(host.name, {})[job] = self._unsaved[job] = None
-                for job in (each for each in restored if each not in jobs and not each.of_slurm):
+                for job in (each for each in restored if each not in jobs and not each.is_scheduled):
                     job.release(host.name, device.card, job.counted_until)
             else:  # its view has no workloads, but nobody has seen them leave
                 for job in (*restored, *(job for job, card in old if card == device.card)):
-                    if job.facts.end is None and (job.of_slurm or device.state == "unknown"):
+                    if job.facts.end is None and (job.is_scheduled or device.state == "unknown"):
                         seats[job, device.card] = False
         self._reseat(host, seats, now)
         self._meter.seat(host.id, measured)
@@ -179,11 +190,11 @@ class Ledger:
         for job, card in old.keys() - seats.keys():
             if job in labelled and (at := job.devices.get((host.name, card))) and at.assumed:
                 del job.devices[host.name, card]  # the exporter has since named its real cards
-            elif not job.of_slurm:
+            elif not job.is_scheduled:
                 job.release(host.name, card, now)
 
-    def _job_of(self, workload: Workload, host: HostView, now: float) -> Job | None:
-        """None for a label that has outlasted its Slurm job."""
+    def _job_of(self, workload: Workload, host: HostView, now: float) -> TrackedJob | None:
+        """Find or start a workload's job. Returns None for a label that has outlasted a scheduler's job."""
         name = name_of(workload, host)
         job = self._latest.get(name)
         if workload.run and workload.hpc_job:
@@ -198,16 +209,16 @@ class Ledger:
                 self._superseded[early] = job
         return job
 
-    def _absorb(self, early: Job, job: Job) -> None:
-        """A label was seen before its scheduler was heard, and passed for a job of its own until then."""
+    def _absorb(self, early: TrackedJob, job: TrackedJob) -> None:
+        """Merge into a job the label that passed for a job of its own until its scheduler was heard."""
         self._meter.add(job.slot, self._meter.usage(early.slot, early.allocated))
         job.allocated += early.allocated
         job.findings = early.findings | job.findings
-        if not job.of_slurm:
+        if not job.is_scheduled:
             job.facts = replace(job.facts, start=min(job.facts.start, early.facts.start))
         self._remove(early)
-        self._journal.store(TABLE, early.facts.key, None)
+        self._changes[early.facts.key] = JobWrite(early.facts.key, None)
         self.changed(job)
 
-    def holding(self, host: HostView, cards: Collection[str]) -> Iterator[Job]:
+    def holding(self, host: HostView, cards: Collection[str]) -> Iterator[TrackedJob]:
         return (job for job, card in self._seats.get(host.id, ()) if card in cards)
