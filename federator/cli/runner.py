@@ -22,6 +22,7 @@ from federator.system.listening import Endpoint
 T = TypeVar("T")
 
 FILE = click.Path(path_type=Path, readable=False)
+_LONGEST_PATTERN = 500
 
 
 listen_option = click.option(
@@ -42,7 +43,7 @@ def offering_only_jobs() -> Iterator[None]:
         yield
     except RefusedJobsError as error:
         names = "|".join(re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", name) for name in error.sound)
-        pattern = shlex.quote(names) if names else "REGEX"
+        pattern = shlex.quote(names) if 0 < len(names) <= _LONGEST_PATTERN else "REGEX"
         raise SetupError(f"{error}\nTo leave out jobs that are not for federator, use --only-jobs {pattern}") from None
 
 

@@ -20,7 +20,7 @@ from federator.config.slurm import SlurmConfig
 from federator.formats.document import Key, format_key
 from federator.formats.regex import Regex
 from federator.formats.target_lists import discovered
-from federator.formats.text import suggestion
+from federator.formats.text import first_few, suggestion
 from federator.formats.units import format_duration
 from federator.relabel.targets import Refused, make_target
 from federator.system.config_watch import digest_files
@@ -63,7 +63,7 @@ class RefusedJobsError(ConfigError):
 
 
 def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: bool = False) -> Config:
-    """Raises ConfigError with every fault found. Jobs that `only_jobs` does not match are not checked."""
+    """Raises ConfigError for the faults found. Jobs that `only_jobs` does not match are not checked."""
     digests = {path: digest_files(path)}  # taken first, so that a change during the load is seen later
     file = ConfigFile.read(path)
     readable = file.document.data is not None or not file.problems  # or all would seem to be missing too
@@ -160,7 +160,7 @@ def _choose(entries: Sequence[_Entry], only_jobs: Regex | None) -> list[_Entry]:
 
 
 def _no_job_matches(file: ConfigFile, only_jobs: Regex, entries: Sequence[_Entry]) -> Problem:
-    names = ", ".join(entry.name for entry in entries if entry.name)
+    names = first_few([entry.name for entry in entries if entry.name])
     remedy = f"it must match a whole name among {names}" if names else "there is none under scrape_configs"
     return Problem(str(file.path), 0, "", f"--only-jobs {only_jobs.pattern!r} matches no job; {remedy}")
 

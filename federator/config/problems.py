@@ -1,4 +1,4 @@
-"""Config errors: the file, the line, the key and the remedy, all at once."""
+"""Config errors: the file, the line, the key and the remedy, for many faults at once."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ from federator.system.files import describe, read_limited
 
 S = TypeVar("S", bound=Section)
 
+_MOST_SHOWN = 20
+_LONGEST_LINE = 1000
 _EXPECTED = {
     "missing": "it is required; add it",
     "too_short": "it cannot be empty",
@@ -48,13 +50,21 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        return printable(": ".join(filter(None, (place, self.key, self.message))))
+        text, half = printable(": ".join(filter(None, (place, self.key, self.message)))), _LONGEST_LINE // 2
+        # The place comes first and the remedy last, so it is a huge key or value that is cut.
+        return text if len(text) <= _LONGEST_LINE else f"{text[:half]}...{text[-half:]}"
 
 
 class ConfigError(SetupError):
+    """Holds the first few problems, and then one that counts the rest, so that nothing can show them all."""
+
     def __init__(self, problems: Iterable[Problem], files: Mapping[Path, int] | None = None) -> None:
         self.files = files or {}  # digests of those that were read, so that a mend can be noticed
         self.problems = sorted(set(problems))
+        if (rest := len(self.problems) - _MOST_SHOWN) > 0:
+            self.problems[_MOST_SHOWN:] = [
+                Problem("", 0, "", f"and {rest:,} more error{'s' * (rest > 1)}; mend these first")
+            ]
         super().__init__("\n".join(map(str, self.problems)))
 
 

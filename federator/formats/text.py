@@ -1,6 +1,6 @@
 """Text that comes from outside: decoding it as people save it, and showing it safely."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from json import detect_encoding
 
@@ -32,9 +32,14 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def first_few(names: Sequence[str], most: int = 20) -> str:
+    """List the first names and count the rest, as in "a, b and 7 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 def suggestion(word: str, known: Iterable[str], also: Iterable[str] = ()) -> str:
     """What to write in place of an unknown word. Words in `also` are offered only for a near miss."""
     choices = sorted(known)
     if close := get_close_matches(word.strip().lower(), [*choices, *also], n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
-    return f"use one of: {', '.join(choices)}"
+    return f"use one of: {first_few(choices)}"
