@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from federator.formats.target_lists import Listing
+from federator.system.backoff import Backoff
 
 _FIRST_RETRY_SECONDS = 2.0
 
@@ -51,10 +52,11 @@ class Source(Protocol):
 async def poll(read: Callable[[], Awaitable[Update]], interval: float, publish: Publish) -> None:
     """The work of a source that has to ask. A failure is retried sooner, since it may be only a restart."""
     published: Update | None = None
-    retry = _FIRST_RETRY_SECONDS
+    backoff = Backoff(_FIRST_RETRY_SECONDS, interval)
     while True:
         update = await read()
         if update != published:
             await publish(published := update)
-        await asyncio.sleep(min(retry, interval) if update.error else interval)
-        retry = min(2 * retry, interval) if update.error else _FIRST_RETRY_SECONDS
+        if not update.error:
+            backoff.reset()
+        await asyncio.sleep(backoff.fail() if update.error else interval)

@@ -10,6 +10,7 @@ from federator.client.errors import RequestError
 from federator.discovery.kubernetes.api import NOT_THE_API, Collection, DeniedError, StaleError, ThrottledError
 from federator.discovery.kubernetes.objects import Key, T, key_of
 from federator.steps import Steps
+from federator.system.backoff import Backoff
 from federator.system.turns import paced
 
 FIRST_PAUSE_SECONDS = 0.1
@@ -28,14 +29,14 @@ class Mirror(Generic[T]):
         self._version = ""  # where the watch resumes; with none, a list comes first
 
     async def run(self) -> None:
-        pause = FIRST_PAUSE_SECONDS
+        backoff = Backoff(FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS)
         try:
             while True:
                 started = monotonic()
                 await self._follow()
-                lasted = monotonic() - started > LONGEST_PAUSE_SECONDS
-                pause = FIRST_PAUSE_SECONDS if lasted else min(2 * pause, LONGEST_PAUSE_SECONDS)
-                await asyncio.sleep(pause * random.uniform(0.5, 1))
+                if monotonic() - started > LONGEST_PAUSE_SECONDS:
+                    backoff.reset()
+                await asyncio.sleep(backoff.fail() * random.uniform(0.5, 1))
         finally:
             await self._collection.close()
 

@@ -22,6 +22,7 @@ from federator.outputs.remote_write.queue import Queue
 from federator.outputs.remote_write.replies import Answer, Outcome, understand
 from federator.outputs.remote_write.status import Losses, Reason, ReceiverStatus
 from federator.steps import Steps
+from federator.system.backoff import Backoff
 from federator.system.turns import pause
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,7 @@ class Sender:
                 await client.close()
 
     async def _keep_sending(self) -> None:
-        batch, attempt, sent_before = None, 0, 0
+        batch, backoff, sent_before = None, Backoff(0, 0), 0
         unsent: deque[Request] = deque()
         while True:
             if (first := await self.queue.first()) is not batch:  # the last may have been dropped at the cap
@@ -137,14 +138,14 @@ class Sender:
             settings = self.config.queue_config
             if 0 < settings.sample_age_limit < time.time() - first.time / 1000:
                 self._losses.drop(Reason.TOO_OLD, sum(each.samples for each in unsent))
-            elif not await self._send_all(unsent, attempt):
-                backoff = min(settings.min_backoff * 2 ** min(attempt, 32), settings.max_backoff)
-                attempt, self._retries = attempt + 1, self._retries + 1
-                await pause(self._reconfigured, self._wait or backoff)
+            elif not await self._send_all(unsent, backoff.failures):
+                backoff.first, backoff.longest = settings.min_backoff, settings.max_backoff  # a reload may change them
+                self._retries, seconds = self._retries + 1, backoff.fail()
+                await pause(self._reconfigured, self._wait or seconds)
                 continue
             else:
                 self._judge(first, taken=self._sent_samples > sent_before)
-            attempt = 0
+            backoff.reset()
             await self.queue.remove(first)
 
     def _requests(self, batch: Batch) -> deque[Request]:
