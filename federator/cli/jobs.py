@@ -11,7 +11,7 @@ from federator.cli.events import history_options, local_time, time_option
 from federator.cli.options import count, not_empty, say
 from federator.cli.remote import Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
-from federator.formats.text import printable
+from federator.formats.text import align, printable
 
 _HOSTS_LISTED = 8
 _NAME_WIDTH = 40
@@ -56,7 +56,7 @@ def _state(job: Json) -> str:
     return f"{job['state']}{' (old)' if job['old'] else ''}"
 
 
-def _table(found: Sequence[Json], now: datetime) -> Iterator[str]:
+def _table(found: Sequence[Json], now: datetime) -> list[str]:
     rows = [["JOB", "NAME", "OWNER", "STATE", "TIME", "HOSTS", "DEVICES", "UTIL", "IDLE", "FINDINGS"]]
     for job in found:
         usage, hosts = job["usage"], job["hosts"]
@@ -67,8 +67,7 @@ def _table(found: Sequence[Json], now: datetime) -> Iterator[str]:
         cells += [hosts[0] if len(hosts) == 1 else str(len(hosts)), str(len(job["devices"])), *use]
         cells.append(",".join(dict.fromkeys(each["finding"] for each in job["findings"])))
         rows.append([printable(cell) or "-" for cell in cells])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return align(list(zip(*rows, strict=True)))
 
 
 def _details(job: Json, now: datetime) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import click
 
 from federator.cli.options import count
-from federator.formats.text import printable
+from federator.formats.text import align, printable
 from federator.formats.units import format_duration
 
 Json = dict[str, Any]
@@ -184,9 +184,8 @@ def _devices(devices: Sequence[Json], width: int) -> Iterator[str]:
     for name in _DISPENSABLE:
         if sum(widths.values()) + 2 * len(widths) - max(0, widths["WORKLOAD"] - 20) > width:
             del widths[name]
-    for number in range(len(rows)):
-        row = "  " + "  ".join(table[name][number].ljust(size) for name, size in widths.items()).rstrip()
-        row = row if len(row) <= width else row[: width - 3] + "..."
+    for number, line in enumerate(align([table[name] for name in widths])):
+        row = f"  {line}" if len(line) + 2 <= width else f"  {line[: width - 5]}..."
         start, state = 4 + widths["DEVICE"], table["STATE"][number]
         yield row[:start] + row[start:].replace(state, _paint(state, state), 1) if number else row
 

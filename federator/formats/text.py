@@ -1,6 +1,6 @@
 """Text that comes from outside: decoding it as people save it, and showing it safely."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from difflib import get_close_matches
 from json import detect_encoding
 
@@ -43,3 +43,9 @@ def suggestion(word: str, known: Iterable[str], also: Iterable[str] = ()) -> str
     if close := get_close_matches(word.strip().lower(), [*choices, *also], n=1, cutoff=0.7):
         return f"did you mean {close[0]!r}?"
     return f"use one of: {first_few(choices)}"
+
+
+def align(columns: Sequence[Sequence[str]], right: Container[int] = (), gap: str = "  ") -> list[str]:
+    """Return a table's lines. The columns whose indexes are in `right` are aligned to the right."""
+    forms = [f"{'>' if index in right else '<'}{max(map(len, cells))}" for index, cells in enumerate(columns)]
+    return [gap.join(map(format, row, forms)).rstrip() for row in zip(*columns, strict=True)]

@@ -12,14 +12,16 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from federator.formats.text import align
+
 _IPUS = 4
 _LISTED = ("Agent ID", "Host", "Port", "Status", "Exporter")
 
 
 def _table(rows: Sequence[Sequence[str]], *, header: bool) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [" " + " | ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    rule = "-" * (sum(widths) + 3 * len(widths))
+    columns = list(zip(*rows, strict=True))
+    lines = [" " + line for line in align(columns, gap=" | ")]
+    rule = "-" * sum(max(map(len, cells)) + 3 for cells in columns)
     return "\n".join([rule, lines[0], *[rule] * header, *lines[1:]]) + "\n"
 
 

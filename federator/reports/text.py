@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from unicodedata import normalize
 
-from federator.formats.text import printable
+from federator.formats.text import align, printable
 from federator.reports.catalog import Columns, Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -39,13 +39,9 @@ def _shown(name: str, value: object) -> str:
     return printable(str(value))
 
 
-def table_lines(columns: Columns, rows: Sequence[Row]) -> Iterator[str]:
-    """A column with no values is left out."""
-    padded = []
-    for name in columns.shown.split():
-        if any(row.get(name) not in (None, "") for row in rows):
-            cells = [name.upper().replace("_", " "), *(_shown(name, row.get(name)) for row in rows)]
-            pad = str.rjust if any(isinstance(row.get(name), int | float) for row in rows) else str.ljust
-            width = max(map(len, cells))
-            padded.append([pad(cell, width) for cell in cells])
-    return ("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))
+def table_lines(columns: Columns, rows: Sequence[Row]) -> list[str]:
+    """Return the rows as a table, less the columns that have no values."""
+    names = [name for name in columns.shown.split() if any(row.get(name) not in (None, "") for row in rows)]
+    numbers = [at for at, name in enumerate(names) if any(isinstance(row.get(name), int | float) for row in rows)]
+    cells = [[name.upper().replace("_", " "), *(_shown(name, row.get(name)) for row in rows)] for name in names]
+    return align(cells, right=numbers)
