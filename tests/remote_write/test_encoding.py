@@ -1,4 +1,4 @@
-"""The ledger and the encoder, against the official decoder and against what /federate serves."""
+"""The planner and the encoder, against the official decoder and against what /federate serves."""
 
 import pytest
 from cramjam import snappy
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from federator.formats.families import Family
 from federator.formats.regex import Regex
 from federator.outputs.remote_write.encoder import Bounds, Encoder
-from federator.outputs.remote_write.ledger import REPEAT_MS, Ledger
+from federator.outputs.remote_write.rounds import REPEAT_MS, RoundPlanner
 from federator.outputs.remote_write.protocol import halves
 from federator.relabel.rules import Rule
 from federator.series.layout import Layout, RowMaker, Snapshot, schema_of
@@ -36,20 +36,20 @@ def snapshot(layout, time, value=1):
 
 class Pipeline:
     def __init__(self, *rules, bounds=(2000, 2**20)):
-        self.view, self.ledger, self.store = View(), Ledger(START * 1000), Store()
+        self.view, self.planner, self.store = View(), RoundPlanner(START * 1000), Store()
         self.encoder, self.bounds = Encoder(rules), Bounds(*bounds)
         self.derived, self.requests, self.invalid = {}, [], 0
 
     def put(self, source, snapshots, now):
         self.view.put(source, snapshots) if snapshots else self.view.remove(source)
-        finish(self.ledger.put(source, snapshots, (START + now) * 1000, finish(self.view.lost(self.derived))))
+        finish(self.planner.put(source, snapshots, (START + now) * 1000, finish(self.view.lost(self.derived))))
 
     def derive(self, derived, now):
         self.derived = derived
-        finish(self.ledger.put_derived(derived, (START + now) * 1000, finish(self.view.lost(derived))))
+        finish(self.planner.put_derived(derived, (START + now) * 1000, finish(self.view.lost(derived))))
 
     def send(self):
-        for round_ in self.ledger.take_rounds():
+        for round_ in self.planner.take_rounds():
             requests = []
             self.invalid += finish(self.encoder.encode(round_, self.bounds, requests.append))
             names = [name for each in requests for name, _, _ in points(decode(each.body))]
@@ -158,7 +158,7 @@ def test_a_host_that_stopped_pushing_keeps_saying_that_it_is_down():
     pipeline = Pipeline()
     pipeline.put(1, [report_snapshot(REPORT, Report(False, 0, 0, 0, 0, 0, 0, 0), START + 1)], 1)
     for now in (60, 130, 140):
-        finish(pipeline.ledger.tidy((START + now) * 1000, {}))
+        finish(pipeline.planner.tidy((START + now) * 1000, {}))
     assert pipeline.history("up") == [(1, "0.0"), (130, "0.0")]
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from federator.formats.exposition import PageError
 from federator.outputs.remote_write.disk import SUFFIX, Batch, DiskQueue
 from federator.outputs.remote_write.encoder import Bounds, Encoder
-from federator.outputs.remote_write.ledger import Reading, Round
 from federator.outputs.remote_write.protocol import Request
+from federator.outputs.remote_write.rounds import Reading, Round
 from federator.outputs.remote_write.status import Losses
 from federator.steps import finish
 from tests.support.remote_write import decode, points, served

@@ -10,8 +10,8 @@ from federator.formats.families import Family
 from federator.formats.floats import parse_floats
 from federator.outputs.remote_write import protocol
 from federator.outputs.remote_write.labels import EncodedLabels, encode_labels
-from federator.outputs.remote_write.ledger import Round
 from federator.outputs.remote_write.protocol import Request
+from federator.outputs.remote_write.rounds import Round
 from federator.relabel.rules import Rule
 from federator.relabel.samples import SampleRules
 from federator.series.layout import Layout

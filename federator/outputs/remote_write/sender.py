@@ -16,10 +16,10 @@ from federator.outputs.remote_write.client import WriteClient
 from federator.outputs.remote_write.disk import Batch
 from federator.outputs.remote_write.encoder import Bounds, Encoder, metadata_requests
 from federator.outputs.remote_write.health import Health
-from federator.outputs.remote_write.ledger import Round
 from federator.outputs.remote_write.protocol import Request, halves, raw_size, tapered
 from federator.outputs.remote_write.queue import Queue
 from federator.outputs.remote_write.replies import Answer, Outcome, understand
+from federator.outputs.remote_write.rounds import Round
 from federator.outputs.remote_write.status import Losses, Reason, ReceiverStatus
 from federator.steps import Steps
 from federator.system.backoff import Backoff
@@ -33,7 +33,7 @@ _SMALLEST_BOUND = 16 * 1024  # that a refusal can teach, so that one huge series
 _REASONS = {Outcome.TOO_LARGE: Reason.TOO_LARGE, Outcome.TOO_OLD: Reason.TOO_OLD}
 
 
-class Sender:
+class WriteSender:
     def __init__(self, config: RemoteWriteConfig, root: Path) -> None:
         self.name = config.title
         self._losses = Losses(self.name)

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from federator.config.jobs import Config
 from federator.formats.readings import families
 from federator.outputs.remote_write.directory import Claim, find_leftovers
-from federator.outputs.remote_write.ledger import Ledger
-from federator.outputs.remote_write.sender import Sender
+from federator.outputs.remote_write.rounds import RoundPlanner
+from federator.outputs.remote_write.sender import WriteSender
 from federator.outputs.remote_write.status import Leftover, Status
 from federator.series.layout import Snapshot
 from federator.series.view import View
@@ -56,7 +56,7 @@ class RemoteWriter:
         self._puts: list[_Put | None] = []
         self._last_put: dict[int, int] = {}  # by source, its position in `_puts`
         self._contested: Derived = {}  # the derived snapshots, if any of them collides with something
-        self._senders: dict[str, Sender] = {}
+        self._senders: dict[str, WriteSender] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
         self._applied: Config | None = None
         self._leftovers: Sequence[Leftover] = ()
@@ -104,16 +104,16 @@ class RemoteWriter:
             log.warning("remote write: the last process did not stop cleanly, so its last seconds may be lost")
         async with asyncio.TaskGroup() as tasks:
             await self._set_senders(tasks)
-            ledger = Ledger(max(self._started, *(each.queue.disk.newest for each in self._senders.values())))
+            planner = RoundPlanner(max(self._started, *(each.queue.disk.newest for each in self._senders.values())))
             while not self._stopping:
                 await pause(self._wake, self._seconds_to_wait())
                 self._wake.clear()
                 if self._applied is not self._config:
                     await self._set_senders(tasks)
-                await paced(self._flush(ledger))
+                await paced(self._flush(planner))
                 if self._leftovers:
                     await self._find_leftovers()
-            await paced(self._flush(ledger))
+            await paced(self._flush(planner))
             for name in list(self._senders):
                 await self._stop(name)
         await in_thread(self._claim.release)
@@ -138,7 +138,7 @@ class RemoteWriter:
             intervals.append(min(_PUSH_INTERVAL, self._config.pushes.targets.interval))
         return intervals
 
-    def _flush(self, ledger: Ledger) -> Steps[None]:
+    def _flush(self, planner: RoundPlanner) -> Steps[None]:
         moment, derived = time.monotonic(), None
         if self._ready.is_set() and moment >= self._poll_due and not self._stopping:
             self._poll_due = moment + self._poll_seconds()
@@ -148,20 +148,20 @@ class RemoteWriter:
         puts, self._puts, self._last_put, now = self._puts, [], {}, _now()
         lost = yield from self._view.lost(self._contested if derived is None else derived)
         for put in filter(None, puts):
-            yield from ledger.put(*put, lost)
+            yield from planner.put(*put, lost)
             yield
         if derived is not None:
             self._contested = derived if lost else {}
-            yield from ledger.put_derived(derived, now, lost)
+            yield from planner.put_derived(derived, now, lost)
         if moment >= self._tidy_due:
             self._tidy_due = moment + _TIDY_SECONDS
-            yield from ledger.tidy(now, lost)
-        for round_ in ledger.take_rounds():
+            yield from planner.tidy(now, lost)
+        for round_ in planner.take_rounds():
             for sender in self._senders.values():
                 yield from sender.add(round_)
         for sender in self._senders.values() if derived is not None else ():
             if sender.wants_metadata:
-                sender.add_metadata(ledger.families(), now)
+                sender.add_metadata(planner.families(), now)
 
     async def _set_senders(self, tasks: asyncio.TaskGroup) -> None:
         self._applied = self._config
@@ -172,7 +172,7 @@ class RemoteWriter:
             if name in self._senders:
                 self._senders[name].configure(config)
             else:
-                sender = self._senders[name] = Sender(config, self._root)
+                sender = self._senders[name] = WriteSender(config, self._root)
                 await sender.queue.open()
                 self._running[name] = tasks.create_task(sender.run())
             self._senders[name].patience = self._patience()

@@ -55,7 +55,9 @@ class _Entry:
     successors: tuple[Reading, ...] = ()
 
 
-class Ledger:
+class RoundPlanner:
+    """Sorts snapshots and stale markers into rounds, each of which holds a series at most once."""
+
     def __init__(self, floor: int) -> None:
         """Samples up to `floor` may have been sent by an earlier process."""
         self._floor = floor
