@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import Any
 
 import click
-import orjson
 
-from federator.cli.options import count, not_empty, say
+from federator.cli.options import count, json_option, not_empty, parsed, print_json, say
 from federator.cli.remote import F, Server, cluster_option, cluster_query, credential_options, url_option
 from federator.cli.status_text import name_host
 from federator.formats.text import printable
@@ -16,31 +15,22 @@ from federator.formats.times import parse_time
 from federator.formats.units import format_duration
 
 
-def _checked_time(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-    """It is passed on as typed, so that a duration counts back from the server's clock."""
-    try:
-        parse_time("0" if text is None else text, time.time())
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error))) from None
+def _checked_time(text: str | None) -> str | None:
+    """Return the time as typed, so that a duration counts back from the server's clock. Raises ValueError."""
+    parse_time("0" if text is None else text, time.time())
     return text
 
 
 def time_option(name: str, about: str) -> Callable[[F], F]:
     about += " A duration ago such as 2h, or ISO 8601, which is in UTC unless it gives a zone."
-    return click.option(name, metavar="T", callback=_checked_time, help=about)
+    return click.option(name, metavar="T", callback=parsed(_checked_time), help=about)
 
 
 def history_options(command: F) -> F:
-    options = (
-        cluster_option,
-        click.option("--limit", default=100, type=click.IntRange(1, 10**9), metavar="N", help="The latest this many."),
-        click.option("--json", "as_json", is_flag=True, help="Print JSON."),
-        url_option,
+    limit = click.option(
+        "--limit", default=100, type=click.IntRange(1, 10**9), metavar="N", help="The latest this many."
     )
-    command = credential_options(command)
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return cluster_option(limit(json_option(url_option(credential_options(command)))))
 
 
 def local_time(timestamp: str) -> str:
@@ -61,7 +51,7 @@ def events(cluster: str | None, limit: int, url: str, as_json: bool, **options: 
     query += [*cluster_query(cluster), ("limit", str(limit))]
     reply = Server(url, options).call("/api/v1/events", query, expect="events")
     if as_json:
-        click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
+        print_json(reply)
     else:
         click.echo("\n".join(printable(_line(each)) for each in reversed(reply["events"])) or "No events.")
     if reply["next"]:

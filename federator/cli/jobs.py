@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import click
-import orjson
 
 from federator.cli.events import history_options, local_time, time_option
-from federator.cli.options import count, not_empty, say
+from federator.cli.options import count, not_empty, print_json, say
 from federator.cli.remote import Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
 from federator.formats.text import align, printable
@@ -32,7 +31,7 @@ def jobs(
     reply = Server(url, credentials).call("/api/v1/jobs", query + cluster_query(cluster), expect="jobs")
     found, now = reply["jobs"], datetime.fromisoformat(reply["time"])
     if as_json:
-        click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
+        print_json(reply)
     else:
         for problem in reply["problems"]:
             say(f"federator: {problem}")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from federator.cli.options import parsed, server_url
+from federator.cli.options import bad_parameter, parsed, server_url
 from federator.cli.printed_jobs import scrape_jobs
 from federator.cli.run import serve
 from federator.cli.runner import FILE, listen_option, until_stopped
@@ -82,12 +82,10 @@ def simulate(
     """Run a simulated fleet, and write the files that let federator find it."""
     spec = FleetSpec(vipu, dcgm, mlu, gaudi, job_seconds=job_length, churn_seconds=churn, collect_seconds=dcgm_collect)
     fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling, health=health, slurm=slurm))
-    try:
+    with bad_parameter("--fault"):
         script = list(map(Fault.parse, faults))
         for fault in script:
             fault.place(fleet.hosts)
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint="--fault") from None
     raise_open_file_limit()
     try:
         # Before any port opens, since the compose lab starts federator as soon as one answers.

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
-import orjson
 
 from federator.cli.changes import change_each, change_options, hosts_option
-from federator.cli.options import not_empty, parsed, positive_duration, say
+from federator.cli.options import json_option, not_empty, parsed, positive_duration, print_json, say
 from federator.cli.remote import Server, cluster_option, cluster_query, credential_options, urls_option
 from federator.cli.repeats import StrictGroup
 from federator.cli.status_text import Json, name_finding, name_host, name_maintenance
@@ -46,7 +45,7 @@ def end(hosts: tuple[str, ...], match: str | None, **options: Any) -> None:
 
 @maintenance.command("list")
 @cluster_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @urls_option
 @credential_options
 def listing(cluster: str | None, as_json: bool, urls: tuple[str, ...], **credentials: str) -> None:
@@ -62,7 +61,7 @@ def listing(cluster: str | None, as_json: bool, urls: tuple[str, ...], **credent
         found += [each | {"url": url} for each in windows]
         lines += [printable(f"{where}{name_host(each)}: {name_maintenance(each)}") for each in windows]
     if as_json:
-        click.echo(orjson.dumps({"maintenance": found}, option=orjson.OPT_INDENT_2))
+        print_json({"maintenance": found})
     elif found or complete:
         click.echo("\n".join(lines) or "No host is under maintenance.")
     sys.exit(0 if complete else 2)

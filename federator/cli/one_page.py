@@ -14,7 +14,7 @@ from typing import NamedTuple
 import click
 
 from federator.cli.explain import explain_target
-from federator.cli.options import say
+from federator.cli.options import bad_parameter, say
 from federator.cli.runner import finished
 from federator.cli.targets import discover
 from federator.client.session import Route
@@ -99,10 +99,8 @@ def read_local(source: str) -> bytes | None:
 
 def _find(job: Job, source: str) -> Discovered:
     """The job's own entry for the address if it has one, so that its labels apply too."""
-    try:
+    with bad_parameter("URL"):
         scheme, address = split_target(source)
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint="URL") from None
     for catalog in finished(discover(Config((job,)), None)).catalogs:
         for found, outcome in catalog.entries():
             if isinstance(outcome, Target):

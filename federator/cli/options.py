@@ -2,28 +2,34 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import click
+import orjson
 
 from federator.formats.text import printable
 from federator.formats.units import parse_duration
 
 T = TypeVar("T")
 
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@contextmanager
+def bad_parameter(name: str | None = None) -> Iterator[None]:
+    """Turn a ValueError into a usage error about this option."""
+    try:
+        yield
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error)), param_hint=name) from None
+
 
 def parsed(parse: Callable[[str], T]) -> Callable[[click.Context, click.Parameter, str], T]:
-    """An option's callback, from a function that raises ValueError."""
-
-    def callback(_context: click.Context, _parameter: click.Parameter, text: str) -> T:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise click.BadParameter(printable(str(error))) from None
-
-    return callback
+    """Make an option's callback from a function that raises ValueError."""
+    return bad_parameter()(lambda _context, _parameter, text: parse(text))
 
 
 def positive_duration(text: str) -> float:
@@ -49,6 +55,10 @@ def server_url(text: str) -> str:
 def say(message: str) -> None:
     """One line on standard error."""
     click.echo(printable(message), err=True)
+
+
+def print_json(value: object) -> None:
+    click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
 
 
 def count(number: int, noun: str) -> str:

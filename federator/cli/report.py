@@ -3,9 +3,8 @@
 import time
 
 import click
-import orjson
 
-from federator.cli.options import not_empty, say
+from federator.cli.options import bad_parameter, not_empty, print_json, say
 from federator.cli.remote import Server, cluster_option, cluster_query, credential_options, url_option
 from federator.formats.text import printable, suggestion
 from federator.formats.times import parse_time
@@ -45,17 +44,15 @@ def report(
         raise click.BadParameter(
             printable(f"{name} has no table by {by!r}; {suggestion(by, tables)}"), param_hint="--by"
         )
-    try:
+    with bad_parameter("--since"):
         parse_time(since or "0", time.time())
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint="--since") from None
     by = by or (next(iter(tables)) if form == "csv" else None)
     query = [(key, value) for key, value in (("since", since), ("by", by)) if value] + cluster_query(cluster)
     reply = Server(url, credentials).call(f"/api/v1/report/{name}", query, expect="report")
     for problem in reply["problems"]:
         say(f"the report may be incomplete: {problem}")
     if as_json or form == "json":
-        click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
+        print_json(reply)
     elif form == "csv" and by:
         click.echo("".join(csv_lines(tables[by], reply[f"by_{by}"])).encode(), nl=False)
     else:

@@ -6,10 +6,9 @@ import sys
 import time
 
 import click
-import orjson
 
 from federator.cli import status_text
-from federator.cli.options import parsed, say
+from federator.cli.options import parsed, print_json, say
 from federator.cli.remote import Server, UnavailableError, cluster_option, cluster_query, credential_options, url_option
 from federator.cli.status_text import Json
 from federator.formats.units import parse_duration
@@ -57,7 +56,7 @@ def status(
         time.sleep(max(0, min(_POLL_SECONDS, deadline - time.monotonic())))
     fleet = _fetch(server, query if hosts or as_json or idle else [*query, ("trouble", "true")])
     if as_json:
-        click.echo(orjson.dumps(fleet, option=orjson.OPT_INDENT_2))
+        print_json(fleet)
     else:
         # Lines that go to a pipe stay whole, for grep.
         width = shutil.get_terminal_size((0, 0)).columns if sys.stdout.isatty() or "COLUMNS" in os.environ else 0

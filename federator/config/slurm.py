@@ -7,23 +7,23 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 from federator.config.fields import Period, Section, one_or_many
 
 
-def program_beside_config(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    """A program that is given by a relative path is found from the config's directory."""
-    if "/" in words[0] and info.context:
-        return (str(info.context["directory"] / words[0]), *words[1:])
-    return words
+def runnable(example: str) -> AfterValidator:
+    """Check a command's words. A program that is given by a relative path is found from the config's directory."""
+
+    def check(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if words and (not words[0].strip() or any("\0" in word for word in words)):
+            raise ValueError(f"expected a program and its arguments, such as {example}")
+        if words and "/" in words[0] and info.context:
+            return (str(info.context["directory"] / words[0]), *words[1:])
+        return words
+
+    return AfterValidator(check)
 
 
 def _as_list(value: Any) -> Any:
     if isinstance(value, str):
         raise ValueError("no shell splits it; write a list with one item for each word, such as [ssh, login-1]")
     return value
-
-
-def _prefix(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    if words and (not words[0].strip() or any("\0" in word for word in words)):
-        raise ValueError("expected a program and its arguments, such as [ssh, login-1]")
-    return words and program_beside_config(words, info)
 
 
 def _partition(name: str) -> str:
@@ -33,7 +33,7 @@ def _partition(name: str) -> str:
 
 
 class SlurmConfig(Section):
-    command_prefix: Annotated[tuple[str, ...], BeforeValidator(_as_list), AfterValidator(_prefix)] = ()
+    command_prefix: Annotated[tuple[str, ...], BeforeValidator(_as_list), runnable("[ssh, login-1]")] = ()
     refresh_interval: Period = 30
     timeout: Period = 20
 

@@ -5,12 +5,12 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from federator.config.client import ClientConfig
 from federator.config.fields import Duration, File, KeyProblemError, LabelMap, Period, Section
 from federator.config.kubernetes import KubernetesSdConfig
-from federator.config.slurm import SlurmConfig, SlurmSdConfig, program_beside_config
+from federator.config.slurm import SlurmConfig, SlurmSdConfig, runnable
 from federator.config.urls import HttpUrl
 from federator.relabel.addresses import parse_address
 
@@ -62,12 +62,6 @@ def _api_host(host: str) -> str:
     return host
 
 
-def _command(words: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
-    if not words[0].strip() or any("\0" in word for word in words):
-        raise ValueError("expected a program and its arguments, such as [ssh, ctl, vipu-admin]")
-    return program_beside_config(words, info)
-
-
 class StaticConfig(Section):
     targets: tuple[str, ...] = ()
     labels: LabelMap = Field(default_factory=dict)
@@ -99,7 +93,7 @@ class DnsSdConfig(Section):
 
 class VipuSdConfig(Section):
     api_host: Annotated[str, AfterValidator(_api_host)] = ""
-    command: Annotated[tuple[str, ...], Field(min_length=1), AfterValidator(_command)] = ("vipu-admin",)
+    command: Annotated[tuple[str, ...], Field(min_length=1), runnable("[ssh, ctl, vipu-admin]")] = ("vipu-admin",)
     refresh_interval: Period = 30
     timeout: Period = 10
 
