@@ -6,7 +6,7 @@ from pathlib import Path
 
 from federator.config.check import EVIDENCE_WORDS, HIGHEST, PLACEHOLDER, Case, Check, CheckFile, Test
 from federator.config.problems import ConfigError, ConfigFile
-from federator.formats.document import Key
+from federator.formats.document import Key, load_builtin_yaml
 from federator.formats.readings import DEVICE_FACTS, READINGS, Reading
 from federator.formats.text import suggestion
 
@@ -19,7 +19,7 @@ _Faults = Iterator[tuple[Key, str]]
 
 @cache
 def builtin_checks() -> Checks:
-    checks = _read(file := ConfigFile.read(BUILTIN), READINGS, {})
+    checks = _read(file := ConfigFile.read(BUILTIN, load_builtin_yaml), READINGS, {})
     if file.problems:
         raise ConfigError(file.problems)
     return checks

@@ -1,6 +1,6 @@
 """Config errors: the file, the line, the key and the remedy, for many faults at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
@@ -79,10 +79,10 @@ class ConfigFile:
     failed: set[Key] = field(default_factory=set)  # keys left out of a section because they were bad
 
     @classmethod
-    def read(cls, path: Path) -> "ConfigFile":
+    def read(cls, path: Path, load: Callable[[bytes], Document] = load_yaml) -> "ConfigFile":
         file = cls(path)
         try:
-            file.document = load_yaml(read_limited(path))
+            file.document = load(read_limited(path))
         except OSError as error:
             file.problems.append(Problem(str(path), 0, "", f"cannot read it: {describe(error)}; check the path"))
         except DocumentError as error:

@@ -8,6 +8,7 @@ from typing import Any
 from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
 from federator.config.profile_version_1 import as_version_2
+from federator.formats.document import load_builtin_yaml
 from federator.formats.readings import READINGS, Reading
 from federator.formats.text import suggestion
 
@@ -69,7 +70,7 @@ def _merged(base: Any, own: Any) -> Any:
 
 @cache
 def _builtin_files() -> dict[str, ConfigFile]:
-    return {path.stem: ConfigFile.read(path) for path in sorted(DIALECTS.glob("*.yaml"))}
+    return {path.stem: ConfigFile.read(path, load_builtin_yaml) for path in sorted(DIALECTS.glob("*.yaml"))}
 
 
 @cache

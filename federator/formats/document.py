@@ -73,8 +73,17 @@ def load_yaml(data: bytes) -> Document:
         raise DocumentError(line, f"not valid YAML ({cause}); save the file as plain UTF-8 text") from None
     if len(roots) > 1:
         raise DocumentError(_line(roots[1]), "a second YAML document starts here; keep one document to a file")
+    return _document(roots[0]) if roots else Document(None, {}, [])
+
+
+def load_builtin_yaml(data: bytes) -> Document:
+    """Load one of federator's own files with libyaml, which is six times as fast but cannot be held to the limits."""
+    return _document(YAML(typ="safe").compose(data))
+
+
+def _document(root: Node) -> Document:
     builder = _Builder()
-    return Document(builder.build(roots[0], ()) if roots else None, builder.lines, builder.repeated)
+    return Document(builder.build(root, ()), builder.lines, builder.repeated)
 
 
 def check_yaml_size(text: str) -> None:
