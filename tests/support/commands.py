@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from tests.support import forked
 from tools import peers
 
 FEDERATOR = [sys.executable, "-m", "federator"]
@@ -14,11 +15,18 @@ ME = pwd.getpwuid(os.geteuid()).pw_name
 
 def run(*arguments, cwd=None, stdin=b"", prefix=()):
     """(status, output, errors)"""
-    command = [*prefix, *FEDERATOR, *map(str, arguments)]
-    # Without `env` the child would get the COLUMNS that pytest's readline sets behind Python's back.
-    result = subprocess.run(command, cwd=cwd, input=stdin, env=os.environ, capture_output=True, timeout=60, check=False)
-    assert b"Traceback" not in result.stderr, result.stderr.decode()
-    return result.returncode, result.stdout.decode(), result.stderr.decode()
+    arguments = list(map(str, arguments))
+    if arguments[0] in forked.COMMANDS and not prefix:
+        status, output, errors = forked.run(arguments, cwd, stdin, 60)
+    else:
+        # Without `env` the child would get the COLUMNS that pytest's readline sets behind Python's back.
+        command = [*prefix, *FEDERATOR, *arguments]
+        ended = subprocess.run(
+            command, cwd=cwd, input=stdin, env=os.environ, capture_output=True, timeout=60, check=False
+        )
+        status, output, errors = ended.returncode, ended.stdout, ended.stderr
+    assert b"Traceback" not in errors, errors.decode()
+    return status, output.decode(), errors.decode()
 
 
 @contextmanager
