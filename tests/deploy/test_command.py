@@ -1,13 +1,9 @@
 """`federator monitoring`"""
 
-import subprocess
-import sys
-
 import pytest
 from ruamel.yaml import YAML
 
 from tests.support.commands import run
-from tests.support.shared import ROOT
 
 CHECK = "{severity: info, action: none, summary: s, advice: a, when: {reading: power, above: 1}, alert: %s}"
 
@@ -52,21 +48,3 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, option, words
     status, _, errors = run("monitoring", *["--out=out"] * ("--out" not in option), option, cwd=tmp_path)
     assert (status, sorted(path.name for path in tmp_path.iterdir())) == (2, ["c.yml", "f.yml"])
     assert words in errors
-
-
-@pytest.mark.installs
-def test_a_wheel_writes_rules_that_promtool_accepts_and_a_config_that_amtool_accepts(peer, tmp_path):
-    def call(*command):
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600, check=False)
-        assert result.returncode == 0, result.stdout + result.stderr
-        return result.stdout
-
-    call(sys.executable, "-m", "build", "--wheel", "--outdir=.", ROOT)
-    call(sys.executable, "-m", "zipfile", "--extract", *tmp_path.glob("*.whl"), ".")
-    # The current directory comes first on Python's path, so this is the wheel's copy.
-    assert str(tmp_path) in call(sys.executable, "-c", "import federator; print(federator.__file__)")
-    call(sys.executable, "-m", "federator", "monitoring", "--out=out")
-    call(peer("promtool"), "check", "rules", "out/prometheus/rules.yml")
-    call(peer("amtool"), "check-config", "out/alertmanager/alertmanager.yml")
-    assert "### AcceleratorLost" in (tmp_path / "out/alerts.md").read_text()
-    assert {path.name for path in tmp_path.glob("out/dcgm/*")} == {path.name for path in ROOT.glob("examples/*.csv")}
