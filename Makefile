@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo lab monitoring test lint bench bench-page soak fuzz screenshot wheel clean
+.PHONY: demo lab monitoring test test-quick lint bench bench-page soak fuzz screenshot wheel clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/federator demo $(ARGS)
@@ -15,8 +15,12 @@ lab: $(VENV)/.runtime
 monitoring: $(VENV)/.runtime
 	$(if $(ARGS),$(BIN)/federator monitoring --out deploy $(ARGS),$(BIN)/python -m tools.generated)
 
+# More workers than cores, since many tests wait for a peer.
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 5 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+test-quick: $(VENV)/.dev
+	$(BIN)/pytest -n 3 --dist worksteal --quick -rfE $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -10,6 +10,8 @@ from tests.support import exporters, prometheus, service
 from tests.support.site import Site
 from tools import peers
 
+pytest_plugins = ["tests.support.selection"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,
