@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from federator.cli.options import count, say
-from federator.cli.runner import FILE, finished, offering_only_jobs, only_jobs_option, read_config
+from federator.cli.runner import FILE, finished, only_jobs_option, read_config
 from federator.cli.targets import discover
 from federator.client.credentials import CredentialFiles
 from federator.client.errors import RequestError
@@ -30,17 +30,8 @@ from federator.system.files import expand
 @click.option("--enable-remote-write", "remote_write", is_flag=True, help="Check the remote_write section too.")
 def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
     """Validate a config, and warn of faults in the files that it names. No server is asked and nothing is run."""
-    with offering_only_jobs():
-        config = read_config(path, only_jobs=only_jobs, remote_write=remote_write)
-    for receiver in config.remote_write:
-        try:
-            CredentialFiles(receiver.client()).load()
-        except RequestError as error:
-            say(f"warning: remote write to {receiver.title}: {error}")
-    for job in config.jobs:
-        for warning in _warnings(job):
-            say(f"warning: job {job.name}: {warning}")
-    for warning in _scheduler_warnings(config):
+    config = read_config(path, only_jobs=only_jobs, remote_write=remote_write)
+    for warning in _warnings(config):
         say(f"warning: {warning}")
     remote = DiscoveryConfigs.model_fields.keys() - {"static_configs", "file_sd_configs"}
     local = [replace(job, config=job.config.model_copy(update=dict.fromkeys(remote, ()))) for job in config.jobs]
@@ -51,7 +42,13 @@ def check(path: Path, only_jobs: Regex | None, remote_write: bool) -> None:
     click.echo(printable(summary))
 
 
-def _scheduler_warnings(config: Config) -> Iterator[str]:
+def _warnings(config: Config) -> Iterator[str]:
+    for receiver in config.remote_write:
+        try:
+            CredentialFiles(receiver.client()).load()
+        except RequestError as error:
+            yield f"remote write to {receiver.title}: {error}"
+    yield from (f"job {job.name}: {warning}" for job in config.jobs for warning in _job_warnings(job))
     if config.slurm and not shutil.which(program := config.slurm.program):
         yield f"slurm: {no_program(program)}; install Slurm's commands, or set command_prefix"
     if config.kubernetes:
@@ -65,7 +62,7 @@ def _scheduler_warnings(config: Config) -> Iterator[str]:
                 yield f"kubernetes: the kubeconfig's exec plugin cannot run: {no_program(program)}; install it"
 
 
-def _warnings(job: Job) -> Iterator[str]:
+def _job_warnings(job: Job) -> Iterator[str]:
     clients: list[ClientConfig] = [job.config, *job.config.http_sd_configs, *job.config.kubernetes_sd_configs]
     for client in clients:
         try:

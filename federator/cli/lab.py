@@ -4,8 +4,8 @@ import asyncio
 import socket
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -26,7 +26,7 @@ from federator.system.listening import listen as open_listener
 
 _COUNT = click.IntRange(min=0)
 _ANY_PORT = Endpoint("127.0.0.1", 0)
-_duration = parsed(parse_duration)
+_DURATION: dict[str, Any] = {"metavar": "D", "callback": parsed(parse_duration)}
 
 
 @click.command()
@@ -57,31 +57,20 @@ _duration = parsed(parse_duration)
 @click.option("--push-speed", type=click.IntRange(1, 100), default=1, metavar="N", help="Push N times as often.")
 @click.option("--throttling", is_flag=True, help="Turn dcgm-exporter's thermal throttle field on.")
 @click.option("--health", is_flag=True, help="Turn on the fields that the checks need, and add node_exporter.")
-@click.option("--churn", default="1m", metavar="D", callback=_duration, help="An agent leaves or returns; 0: never.")
-@click.option("--job-length", default="10m", metavar="D", callback=_duration, help="Of a training job; 0: endless.")
-@click.option("--dcgm-collect", default="1s", metavar="D", callback=_duration, help="dcgm-exporter's own interval.")
+@click.option("--churn", "churn_seconds", default="1m", help="An agent leaves or returns; 0: never.", **_DURATION)
+@click.option("--job-length", "job_seconds", default="10m", help="Of a training job; 0: endless.", **_DURATION)
+@click.option("--dcgm-collect", "collect_seconds", default="1s", help="dcgm-exporter's own interval.", **_DURATION)
 def simulate(
     directory: Path,
-    vipu: int,
-    dcgm: int,
-    mlu: int,
-    gaudi: int,
-    slurm: int,
     push_to: str,
     tokens: bool,
     faults: tuple[str, ...],
     listen: Endpoint,
     control: Endpoint | None,
-    push_speed: int,
-    throttling: bool,
-    health: bool,
-    churn: float,
-    job_length: float,
-    dcgm_collect: float,
+    **spec: Any,
 ) -> None:
     """Run a simulated fleet, and write the files that let federator find it."""
-    spec = FleetSpec(vipu, dcgm, mlu, gaudi, job_seconds=job_length, churn_seconds=churn, collect_seconds=dcgm_collect)
-    fleet = Fleet(replace(spec, push_speed=push_speed, throttling=throttling, health=health, slurm=slurm))
+    fleet = Fleet(FleetSpec(**spec))
     with bad_parameter("--fault"):
         script = list(map(Fault.parse, faults))
         for fault in script:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from federator.cli.options import count, not_empty, parsed, say
-from federator.cli.runner import FILE, offering_only_jobs, only_jobs_option, read_config
+from federator.cli.runner import FILE, only_jobs_option, read_config
 from federator.config.fleet import FleetConfig
 from federator.formats.regex import Regex
 from federator.formats.text import printable
@@ -55,8 +55,7 @@ def monitoring(
     """Write the alert rules, the dashboards, the runbook, an Alertmanager config and the DCGM counters files."""
     if only_jobs and not config:
         raise click.UsageError("--only-jobs applies to a config; give --config FILE")
-    with offering_only_jobs():
-        fleet = read_config(config, only_jobs=only_jobs).fleet if config else FleetConfig()
+    fleet = read_config(config, only_jobs=only_jobs).fleet if config else FleetConfig()
     files = generate(Site(page_url, runbook_url, release), fleet)
     for name, text in files.items():
         path, data = Path(out, name), text.encode()

@@ -14,7 +14,7 @@ import click
 
 from federator.cli.options import parsed
 from federator.cli.printed_jobs import scrape_jobs
-from federator.cli.runner import FILE, listen_option, offering_only_jobs, only_jobs_option, read_config, until_stopped
+from federator.cli.runner import FILE, listen_option, only_jobs_option, read_config, until_stopped
 from federator.config.arguments import with_targets
 from federator.config.jobs import Config
 from federator.config.load import load_config
@@ -67,8 +67,7 @@ def run(
     if config_path is None and (only_jobs or remote_write):
         flag = "--only-jobs" if only_jobs else "--enable-remote-write"
         raise click.UsageError(f"{flag} applies to a config; give --config FILE")
-    with offering_only_jobs():
-        config = read_config(config_path, only_jobs=only_jobs, remote_write=remote_write) if config_path else Config(())
+    config = read_config(config_path, only_jobs=only_jobs, remote_write=remote_write) if config_path else Config(())
     config = with_targets(config, targets)
     read = partial(load_config, only_jobs=only_jobs, remote_write=remote_write)
     load = (lambda: with_targets(read(config_path), targets)) if config_path else None

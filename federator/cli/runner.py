@@ -4,8 +4,7 @@ import asyncio
 import re
 import shlex
 import signal
-from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,7 +23,6 @@ T = TypeVar("T")
 FILE = click.Path(path_type=Path, readable=False)
 _LONGEST_PATTERN = 500
 
-
 listen_option = click.option(
     "--listen", default="127.0.0.1:9470", metavar="ADDR", callback=parsed(Endpoint.parse), help="Where to serve HTTP."
 )
@@ -36,19 +34,17 @@ only_jobs_option = click.option(
 )
 
 
-@contextmanager
-def offering_only_jobs() -> Iterator[None]:
-    """For the commands that have the flag."""
+def read_config(
+    path: Path, *, only_jobs: Regex | None = None, remote_write: bool = False, offer: bool = True
+) -> Config:
+    """Load a config and print its notices. With `offer`, a refusal suggests --only-jobs where that would help."""
     try:
-        yield
+        config = load_config(path, only_jobs=only_jobs, remote_write=remote_write)
     except RefusedJobsError as error:
         names = "|".join(re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", name) for name in error.sound)
         pattern = shlex.quote(names) if 0 < len(names) <= _LONGEST_PATTERN else "REGEX"
-        raise SetupError(f"{error}\nTo leave out jobs that are not for federator, use --only-jobs {pattern}") from None
-
-
-def read_config(path: Path, *, only_jobs: Regex | None = None, remote_write: bool = False) -> Config:
-    config = load_config(path, only_jobs=only_jobs, remote_write=remote_write)
+        remedy = f"\nTo leave out jobs that are not for federator, use --only-jobs {pattern}" if offer else ""
+        raise SetupError(f"{error}{remedy}") from None
     for notice in config.notices:
         say(f"{path}: notice: {notice}")
     return config

@@ -43,7 +43,7 @@ def scrape(source: str, config_path: Path | None, job_name: str | None, explain:
     """
     if job_name is not None and config_path is None:
         raise click.UsageError("--job names a job in a config; give --config too")
-    config = read_config(config_path) if config_path else Config(())
+    config = read_config(config_path, offer=False) if config_path else Config(())
     data = read_local(source)
     pushed = data is not None and looks_like_lines(data)
     job = _choose_job(config, job_name, pushed=pushed)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from federator.cli.options import say
-from federator.cli.runner import FILE, finished, offering_only_jobs, only_jobs_option, read_config, until_stopped
+from federator.cli.runner import FILE, finished, only_jobs_option, read_config, until_stopped
 from federator.config.jobs import Config
 from federator.config.load import output_conflict
 from federator.config.model import FileSdOutput
@@ -36,8 +36,7 @@ def targets(
     """
     if explain and (output or watch):
         raise click.UsageError("--explain prints once and writes no list; leave out --output and --watch")
-    with offering_only_jobs():
-        config = read_config(config_path, only_jobs=only_jobs)
+    config = read_config(config_path, only_jobs=only_jobs)
     if output and (conflict := output_conflict(output.absolute(), config.jobs)):
         raise click.BadParameter(conflict, param_hint="--output")
     extra = [FileSdOutput.model_construct(path=output)] if output else []

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
 
 from federator.config.client import one_of
 from federator.config.fields import File, KeyProblemError, Section
-from federator.config.problems import ConfigFile, Problem
+from federator.config.problems import ConfigFile
 from federator.formats.document import Key
 from federator.formats.text import decode_file, suggestion
 from federator.system.files import describe, read_limited
@@ -104,7 +104,7 @@ def _refuse_repeats(file: ConfigFile, names: Mapping[Key, str], tokens: Mapping[
     named: dict[str, Key] = {}
     for key, name in sorted(names.items(), key=lambda each: file.document.line(each[0])):
         if name in secrets:
-            _report_unquoted(file, key, "this name is also a token, and names show in events; choose another")
+            file.report(key, "this name is also a token, and names show in events; choose another", secret=True)
         elif (first := named.setdefault(name, key)) != key:
             line = file.document.line(first)
             file.report(key, f"the credential on line {line} is also named {name!r}; give each its own name")
@@ -125,7 +125,7 @@ def _roles_by_name(
         key = ("roles", role)
         if role not in ROLES:
             what = "a token is not a role" if is_secret(role) else f"{role!r} is not a role"
-            _report_unquoted(file, key, f"{what}; {suggestion(role, ROLES)}")
+            file.report(key, f"{what}; {suggestion(role, ROLES)}", secret=True)
             continue
         if not names:
             file.report(key, "it names no credential; name one, or remove the role")
@@ -137,8 +137,3 @@ def _roles_by_name(
                 file.report((*key, number), f"no credential is named {name!r}; {remedy}")
     listed = {name for names in roles.values() for name in names}
     return {name: frozenset(role for role in ROLES if name in roles.get(role, ())) for name in listed}
-
-
-def _report_unquoted(file: ConfigFile, key: Key, message: str) -> None:
-    """Point at the key's line, but name only its section, since the key itself may be a token."""
-    file.problems.append(Problem(str(file.path), file.document.line(key), str(key[0]), message))

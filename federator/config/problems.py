@@ -92,8 +92,10 @@ class ConfigFile:
             file.problems.append(Problem(str(path), line, format_key(key), message))
         return file
 
-    def report(self, key: Key, message: str) -> None:
-        self.problems.append(Problem(str(self.path), self.document.line(key), format_key(key), message))
+    def report(self, key: Key, message: str, *, secret: bool = False) -> None:
+        """Note a problem at the key's line. If the key may be a `secret`, only its section is named."""
+        shown = format_key(key[:1] if secret else key)
+        self.problems.append(Problem(str(self.path), self.document.line(key), shown, message))
 
     def section(self, model: type[S], data: Any, at: Key, stand_ins: dict[str, Any] | None = None) -> S | None:
         """The section less its bad keys, so that checks across sections can run in the same pass.

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 from aiohttp import web
@@ -69,9 +68,7 @@ class Lab:
             raise
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         await self._runner.cleanup()
 
     async def run(self, push_to: str = "", faults: Iterable[Fault] = (), push_token: str = "") -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
@@ -20,8 +21,7 @@ class Verdict(NamedTuple):
 
 
 def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
-    return ", ".join(names[:_NAMES_LISTED]) + more
+    return first_few(names, _NAMES_LISTED)
 
 
 def _told(finding: Finding) -> str:

@@ -58,16 +58,10 @@ async def _words(response: aiohttp.ClientResponse) -> str:
     return " ".join(body[:_WORDS_BYTES].decode(errors="replace").split())
 
 
-def _seconds(retry_after: str) -> float:
-    """It is a number of seconds, or a date."""
-    if not retry_after:
-        return 0
+def _seconds(text: str) -> float:
+    """Return the wait that a Retry-After header asks for, as a number of seconds or as a date."""
     try:
-        wait = (
-            int(retry_after)
-            if retry_after.isdecimal()
-            else parsedate_to_datetime(retry_after).timestamp() - time.time()
-        )
+        wait = int(text) if text.isdecimal() else parsedate_to_datetime(text).timestamp() - time.time()
     except (ValueError, OverflowError):
         return 0
     return min(max(wait, 0), _LONGEST_WAIT)
