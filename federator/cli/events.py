@@ -15,6 +15,7 @@ from federator.formats.times import parse_time
 from federator.formats.units import format_duration
 
 
+@parsed
 def _checked_time(text: str | None) -> str | None:
     """Return the time as typed, so that a duration counts back from the server's clock. Raises ValueError."""
     parse_time("0" if text is None else text, time.time())
@@ -23,7 +24,7 @@ def _checked_time(text: str | None) -> str | None:
 
 def time_option(name: str, about: str) -> Callable[[F], F]:
     about += " A duration ago such as 2h, or ISO 8601, which is in UTC unless it gives a zone."
-    return click.option(name, metavar="T", callback=parsed(_checked_time), help=about)
+    return click.option(name, metavar="T", callback=_checked_time, help=about)
 
 
 def history_options(command: F) -> F:

@@ -1,6 +1,7 @@
 """`federator monitoring`"""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import click
@@ -17,6 +18,7 @@ from federator.system.files import describe, replace_file
 _LAB = Site()
 
 
+@parsed
 def _plain_url(text: str) -> str:
     """Braces would be read as a template, and a query or an anchor is added later."""
     if not re.fullmatch(r"https?://[^\s/{}?#][^\s{}?#]*", text) or not text.isprintable():
@@ -24,28 +26,25 @@ def _plain_url(text: str) -> str:
     return text.rstrip("/")
 
 
+@parsed
 def _release(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?", text):
         raise ValueError(f"{text!r} cannot be a Kubernetes label's value; give the name that `helm list` shows")
     return text
 
 
-_URL = parsed(_plain_url)
+_url_option = partial(click.option, metavar="URL", callback=_plain_url)
 
 
 @click.command()
 @click.option("--out", required=True, metavar="DIR", callback=not_empty, help="The directory to write to.")
-@click.option(
-    "--page-url", default=_LAB.page_url, metavar="URL", callback=_URL, help="Where a browser reaches federator."
-)
-@click.option(
-    "--runbook-url", default=_LAB.runbook_url, metavar="URL", callback=_URL, help=f"Where you will serve {RUNBOOK}."
-)
+@_url_option("--page-url", default=_LAB.page_url, help="Where a browser reaches federator.")
+@_url_option("--runbook-url", default=_LAB.runbook_url, help=f"Where you will serve {RUNBOOK}.")
 @click.option("--config", type=FILE, help="A config, whose own checks get alerts and whose settings the runbook gives.")
 @click.option(
     "--release",
     default=_LAB.release,
-    callback=parsed(_release),
+    callback=_release,
     help="The Helm release whose Prometheus should take the rules.",
 )
 @only_jobs_option

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,19 +128,17 @@ def _target(found: Discovered, job: Job, *, local: bool) -> Target:
 async def _fetch(job: Job, target: Target) -> PageReader:
     fetcher = Fetcher(job)
     try:
-        fetched = await fetcher.fetch(
-            Route(target.url),
-            target.timeout,
-            lambda openmetrics: PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL),
-        )
+        return (await fetcher.fetch(Route(target.url), target.timeout, partial(_reader, job))).reader
     finally:
         await fetcher.close()
-    return fetched.reader
+
+
+def _reader(job: Job, openmetrics: bool) -> PageReader:
+    return PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL)
 
 
 def _read(job: Job, data: bytes) -> PageReader:
     """A file has no Content-Type, so its `# EOF` line says that it is OpenMetrics."""
-    openmetrics = re.search(rb"(?m)^# EOF\r?$", data) is not None
-    reader = PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL)
+    reader = _reader(job, re.search(rb"(?m)^# EOF\r?$", data) is not None)
     finish(reader.feed(data))
     return reader

@@ -29,6 +29,7 @@ from federator.web.waiting import wait_until_unlocked
 _COLLECT_SECONDS = 300
 
 
+@parsed
 def _shard(text: str) -> Shard:
     return Shard.parse(text, os.environ.get("HOSTNAME") or socket.gethostname())
 
@@ -39,11 +40,7 @@ def _shard(text: str) -> Shard:
 @listen_option
 @click.option("--data-dir", type=FILE, default="data", metavar="DIR", help="For what must outlast a restart.")
 @click.option(
-    "--shard",
-    default="0/1",
-    metavar="I/N",
-    callback=parsed(_shard),
-    help="Scrape one share of the hosts; I may be auto.",
+    "--shard", default="0/1", metavar="I/N", callback=_shard, help="Scrape one share of the hosts; I may be auto."
 )
 @click.option("--web-config", "web_path", type=FILE, metavar="FILE", help="TLS and credentials, as in Prometheus.")
 @only_jobs_option

@@ -135,19 +135,14 @@ def read_fleet(
         for index, each in enumerate(section.overrides)
     )
     return FleetConfig(
-        section.lost_after,
-        section.down_after,
-        section.retire_after,
-        section.hold,
-        section.idle,
-        checks,
-        all_readings(profiles),
-        profiles,
-        _changes(file, section.findings, ("fleet", "findings"), checks),
-        tuple(overrides),
-        _error_codes(file, section.error_codes, profiles),
-        external_labels,
-        history=section.history,
+        **{key: value for key, value in section if key not in ("findings", "overrides", "error_codes")},
+        checks=checks,
+        readings=all_readings(profiles),
+        profiles=profiles,
+        changes=_changes(file, section.findings, ("fleet", "findings"), checks),
+        overrides=tuple(overrides),
+        error_codes=_error_codes(file, section.error_codes, profiles),
+        external_labels=external_labels,
     )
 
 

@@ -37,7 +37,7 @@ class Discovery:
         self._feeds: dict[Feed, Job] = {}
         self._feeds = self._plan(jobs)
         self._running: dict[Feed, asyncio.Task[None]] = {}
-        self._listeners: dict[object, Callable[[], None]] = {}
+        self._listeners: list[Callable[[], None]] = []
         self._jobs = jobs
         self._jobs_changed = asyncio.Event()
         self._changing = False  # the list in force is not of the jobs last given
@@ -52,13 +52,8 @@ class Discovery:
 
     def on_change(self, listener: Callable[[], None]) -> Callable[[], None]:
         """Returns a function that ends the subscription."""
-        token = object()
-        self._listeners[token] = listener
-
-        def unsubscribe() -> None:
-            self._listeners.pop(token, None)
-
-        return unsubscribe
+        self._listeners.append(listener)
+        return lambda: self._listeners.remove(listener)
 
     def targets(self) -> dict[int, tuple[Job, Target]]:
         """This shard's, by key. A target that several sources of one job list is one target."""
@@ -154,16 +149,15 @@ class Discovery:
     def _notify_listeners(self) -> None:
         if all(feed.has_result.is_set() for feed in self._feeds):
             self.complete.set()
-        for listener in () if self._changing else list(self._listeners.values()):
+        for listener in () if self._changing else list(self._listeners):
             listener()
 
 
 def _take_matching(feeds: list[Feed], source: Source) -> Feed | None:
     """Remove and return a feed that already does this source's work."""
-    for feed in feeds:
+    for index, feed in enumerate(feeds):
         if (feed.source.name, feed.source.settings) == (source.name, source.settings):
-            feeds.remove(feed)
-            return feed
+            return feeds.pop(index)
     return None
 
 

@@ -49,11 +49,10 @@ class Exporter(ABC):
         """The page, as the exporter's own faults leave it."""
         if "exporter_empty" in self.faults:
             return ""
-        if "exporter_frozen" not in self.faults or not self._frozen:
-            page = self.page(now)
-            self._frozen = page if "exporter_frozen" in self.faults else ""
-            return page
-        return self._frozen
+        frozen = "exporter_frozen" in self.faults
+        page = (frozen and self._frozen) or self.page(now)
+        self._frozen = page if frozen else ""
+        return page
 
     @abstractmethod
     def page(self, now: float) -> str:

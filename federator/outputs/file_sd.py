@@ -23,7 +23,6 @@ class FileSdWriter:
         self.path = output.path
         self.error = ""
         self.writes = 0
-        self._selectors = output.match
         self._discovery = discovery
         self._content = b""
         self._stale = asyncio.Event()
@@ -51,7 +50,7 @@ class FileSdWriter:
         """Bring the file up to date, or set `error`."""
         if self._stale.is_set():
             self._stale.clear()
-            self._content = await paced(render_target_list(self._discovery.targets().values(), self._selectors))
+            self._content = await paced(render_target_list(self._discovery.targets().values(), self.output.match))
         try:
             changed = await in_thread(partial(replace_file, self.path, self._content, 0o644))
         except OSError as error:

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import socket
+from functools import partial
 
 import pytest
 
@@ -20,6 +21,10 @@ def federate(address):
     return wait_until(lambda: get(f"http://{address}/federate")).decode()
 
 
+def shows_a_pod(address, name):
+    return any(each.keys() >= {"host", "pod", "namespace", "container"} for each in labels_of(federate(address), name))
+
+
 def test_version():
     loops = "compiled" if COMPILED else "pure Python"
     assert run("--version") == (0, f"federator {federator.__version__} ({loops} loops)\n", "")
@@ -29,9 +34,8 @@ def test_version():
 def test_the_demo_serves_its_fleet_and_stops_cleanly(tmp_path, number):
     with started(tmp_path, "demo", "--listen", "127.0.0.1:0") as (process, log):
         address = wait_until(lambda: re.search(r"http://(\S+)/federate", log.read_text()))[1]
-        page = federate(address)
         for name in ("DCGM_FI_DEV_GPU_TEMP", "cnmon_mlu_temp", "mlu_utilization", "utilization"):
-            assert any(each.keys() >= {"host", "pod", "namespace", "container"} for each in labels_of(page, name))
+            wait_until(partial(shows_a_pod, address, name))  # a busy machine may miss a first scrape
         for url in re.findall(r"(?m)^  (http://\S+)", log.read_text()):
             assert get(url)
         process.send_signal(number)

@@ -8,6 +8,7 @@ import pytest
 import watchfiles
 
 from federator.discovery import feed, files
+from federator.system import watching
 from tests.support.service import becomes, eventually, one_job, running
 
 A, B, C = (f"127.0.0.1:{port}" for port in (1, 2, 3))
@@ -124,6 +125,7 @@ def exhausted(*_, **__):
 @pytest.mark.parametrize(("watch", "config"), [(no_events, POLLING), (exhausted, POLLING.replace("100ms", "0"))])
 async def test_d5_polling_by_content_is_the_truth(federator, sd, monkeypatch, watch, config):
     monkeypatch.setattr(watchfiles, "watch", watch)
+    monkeypatch.setattr(files, "POLL_SECONDS", 0.1)
     service = await federator(config)
     shutil.copy2(sd / "t.json", sd / "before")
     (sd / "t.json").write_text(listing(B))
@@ -131,7 +133,8 @@ async def test_d5_polling_by_content_is_the_truth(federator, sd, monkeypatch, wa
     await becomes(service.listed, [B])
 
 
-async def test_d5_the_directory_may_be_made_later_and_made_again(federator, tmp_path):
+async def test_d5_the_directory_may_be_made_later_and_made_again(federator, tmp_path, monkeypatch):
+    monkeypatch.setattr(watching, "_RETRY_SECONDS", 0.1)
     service = await federator(EVENTS_ONLY)
     assert "create or mount it" in (await sources(service))[0]["errors"][0]
     for address in (A, B):

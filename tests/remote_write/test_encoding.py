@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from federator.formats.families import Family
 from federator.formats.regex import Regex
 from federator.outputs.remote_write.encoder import Bounds, Encoder
-from federator.outputs.remote_write.rounds import REPEAT_MS, RoundPlanner
 from federator.outputs.remote_write.protocol import halves
+from federator.outputs.remote_write.rounds import REPEAT_MS, RoundPlanner
 from federator.relabel.rules import Rule
 from federator.series.layout import Layout, RowMaker, Snapshot, schema_of
 from federator.series.render import render

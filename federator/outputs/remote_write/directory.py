@@ -1,6 +1,5 @@
 """The directory that holds every receiver's queue. Everything here blocks."""
 
-import fcntl
 import os
 from collections import Counter
 from collections.abc import Collection
@@ -10,6 +9,7 @@ from pathlib import Path
 from federator.outputs.remote_write.disk import NAME_FILE, SUFFIX
 from federator.outputs.remote_write.status import Leftover
 from federator.system.errors import SetupError
+from federator.system.files import try_lock
 
 
 class Claim:
@@ -20,16 +20,13 @@ class Claim:
         self._path = root / "running"
         self._descriptor: int | None = None
         self.was_left = self._path.exists() if os.access(root, os.X_OK) else False
-        try:
+        with suppress(OSError):
             root.mkdir(parents=True, exist_ok=True)
             self._descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if self._descriptor is not None and not try_lock(self._descriptor):
             self._close()
             remedy = "stop that one, or give each its own --data-dir"
-            raise SetupError(f"{root} is in use by another federator; {remedy}") from None
-        except OSError:
-            return
+            raise SetupError(f"{root} is in use by another federator; {remedy}")
 
     def release(self) -> None:
         with suppress(OSError):
