@@ -79,7 +79,8 @@ async def test_readers_that_stall(capped, exporter, connect):
 async def test_silent_connections_leave_files_for_scrapes_and_room_for_others(capped, connect):
     async with capped(files=400) as running:
         first = [await connect(running, "127.0.0.2") for _ in range(500)]
-        assert b"100 connections from 127.0.0.2 are open, which is the limit" in await first[100][0].read()
+        for reader, _ in first[100:]:  # all of them, since one that still waits would take a place from the next
+            assert b"100 connections from 127.0.0.2 are open, which is the limit" in await reader.read()
         second = [await connect(running, "127.0.0.3") for _ in range(100)]
         assert b"200 connections are open, which is the limit" in await (await connect(running, "127.0.0.4"))[0].read()
         for _, writer in second:
