@@ -10,7 +10,7 @@ from federator.actions.plan import ActionPlan, Situation
 from federator.actions.survey import Discovered, Nodes, Surveyor, seen_to_end
 from federator.config.actions import ActionsConfig
 from federator.core.fleet import Fleet
-from federator.formats.text import listed
+from federator.formats.text import first_few
 from federator.model.actions import Intent, NodeId, Note, Result, Step
 from federator.model.identity import HostKey
 from federator.model.schedulers import SchedulerNode
@@ -198,4 +198,4 @@ class Reconciler:
 
 
 def _listed(places: set[NodeId]) -> str:
-    return listed(sorted({place.node for place in places}))
+    return first_few(sorted({place.node for place in places}), 5)

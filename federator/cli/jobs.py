@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 import click
-import orjson
 
 from federator.cli.events import history_options, local_time, time_option
-from federator.cli.options import count, not_empty, say
+from federator.cli.options import count, not_empty, print_json, say
 from federator.cli.remote import Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
-from federator.formats.text import printable
+from federator.formats.text import align, printable
 
 _HOSTS_LISTED = 8
 _NAME_WIDTH = 40
@@ -32,7 +31,7 @@ def jobs(
     reply = Server(url, credentials).call("/api/v1/jobs", query + cluster_query(cluster), expect="jobs")
     found, now = reply["jobs"], datetime.fromisoformat(reply["time"])
     if as_json:
-        click.echo(orjson.dumps(reply, option=orjson.OPT_INDENT_2))
+        print_json(reply)
     else:
         for problem in reply["problems"]:
             say(f"federator: {problem}")
@@ -56,7 +55,7 @@ def _state(job: Json) -> str:
     return f"{job['state']}{' (old)' if job['old'] else ''}"
 
 
-def _table(found: Sequence[Json], now: datetime) -> Iterator[str]:
+def _table(found: Sequence[Json], now: datetime) -> list[str]:
     rows = [["JOB", "NAME", "OWNER", "STATE", "TIME", "HOSTS", "DEVICES", "UTIL", "IDLE", "FINDINGS"]]
     for job in found:
         usage, hosts = job["usage"], job["hosts"]
@@ -67,8 +66,7 @@ def _table(found: Sequence[Json], now: datetime) -> Iterator[str]:
         cells += [hosts[0] if len(hosts) == 1 else str(len(hosts)), str(len(job["devices"])), *use]
         cells.append(",".join(dict.fromkeys(each["finding"] for each in job["findings"])))
         rows.append([printable(cell) or "-" for cell in cells])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return align(list(zip(*rows, strict=True)))
 
 
 def _details(job: Json, now: datetime) -> Iterator[str]:

@@ -8,13 +8,14 @@ import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from federator.cli.explain import explain_target
-from federator.cli.options import say
+from federator.cli.options import bad_parameter, say
 from federator.cli.runner import finished
 from federator.cli.targets import discover
 from federator.client.session import Route
@@ -99,10 +100,8 @@ def read_local(source: str) -> bytes | None:
 
 def _find(job: Job, source: str) -> Discovered:
     """The job's own entry for the address if it has one, so that its labels apply too."""
-    try:
+    with bad_parameter("URL"):
         scheme, address = split_target(source)
-    except ValueError as error:
-        raise click.BadParameter(printable(str(error)), param_hint="URL") from None
     for catalog in finished(discover(Config((job,)), None)).catalogs:
         for found, outcome in catalog.entries():
             if isinstance(outcome, Target):
@@ -129,19 +128,17 @@ def _target(found: Discovered, job: Job, *, local: bool) -> Target:
 async def _fetch(job: Job, target: Target) -> PageReader:
     fetcher = Fetcher(job)
     try:
-        fetched = await fetcher.fetch(
-            Route(target.url),
-            target.timeout,
-            lambda openmetrics: PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL),
-        )
+        return (await fetcher.fetch(Route(target.url), target.timeout, partial(_reader, job))).reader
     finally:
         await fetcher.close()
-    return fetched.reader
+
+
+def _reader(job: Job, openmetrics: bool) -> PageReader:
+    return PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL)
 
 
 def _read(job: Job, data: bytes) -> PageReader:
     """A file has no Content-Type, so its `# EOF` line says that it is OpenMetrics."""
-    openmetrics = re.search(rb"(?m)^# EOF\r?$", data) is not None
-    reader = PageReader(job, None, openmetrics=openmetrics, skipped_kept=_ALL)
+    reader = _reader(job, re.search(rb"(?m)^# EOF\r?$", data) is not None)
     finish(reader.feed(data))
     return reader

@@ -1,6 +1,6 @@
-"""Config errors: the file, the line, the key and the remedy, all at once."""
+"""Config errors: the file, the line, the key and the remedy, for many faults at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, get_args, get_origin
@@ -16,6 +16,8 @@ from federator.system.files import describe, read_limited
 
 S = TypeVar("S", bound=Section)
 
+_MOST_SHOWN = 20
+_LONGEST_LINE = 1000
 _EXPECTED = {
     "missing": "it is required; add it",
     "too_short": "it cannot be empty",
@@ -48,13 +50,21 @@ class Problem(NamedTuple):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
-        return printable(": ".join(filter(None, (place, self.key, self.message))))
+        text, half = printable(": ".join(filter(None, (place, self.key, self.message)))), _LONGEST_LINE // 2
+        # The place comes first and the remedy last, so it is a huge key or value that is cut.
+        return text if len(text) <= _LONGEST_LINE else f"{text[:half]}...{text[-half:]}"
 
 
 class ConfigError(SetupError):
+    """Holds the first few problems, and then one that counts the rest, so that nothing can show them all."""
+
     def __init__(self, problems: Iterable[Problem], files: Mapping[Path, int] | None = None) -> None:
         self.files = files or {}  # digests of those that were read, so that a mend can be noticed
         self.problems = sorted(set(problems))
+        if (rest := len(self.problems) - _MOST_SHOWN) > 0:
+            self.problems[_MOST_SHOWN:] = [
+                Problem("", 0, "", f"and {rest:,} more error{'s' * (rest > 1)}; mend these first")
+            ]
         super().__init__("\n".join(map(str, self.problems)))
 
 
@@ -69,10 +79,10 @@ class ConfigFile:
     failed: set[Key] = field(default_factory=set)  # keys left out of a section because they were bad
 
     @classmethod
-    def read(cls, path: Path) -> "ConfigFile":
+    def read(cls, path: Path, load: Callable[[bytes], Document] = load_yaml) -> "ConfigFile":
         file = cls(path)
         try:
-            file.document = load_yaml(read_limited(path))
+            file.document = load(read_limited(path))
         except OSError as error:
             file.problems.append(Problem(str(path), 0, "", f"cannot read it: {describe(error)}; check the path"))
         except DocumentError as error:
@@ -82,8 +92,10 @@ class ConfigFile:
             file.problems.append(Problem(str(path), line, format_key(key), message))
         return file
 
-    def report(self, key: Key, message: str) -> None:
-        self.problems.append(Problem(str(self.path), self.document.line(key), format_key(key), message))
+    def report(self, key: Key, message: str, *, secret: bool = False) -> None:
+        """Note a problem at the key's line. If the key may be a `secret`, only its section is named."""
+        shown = format_key(key[:1] if secret else key)
+        self.problems.append(Problem(str(self.path), self.document.line(key), shown, message))
 
     def section(self, model: type[S], data: Any, at: Key, stand_ins: dict[str, Any] | None = None) -> S | None:
         """The section less its bad keys, so that checks across sections can run in the same pass.

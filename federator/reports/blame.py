@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from federator.config.schedulers import title_of
-from federator.formats.text import listed
+from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
@@ -53,7 +53,7 @@ def verdict(job: JobRecord) -> JobVerdict:
             "unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen."
         )
     if job.unmapped or job.contradicted:
-        hosts = listed(job.unmapped or job.contradicted)
+        hosts = first_few(job.unmapped or job.contradicted, 5)
         return JobVerdict(
             "unknown", f"federator cannot tell: no fault was seen, but its cards on {hosts} are not known."
         )
@@ -91,10 +91,10 @@ def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
         yield f"There was no reading of utilisation for {share:.0%} of its device time ({time})."
     yield from dict.fromkeys(f"{_told(each)}." for each in job.findings if each.subject == "monitoring")
     if job.unmapped:
-        yield f"It is not known which cards it held on {listed(job.unmapped)}."
+        yield f"It is not known which cards it held on {first_few(job.unmapped, 5)}."
     if job.contradicted:
-        yield f"On {listed(job.contradicted)}, other cards were busy than those that {scheduler}'s indexes name."
+        yield f"On {first_few(job.contradicted, 5)}, other cards were busy than those that {scheduler}'s indexes name."
     if assumed := sorted({each.host for each in job.devices if each.assumed}):
-        yield f"It held part of {listed(assumed)}, so its cards there are assumed from {scheduler}'s indexes."
+        yield f"It held part of {first_few(assumed, 5)}, so its cards there are assumed from {scheduler}'s indexes."
     if job.blind:
         yield f"These checks lacked their readings: {', '.join(job.blind)}."

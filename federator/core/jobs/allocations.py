@@ -10,7 +10,7 @@ from federator.core.jobs.contradictions import Contradictions
 from federator.core.jobs.job import LATE_SECONDS, TrackedJob
 from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
 from federator.core.placement import Run
-from federator.formats.text import listed
+from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.model.jobs import JobRecord
 from federator.model.matching import NodeMatcher
@@ -99,16 +99,16 @@ class Allocations:
                 effect = f"its jobs are {format_duration(age)} old"
             yield f"{title} cannot be read, and {effect}: {snapshot.error}"
         if snapshot.problems:
-            yield f"some of {title}'s reply cannot be read, and stays as it last was: {listed(snapshot.problems)}"
+            yield f"some of {title}'s reply cannot be read, and stays as it last was: {first_few(snapshot.problems, 5)}"
         if self._unmatched:
             yield (
-                f"{title}'s jobs cannot be shown on nodes that match no host, or several: {listed(self._unmatched)}; "
-                "scrape each one, and set its target's `host` label to the node's name"
+                f"{title}'s jobs cannot be shown on nodes that match no host, or several: "
+                f"{first_few(self._unmatched, 5)}; scrape each one, and set its target's `host` label to its node"
             )
         if hosts := self._contradictions.found:
             yield (
-                f"the busy devices contradict {title}'s indexes on {listed(hosts)}; {self.traits.kind.index_remedy}, "
-                "or have the exporter label each device with its job"
+                f"the busy devices contradict {title}'s indexes on {first_few(hosts, 5)}; "
+                f"{self.traits.kind.index_remedy}, or have the exporter label each device with its job"
             )
 
     def _enter(self, job: ScheduledJob, snapshot: SchedulerSnapshot, now: float) -> list[tuple[str, Run]]:
