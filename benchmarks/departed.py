@@ -1,80 +1,68 @@
-"""What 100,000 departed hosts of 8 cards cost: `python -m benchmarks.departed`."""
+"""What 100,000 departed hosts of 8 cards cost: `python -m benchmarks.departed`.
 
-import asyncio
+Real hosts come and go through the core, and all that it then holds is weighed. Healthy hosts beyond the latest 5,000
+cost nothing, and the cost of faulty ones grows in a straight line, so that is measured on a sample and scaled.
+"""
+
 import gc
 import tempfile
-import time
 import tracemalloc
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
+from uuid import NAMESPACE_OID, uuid5
 
-from federator.config.fleet import FleetConfig
-from federator.core.fleet import Fleet
-from federator.core.inventory.clues import clues_to
-from federator.core.inventory.hosts import host_id
-from federator.core.inventory.records import DeviceRecord, HostRecord
-from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId
-from federator.store import persister
-from federator.store.archive import Archive
-from federator.store.database import Database
-from federator.store.rows import Row, encode
-from federator.system.clock import Clock
+from federator.core import events
+from federator.core.departed import RECENT_HOSTS
+from tests.support.site import Site
 
-HOSTS, NEW_HOSTS = 100_000, 2000
+HOSTS, SAMPLE, _AT_ONCE = 100_000, 1000, 100
+_FIELDS = {"GPU_TEMP": 50, "GPU_UTIL": 90, "POWER_USAGE": 500, "ECC_DBE_VOL_TOTAL": 0, "TOTAL_ENERGY_CONSUMPTION": 1e9}
 
 
-def _record(number: int) -> HostRecord:
-    key, now = HostKey(f"gpu-{number:06}", "nvidia"), time.time()
-    shown_by = ((SourceId("dcgm-exporter", "9400/metrics"), ConfigDigest("0" * 16, "0" * 16)),)
-    record = HostRecord(host_id(key, 0), key, {"host": key.name, "job": "dcgm-exporter"}, shown_by=shown_by)
-    for index in range(8):
-        uuid = f"GPU-{number:08x}-90ab-4cde-8f01-23456789abc{index}"
-        card = Identity(str(index), uuid, "", f"00000000:{index + 1}B:00.0", "NVIDIA H100 80GB HBM3", "550.90.07")
-        record.devices.append(DeviceRecord(uuid, index, card, first_seen=now, shown_by=shown_by))
-    record.retired, record.gone_since, record.due = True, now, now + 86400
-    record.clues = clues_to([key.name, *(each.card for each in record.devices)])
-    return record
+def _page(host: int, xid: int) -> str:
+    cards = (
+        f'gpu="{n}",UUID="GPU-{uuid5(NAMESPACE_OID, str((host, n)))}",pci_bus_id="00000000:{n + 1}B:00.0",'
+        'modelName="NVIDIA H100 80GB HBM3",DCGM_FI_DRIVER_VERSION="550.90.07"'
+        for n in range(8)
+    )
+    return "".join(
+        f"DCGM_FI_DEV_{name}{{{labels}}} {value}\n"
+        for n, labels in enumerate(cards)
+        for name, value in {**_FIELDS, "XID_ERRORS": 0 if n else xid}.items()
+    )
 
 
-@contextmanager
-def _timed(what: str) -> Iterator[None]:
-    began = time.process_time()
-    yield
-    print(f"{what}: {time.process_time() - began:.2f} s of CPU", flush=True)
+def _bytes_a_host(directory: Path, xid: int) -> float:
+    """Weigh the core after each half of the sample, so that what does not grow with the hosts cancels out."""
+    site, weights = Site(directory), []
+    tracemalloc.start()
+    for first in range(0, 2 * SAMPLE, _AT_ONCE):
+        names = {number: f"gpu-{number:06}:9400" for number in range(first, first + _AT_ONCE)}
+        for code in (0, xid):
+            for number, address in names.items():
+                site.scrape(_page(number, code), address)
+        for address in names.values():
+            site.remove(address)
+        site.wait(3600).wait(3600).save()
+        if (first + _AT_ONCE) % SAMPLE == 0:
+            gc.collect()
+            weights.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    site.database.close()
+    return (weights[1] - weights[0]) / SAMPLE
 
 
-async def main(directory: Path) -> None:
-    with closing(Database(directory)) as file:
-        file.save([Row("hosts", each.id, encode(each), each.due) for each in map(_record, range(HOSTS))])
-    print(f"fleet.db: {file.path.stat().st_size / 1e6:.0f} MB")
-    with closing(file):
-        tracemalloc.start()
-        stored, _ = persister.load(file)
-        gc.collect()
-        print(
-            "memory: {:.1f} MB, and {:.1f} MB while starting".format(
-                *(n / 1e6 for n in tracemalloc.get_traced_memory())
-            )
-        )
-        tracemalloc.stop()
-    with closing(file):
-        with _timed("starting"):
-            stored, refusal = persister.load(file)
-        fleet = Fleet(FleetConfig(), Clock(), stored)
-        archive = Archive(fleet, persister.Persister(fleet.journal, file, refusal))
-        new = [
-            [each.key.name, *(d.card for d in each.devices)] for each in map(_record, range(HOSTS, HOSTS + NEW_HOSTS))
-        ]
-        with _timed(f"telling that {NEW_HOSTS} hosts are new"):
-            assert not any(any(stored.departed.hosts(clues_to(names))) for names in new)
-        with _timed("a command that names one"):
-            await archive.recall_those("gpu-000007", lambda host: host.name == "gpu-000007")
-        with _timed("a command with a selector"):
-            await archive.recall_those("", lambda host: host.labels["host"] == "gpu-000008")
-        assert len(list(fleet.retired())) == 2
+def main() -> None:
+    events.EVENTS_KEPT = 100  # the history has a limit of its own, and must be full before the first weighing
+    costs = []
+    for xid in (0, 79):
+        with tempfile.TemporaryDirectory() as scratch:
+            costs.append(_bytes_a_host(Path(scratch), xid))
+    print("a healthy host: {:.0f} bytes; one with an open fault: {:.0f} bytes".format(*costs))
+    for share in (0, 0.01, 0.1, 1):
+        faulty = share * HOSTS
+        total = min(HOSTS - faulty, RECENT_HOSTS) * costs[0] + faulty * costs[1]
+        print(f"{HOSTS:,} hosts, {share:.0%} with an open fault: {total / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        asyncio.run(main(Path(scratch)))
+    main()

@@ -15,28 +15,22 @@ from aiohttp import web
 from federator.config.jobs import Config, Job
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig
-from federator.core.accounting import availability
-from federator.core.fleet import Fleet
-from federator.core.history.switch import HistorySwitch
-from federator.core.jobs.tracker import JobTracker
+from federator.core.step import Core
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
 from federator.inputs.scrape.scheduler import Scheduler
-from federator.model.jobs import JobRecord
-from federator.model.schedulers import SchedulerSnapshot
+from federator.model.changes import Changes
+from federator.model.inputs import Started
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
 from federator.relabel.shards import Shard
-from federator.reports.runner import keep_ledger
 from federator.schedulers.runner import SchedulerRunner
 from federator.series.layout import Snapshot
 from federator.series.view import View
-from federator.steps import Steps, finish
+from federator.steps import Steps
 from federator.store import persister
-from federator.store.archive import Archive
 from federator.store.database import Database
-from federator.store.rows import decode
 from federator.system.clock import Clock
 from federator.system.config_watch import follow_files
 from federator.system.listening import open_file_limit
@@ -68,31 +62,28 @@ class Service:
         if database:
             _log_data_directory(database.path)
         stored, refusal = persister.load(database)
-        view, fleet = View(), Fleet(config.fleet, Clock(max((each.time for each in stored.events), default=0)), stored)
-        fleet.journal.on_event = self._event_log = EventLog()
-        intake = Intake(view, fleet)
-        discovery, scheduler, receiver = (
-            Discovery(config.jobs, data_dir, shard=shard),
-            Scheduler(config.jobs, intake),
-            Receiver(intake),
-        )
+        view, clock, saver = View(), Clock(stored.until), persister.Persister(database, refusal)
+        discovery = Discovery(config.jobs, data_dir, shard=shard)
+        fleet = Core(config.fleet, clock.now(), stored, discovery.shard)
+        self._event_log = EventLog()
+
+        def deliver(changes: Changes) -> None:
+            saver.add(changes.writes)
+            self._event_log(changes)
+
+        intake = Intake(view, fleet, clock, deliver)
+        scheduler, receiver = Scheduler(config.jobs, intake), Receiver(intake)
         discovery.on_change(lambda: scheduler.set_targets(discovery.targets()))
-        fleet.keep_only(discovery.shard.owns)
         receiver.set_job(config.pushes)
-        saver = persister.Persister(fleet.journal, database, refusal)
-        jobs = JobTracker(decode(JobRecord, stored.records["jobs"].values()), fleet.clock.now())
-        parts = (view, fleet, intake, saver, Archive(fleet, saver), discovery, scheduler, receiver, jobs)
-        accounts = availability.Ledger(fleet.journal, stored.records.pop(availability.TABLE, {}))
-        self.state = State(config, *parts, self.reload, accounts, HistorySwitch(fleet), asyncio.Event())
+        parts = (view, fleet, intake, saver, discovery, scheduler, receiver)
+        self.state = State(config, *parts, self.reload, asyncio.Event())
         if config.remote_write and data_dir:
             from federator.outputs.remote_write.writer import RemoteWriter
 
             self.state.remote_write = RemoteWriter(config, data_dir, view, self._accel_snapshots, self.state.ready)
         self._load = load
-        self._stored_actions = stored.records["actions"]
         self._tasks = asyncio.TaskGroup()
-        self._jobs_wake = asyncio.Event()
-        self._schedulers = SchedulerRunner(self._tasks, discovery, fleet.clock, self._hear, fleet.served)
+        self._schedulers = SchedulerRunner(self._tasks, discovery, clock, intake.tell, fleet.served)
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
         self._reloading = asyncio.Lock()
         self._reload_wanted = asyncio.Event()
@@ -100,7 +91,7 @@ class Service:
 
     async def run(self, listener: socket.socket, web_config: WebConfig | None = None) -> None:
         """Until cancelled."""
-        state, shard = self.state, self.state.discovery.shard
+        state = self.state
         auth = state.auth = Auth(web_config or WebConfig())
         if auth.config.is_open and not ip_address(host := listener.getsockname()[0]).is_loopback:
             log.warning(
@@ -118,14 +109,11 @@ class Service:
                 if state.remote_write:
                     tasks.create_task(state.remote_write.run())
                 tasks.create_task(self._event_log.run())
-                tasks.create_task(state.archive.run(state.guard, shard.owns if shard.total > 1 else None))
                 self._set_writers(state.config)
-                self._set_schedulers(state.config)
-                tasks.create_task(self._follow_jobs())
+                self._schedulers.configure(state.config)
                 self._set_actions(state.config)
                 tasks.create_task(self._reload_on_request())
                 tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
-                tasks.create_task(keep_ledger(state.ledger, state.fleet, state.started, state.guard))
                 for door in (auth.local, connections):
                     tasks.create_task(door.accept(listener, cast("web.Server", runner.server)))
                 tasks.create_task(self._become_ready())
@@ -160,8 +148,7 @@ class Service:
         before, state.config = state.config, config
         self._set_actions(config)
         if config.fleet != before.fleet:
-            state.fleet.configure(config.fleet)
-            state.history.follow_config()
+            state.intake.tell(config.fleet)
             await paced(state.intake.catch_up())
             _warn_of_idle_overrides(state)
         if state.remote_write:
@@ -173,44 +160,7 @@ class Service:
             await state.discovery.settled()
             state.scheduler.set_targets(state.discovery.targets())
         self._set_writers(config)
-        self._set_schedulers(config)
-
-    def _set_schedulers(self, config: Config) -> None:
-        self.state.jobs.configure(config.fleet)
-        self.state.fleet.knows_holders = self.state.jobs.knows_holders
         self._schedulers.configure(config)
-        self._jobs_wake.set()
-
-    def _hear(self, snapshot: SchedulerSnapshot) -> None:
-        self.state.jobs.hear(snapshot)
-        self._jobs_wake.set()
-
-    async def _follow_jobs(self) -> None:
-        """Look at a small fleet's jobs every second, and at those of 2,000 hosts or more every ten."""
-        state = self.state
-        await state.started.wait()
-        try:
-            while True:
-                self._jobs_wake.clear()
-                with state.guard.round_of("following jobs"):
-                    await paced(self._look_at_jobs())
-                await asyncio.sleep(0.1)
-                await pause(self._jobs_wake, min(max(sum(1 for _ in state.fleet.served()) / 200, 1), 10))
-        finally:  # before the persister's last save, which starts a turn of the loop later
-            for change in finish(state.jobs.take_changes(state.fleet.clock.now(), everything=True)):
-                state.fleet.journal.store("jobs", *change)
-
-    def _look_at_jobs(self) -> Steps[None]:
-        fleet, jobs = self.state.fleet, self.state.jobs
-        hosts = {host.id: host for host in fleet.served()}
-        for number, placement in (yield from jobs.placements(list(hosts.values()), fleet.clock.now())).items():
-            fleet.place(hosts[number], placement)
-            yield
-        yield from fleet.advance()
-        fleet.knows_holders = jobs.knows_holders
-        yield from jobs.look(fleet.view())
-        for change in (yield from jobs.take_changes(fleet.clock.now())):
-            fleet.journal.store("jobs", *change)
 
     def _accel_snapshots(self) -> Steps[dict[int, list[Snapshot]]]:
         return self.state.accel.snapshots(self.state.fleet.view())
@@ -220,11 +170,9 @@ class Service:
         if config.actions and not state.actions:
             from federator.actions.runner import Actions
 
-            stored = self._stored_actions.values()
             state.actions = Actions(
-                state.fleet,
+                state.intake,
                 state.persister,
-                stored,
                 started=state.started.is_set,
                 overloaded=lambda: state.overload.active,
                 discovered=self._schedulers.discovered,
@@ -269,7 +217,7 @@ class Service:
             else:
                 await asyncio.sleep(0.02)
         await paced(state.intake.catch_up())
-        state.fleet.start()
+        state.intake.tell(Started())
         await paced(state.intake.catch_up())
         state.started.set()
         state.ready.set()

@@ -93,4 +93,4 @@ def site(tmp_path, site_class):
     yield lambda config="": made.append(site_class(tmp_path, config)) or made[-1]
     for each in made:
         each.database.close()
-        assert not each.fleet.failed
+        assert not each.failures, each.failures

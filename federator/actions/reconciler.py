@@ -3,45 +3,49 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from federator.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
 from federator.actions.plan import ActionPlan, Situation
 from federator.actions.survey import Discovered, Nodes, Surveyor, seen_to_end
 from federator.config.actions import ActionsConfig
-from federator.core.fleet import Fleet
+from federator.core.step import Core
 from federator.formats.text import first_few
 from federator.model.actions import Intent, NodeId, Note, Result, Step
+from federator.model.findings import OutOfService
 from federator.model.identity import HostKey
+from federator.model.inputs import Input, Intents, Remark
 from federator.model.schedulers import SchedulerNode
-from federator.model.views import OutOfService
 from federator.schedulers.protocol import ActionError, Scheduler
-from federator.store.rows import decode
+from federator.system.backoff import Backoff
+from federator.system.clock import Clock
 from federator.system.errors import Guard
 
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 300.0
-_TABLE = "actions"
 _LISTED = 5
+
+
+class Door(Protocol):
+    """The way to the core, and the time on its base."""
+
+    fleet: Core
+    clock: Clock
+
+    def tell_now(self, *inputs: Input) -> None: ...
 
 
 class _Failure(NamedTuple):
     message: str
-    pause: float
-    until: float
+    backoff: Backoff
 
 
 @dataclass(slots=True)
 class ActionState:
     """What outlasts a change of the config."""
 
-    intents: dict[NodeId, Intent]
     totals: Counter[tuple[str, Result]] = field(default_factory=Counter)
     standing: set[tuple[tuple[str, str], str]] = field(default_factory=set)  # refusals that have had their event
-
-    @classmethod
-    def restore(cls, stored: Iterable[str]) -> "ActionState":
-        return cls({each.place: each for each in decode(Intent, stored)})
 
 
 class Reconciler:
@@ -49,7 +53,7 @@ class Reconciler:
         self,
         config: ActionsConfig,
         schedulers: Mapping[str, Scheduler],
-        fleet: Fleet,
+        door: Door,
         state: ActionState,
         save: Callable[[], Awaitable[None]],
         why_paused: Callable[[], str],
@@ -60,11 +64,11 @@ class Reconciler:
         self.schedulers = schedulers
         self.plan = ActionPlan()
         self.guard = Guard()
-        self._fleet, self._state, self._save, self._why_paused = fleet, state, save, why_paused
-        self._surveyor = Surveyor(config, lambda: fleet.config.external_labels, discovered)
+        self._door, self._state, self._save, self._why_paused = door, state, save, why_paused
+        self._surveyor = Surveyor(config, lambda: door.fleet.config.external_labels, discovered)
         self._failures: dict[NodeId, _Failure] = {}
         self._cap = 1
-        self._publish()
+        self._store(door.fleet.intents)
 
     async def reconcile(self) -> bool:
         """Run one round. Returns whether it made a call, after which there may be more to do."""
@@ -81,12 +85,11 @@ class Reconciler:
             self._record(note)
         for note in plan.notes:
             await self._announce(note, nodes[note.place.scheduler][note.place.node])
-        now = self._fleet.clock.now()
         # One that was due again and is not in this plan is no longer wanted.
         self._failures = {
             place: each
             for place, each in self._failures.items()
-            if place in plan.intents and (plan.step or now < each.until or place.scheduler not in nodes)
+            if place in plan.intents and (plan.step or each.backoff.left() or place.scheduler not in nodes)
         }
         if plan.step is None:
             return False
@@ -124,8 +127,8 @@ class Reconciler:
         return {name: nodes for name, nodes in read.items() if nodes is not None}
 
     def _decide(self, nodes: Nodes) -> tuple[ActionPlan, list[HostKey]]:
-        fleet, config, intents = self._fleet, self.config, self._state.intents
-        now, views, paused = fleet.clock.now(), list(fleet.served()), self._why_paused()
+        fleet, config, intents = self._door.fleet, self.config, self._door.fleet.intents
+        now, views, paused = self._door.clock.now(), list(fleet.served()), self._why_paused()
         hosts, self._cap, lacking = self._surveyor.survey(views, nodes, intents, now, paused=bool(paused))
         situation = Situation(
             now=now,
@@ -136,21 +139,24 @@ class Reconciler:
             nodes=nodes,
             hosts=hosts,
             intents=intents,
-            repaired=seen_to_end(intents, hosts, views, fleet.journal.events()) if intents else (),
+            repaired=seen_to_end(intents, hosts, views, fleet.events()) if intents else (),
             paused=paused,
-            resting={place for place, each in self._failures.items() if now < each.until},
+            resting={place for place, each in self._failures.items() if each.backoff.left()},
         )
         return decide(situation), lacking
 
     async def _carry_out(self, step: Step, node: SchedulerNode) -> bool:
-        place, intent = step.place, self._state.intents[step.place]
+        place, intent = step.place, self._door.fleet.intents[step.place]
         try:
             if not await self.schedulers[place.scheduler].carry_out(step, node):
                 return False
         except ActionError as error:
             message, before = f"cannot {phrase(place, [step.mark], make=step.make)}: {error}", self._failures.get(place)
-            pause = min(2 * before.pause, LONGEST_RETRY_SECONDS) if before else FIRST_RETRY_SECONDS
-            self._failures[place] = _Failure(message, pause, self._fleet.clock.now() + pause)
+            backoff = (
+                before.backoff if before else Backoff(FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, self._door.clock.now)
+            )
+            backoff.fail()
+            self._failures[place] = _Failure(message, backoff)
             if before and before.message == message:
                 self._state.totals[place.scheduler, "failed"] += 1
             else:
@@ -159,7 +165,7 @@ class Reconciler:
         self._failures.pop(place, None)
         intent, note = after(intent, step)
         await self._announce(note, node)  # first, so that after a kill the mark is found, and announced then
-        self._store(self._state.intents | {place: intent})
+        self._store({**self._door.fleet.intents, place: intent})
         self._record(note)
         await self._save()
         return True
@@ -168,23 +174,17 @@ class Reconciler:
         if note.result in ("taken_out", "returned") and not self.config.dry_run:
             await self.schedulers[note.place.scheduler].announce(note, node)
 
-    def _store(self, intents: dict[NodeId, Intent]) -> None:
-        before, self._state.intents = self._state.intents, intents
-        for place in {*before, *intents}:
-            if before.get(place) != intents.get(place):
-                self._fleet.journal.store(_TABLE, "/".join(place), intents.get(place))
-        self._publish()
-
-    def _publish(self) -> None:
-        self._fleet.out_of_service = {
+    def _store(self, intents: Mapping[NodeId, Intent]) -> None:
+        out_of_service = {
             each.host.machine: OutOfService(each.place.scheduler, each.reason, each.since, each.dry_run)
-            for each in sorted(self._state.intents.values(), key=lambda each: not each.dry_run)
+            for each in sorted(intents.values(), key=lambda each: not each.dry_run)
             if (each.done or each.dry_run) and each.place.scheduler in self.schedulers
         }
+        self._door.tell_now(Intents(intents, out_of_service))
 
     def _record(self, note: Note) -> None:
         self._state.totals[note.place.scheduler, note.result] += 1
-        self._fleet.journal.record_note(note.host, f"action_{note.result}", note.message, self._fleet.clock.now())
+        self._door.tell_now(Remark(note.host, f"action_{note.result}", note.message))
 
     def _record_refusals(self, refusals: Sequence[Note], lacking: Iterable[HostKey]) -> None:
         """Record each refusal as an event when it begins, and not on every round."""

@@ -1,14 +1,14 @@
 """The task that reconciles on a timer, under whatever config is in force."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import get_args
 
-from federator.actions.reconciler import ActionState, Reconciler
+from federator.actions.reconciler import ActionState, Door, Reconciler
 from federator.actions.survey import Discovered
 from federator.config.jobs import Config
-from federator.core.fleet import Fleet
 from federator.model.actions import Result
+from federator.model.inputs import Intents
 from federator.schedulers.protocol import open_scheduler
 from federator.store.persister import Persister
 
@@ -20,17 +20,16 @@ _BETWEEN_CALLS_SECONDS = 0.1
 class Actions:
     def __init__(
         self,
-        fleet: Fleet,
+        door: Door,
         persister: Persister,
-        stored: Iterable[str],
         *,
         started: Callable[[], bool],
         overloaded: Callable[[], bool],
         discovered: Discovered,
     ) -> None:
         self.reconciler: Reconciler | None = None  # None while the config has no `actions`
-        self._fleet, self._persister, self._started, self._overloaded = fleet, persister, started, overloaded
-        self._state = ActionState.restore(stored)
+        self._door, self._persister, self._started, self._overloaded = door, persister, started, overloaded
+        self._state = ActionState()
         self._discovered = discovered
         self._settings: object = None
         self._changed = asyncio.Event()
@@ -43,11 +42,13 @@ class Actions:
             return
         for task in self._tasks:
             task.cancel()
-        self._settings, self.reconciler, self._fleet.out_of_service = settings, None, {}
+        self._settings, self.reconciler = settings, None
         if config.actions:
-            parts = self._fleet, self._state, self._persister.save, self._why_paused
+            parts = self._door, self._state, self._persister.save, self._why_paused
             schedulers = {name: open_scheduler(name, config) for name in config.actions.schedulers}
             self.reconciler = Reconciler(config.actions, schedulers, *parts, self._discovered)
+        else:
+            self._door.tell_now(Intents(self._door.fleet.intents, {}))
         self._changed.set()
 
     async def run(self) -> None:

@@ -9,7 +9,7 @@ from federator.config.actions import ActionsConfig
 from federator.formats.labels import Labels
 from federator.model.actions import Intent, NodeId
 from federator.model.findings import Event
-from federator.model.fitness import fitness, hardware_faults, why_unseen
+from federator.model.fitness import fitness, hardware_faults
 from federator.model.identity import HostKey
 from federator.model.matching import Machine, NodeMatcher, by_machine
 from federator.model.names import short_name
@@ -75,11 +75,16 @@ class Surveyor:
         elif not self._is_selected(views):
             objection = "actions.match leaves it out"
         else:
-            objection = "its exporter cannot be seen or believed" if all(map(why_unseen, faulty)) else ""
+            objection = "its exporter cannot be seen or believed" if not any(v.believed for v in faulty) else ""
         # Not the exporter's own error, whose words may change with each scrape.
         doubt = "not every device can be seen" if verdict.answer == "unknown" else verdict.why
         faults = [each for view in faulty for each in hardware_faults(view)]
-        anonymous = {each.id for view in faulty for each in view.findings if each.since <= view.anonymous_until}
+        anonymous = {
+            each.id
+            for view in faulty
+            for each in view.findings
+            if each.since <= view.anonymous_until or each.card in view.anonymous_cards
+        }
         return Standing(key, ids, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
 
     def _match(self, hosts: Sequence[HostView], nodes: Nodes) -> dict[NodeId, Machine]:

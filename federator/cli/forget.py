@@ -7,7 +7,7 @@ import click
 
 from federator.cli.changes import change_each, change_options, hosts_option
 from federator.cli.options import not_empty
-from federator.cli.status_text import Json, name_finding
+from federator.cli.status_text import Json, name_finding, name_host
 
 
 @click.command()
@@ -25,7 +25,7 @@ def forget(hosts: tuple[str, ...], device: str | None, match: str | None, dry_ru
         raise click.UsageError("give --host, with or without --device, or give --match")
 
     def describe(gone: Json) -> Iterator[str]:
-        yield f"{'would forget' if dry_run else 'forgot'} {gone['host']}: {gone['what']}"
+        yield f"{'would forget' if dry_run else 'forgot'} {name_host(gone)}: {gone['what']}"
         yield from (f"with the open {name_finding(each)}" for each in gone.get("findings", ()))
         if gone["returns"]:
             yield f"it will come back: {gone['returns']}"

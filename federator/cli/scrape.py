@@ -1,6 +1,7 @@
 """`federator scrape`"""
 
 import sys
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -16,18 +17,17 @@ from federator.client.errors import RequestError, UnreachableError
 from federator.config.arguments import job_for_targets
 from federator.config.jobs import Config, Job, push_job
 from federator.config.model import InfluxConfig
-from federator.core.fleet import Fleet
+from federator.core.step import Core
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import looks_like_lines
 from federator.formats.text import printable, suggestion
 from federator.inputs.target_info import target_info
-from federator.model.inputs import Observation
+from federator.model.inputs import Observation, Observed
 from federator.outputs.accel_series import AccelSeries
 from federator.series.render import render
 from federator.series.selection import select
 from federator.series.view import View
 from federator.steps import finish
-from federator.system.clock import Clock
 
 
 @click.command()
@@ -82,11 +82,12 @@ def _print(lines: Iterable[str]) -> None:
 
 def _print_page(config: Config, job: Job, reads: list[Read]) -> None:
     """With the readings of `accel_*`. States and findings need a service that remembers."""
-    view, fleet = View(), Fleet(replace(config.fleet, external_labels=job.series.external_labels), Clock())
+    view, now = View(), time.time()
+    fleet = Core(replace(config.fleet, external_labels=job.series.external_labels), now)
     for target, _, cache, snapshot in reads:
         view.put(target.key, [snapshot])
-        fleet.add_target(target_info(job, target))
-        fleet.apply([(target.key, Observation(cache.hosts, snapshot.all_values, snapshot.time))])
+        observation = Observation(cache.hosts, snapshot.all_values, snapshot.time)
+        fleet.step(now, [target_info(job, target), Observed(target.key, observation)])
     cut = finish(view.cut(AccelSeries().snapshots(fleet.view(), verdicts=False)))
     page = b"".join(render(finish(select(cut.snapshots, ()))))
     if sys.stdout.isatty():  # an exporter's text must not steer the terminal

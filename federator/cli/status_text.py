@@ -133,9 +133,9 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
 
 def name_maintenance(planned: Json) -> str:
     until = planned["until"] and datetime.fromisoformat(planned["until"]).strftime(" until %Y-%m-%d %H:%M UTC")
-    author = planned["author"] and f", by {planned['author']}"
-    claimed = f" (for {planned['claimed_author']!r}, unverified)" if planned.get("claimed_author") else ""
-    return f"maintenance{until or ''}{author}{claimed}: {planned['reason']}"
+    author, claimed = planned["author"], planned["claimed_author"]
+    doubt = claimed and (" (unverified)" if claimed == author else f" (for {claimed!r}, unverified)")
+    return f"maintenance{until or ''}{author and ', by '}{author}{doubt}: {planned['reason']}"
 
 
 def _finding(finding: Json, now: datetime) -> Iterator[_Line]:

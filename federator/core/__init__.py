@@ -1,4 +1,4 @@
-"""Which devices there are, what they read, and what is wrong with them.
+"""Which cards there are, what they read, what is wrong with them, and which jobs that hurts.
 
-`Fleet` takes observations and gives views; both are in `model.py`. Only `store` does I/O.
+`step.Core` is the one door. Its inputs, views and changes are in `federator.model`. It has no I/O and no clock.
 """

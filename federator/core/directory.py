@@ -18,6 +18,9 @@ class Directory:
         self._listed_under: dict[Hashable, str] = {}
         self._sorted: list[str] | None = None
 
+    def __len__(self) -> int:
+        return len(self._listed_under)
+
     def put(self, owner: Hashable, view: HostView | None) -> None:
         short, before = short_name(view.name) if view else None, self._listed_under.pop(owner, None)
         if before is not None and before != short:
@@ -31,7 +34,7 @@ class Directory:
             self._sorted = None
 
     def find(self, asked: str) -> list[HostView]:
-        """One view for each vendor and cluster, chosen as `Fleet.served` does. Raises UnknownHostError."""
+        """One view for each vendor and cluster, chosen as `Core.served` does. Raises UnknownHostError."""
         short = short_name(asked)
         alike = self._views.get(short, {}).values()
         name = resolve(asked, {each.name for each in alike}, lambda: self._around(short))

@@ -1,76 +1,77 @@
 """Planned work. It goes with a machine's name and not its cards, since those may all be swapped meanwhile."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
-from federator.core.findings.journal import Journal
 from federator.core.findings.lifecycle import Lifecycle
-from federator.core.inventory.host import Host
 from federator.core.inventory.hosts import Hosts
+from federator.core.state.draft import Draft
+from federator.core.state.host import Host
 from federator.formats.units import format_duration
-from federator.model.findings import NOBODY, Author, Maintenance, Window
+from federator.model.changes import MAINTENANCE
+from federator.model.findings import NOBODY, Author, Event, Window
 from federator.model.identity import HostKey
-from federator.store.rows import decode
-
-_TABLE = "maintenance"
+from federator.model.names import short_name
 
 
 class Schedule:
-    def __init__(self, hosts: Hosts, lifecycle: Lifecycle, journal: Journal, stored: Iterable[str]) -> None:
+    def __init__(self, hosts: Hosts, lifecycle: Lifecycle, draft: Draft, stored: Iterable[Window]) -> None:
+        self.windows = {each.host.machine: each for each in stored}
         self._hosts = hosts
         self._lifecycle = lifecycle
-        self._journal = journal
-        self._windows = {each.host.machine: each for each in decode(Window, stored)}
-        for host in hosts:
-            host.maintenance = self._of(host.record.key)
+        self._draft = draft
 
-    def __iter__(self) -> Iterator[Window]:
-        return iter(list(self._windows.values()))
+    def start(self, wanted: Window, now: float) -> None:
+        """Start it, or for a host that is under maintenance already, set a new reason, author and end."""
+        key, planned = wanted.host, wanted.maintenance
+        lasts = format_duration(round((planned.until or planned.since) - planned.since, 3))
+        message = f"under maintenance for {lasts}, by {planned.by}: {planned.reason}"
+        self._draft.events.append(Event(0, now, key, "maintenance_started", message, author=planned.by))
+        since = before.maintenance.since if (before := self.windows.get(key.machine)) else planned.since
+        self._put(key, Window(key, replace(planned, since=since)))
 
-    def start(self, key: HostKey, wanted: Maintenance) -> Window:
-        """For a host that is under maintenance already, this sets a new reason, author and end."""
-        since = before.since if (before := self._of(key)) else wanted.since
-        window = self._windows[key.machine] = Window(key, replace(wanted, since=since))
-        self._journal.store(_TABLE, ascii(key.machine), window)
-        lasts = format_duration(round((wanted.until or wanted.since) - wanted.since, 3))
-        message = f"under maintenance for {lasts}, by {wanted.by}: {wanted.reason}"
-        self._journal.record_note(key, "maintenance_started", message, wanted.since, author=wanted.by)
-        self._touch(key)
-        return window
-
-    def end(self, window: Window, now: float, author: Author = NOBODY) -> None:
+    def end(self, key: HostKey, now: float, author: Author = NOBODY) -> None:
         """End it early, or with no author, because its time is up."""
-        key, planned = window.host, window.maintenance
-        del self._windows[key.machine]
-        self._journal.store(_TABLE, ascii(key.machine), None)
+        key, planned = (window := self.windows[key.machine]).host, window.maintenance
         how = f"was ended by {author}" if author.name else "ran out"
-        message = f"maintenance {how}; it was: {planned.reason}"
-        self._journal.record_note(key, "maintenance_ended", message, now, round(now - planned.since, 3), author)
-        for host in self._touch(key):
+        message, lasted = f"maintenance {how}; it was: {planned.reason}", round(now - planned.since, 3)
+        self._draft.events.append(Event(0, now, key, "maintenance_ended", message, duration=lasted, author=author))
+        for host in self._hosts_of(key):
             # What is only held is no longer wrong, and must not page now.
             self._lifecycle.remove(host, [each for each in host.findings.values() if not each.is_open], now, "stopped")
+        self._put(key, None)
 
     def expire(self, now: float) -> None:
-        for window in self:
+        for window in list(self.windows.values()):
             if (until := window.maintenance.until) is not None and until <= now:
-                self.end(window, until)
+                self.end(window.host, until)
+
+    def follow(self, old: HostKey, new: HostKey) -> None:
+        """Keep a host under maintenance when it only gains a cluster label, or its name in full."""
+        window = self.windows.get(old.machine)
+        if window and new.machine not in self.windows and short_name(old.name) == short_name(new.name):
+            self._put(new, Window(new, window.maintenance))
+            if not self._hosts_of(old):
+                self._put(old, None)
 
     def mark(self, host: Host) -> None:
-        """A host counts as serviced until it has been seen after the work, which may have left it switched off."""
-        record = host.record
-        host.maintenance = self._of(record.key) if self._windows and not record.displaced else None
+        """Give the host its maintenance. It counts as serviced until it has been seen after the work."""
+        record, window = host.record, self.windows.get(host.record.key.machine)
+        host.maintenance = window.maintenance if window and not record.displaced else None
         if host.maintenance or record.serviced:
             seen = bool(host.exporters) and all(each.status == "good" for each in host.exporters)
             if (serviced := bool(host.maintenance) or not seen) != record.serviced:
-                record.serviced = serviced
-                self._journal.host_changed(record)
+                host.update(serviced=serviced)
 
-    def _of(self, key: HostKey) -> Maintenance | None:
-        return window.maintenance if (window := self._windows.get(key.machine)) else None
+    def _hosts_of(self, key: HostKey) -> list[Host]:
+        return [host for host in self._hosts.called(key.name) if host.record.key.machine == key.machine]
 
-    def _touch(self, key: HostKey) -> list[Host]:
-        hosts = [host for host in self._hosts.called(key.name) if host.record.key.machine == key.machine]
-        for host in hosts:
+    def _put(self, key: HostKey, window: Window | None) -> None:
+        if window:
+            self.windows[key.machine] = window
+        else:
+            del self.windows[key.machine]
+        for host in self._hosts_of(key):
             self.mark(host)
-            host.needs_verdict, self._hosts.changed[host] = True, None
-        return hosts
+            self._draft.edit(host)
+        self._draft.writes.append(MAINTENANCE.put(ascii(key.machine), window))

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
-from federator.core.inventory.identity import identity_of, unique_names
+from federator.core.inventory.identity import identity_of
 from federator.core.readings import filling
 from federator.core.readings.filling import HostRows
 from federator.core.readings.table import HOST, Place, Table, shared_place
-from federator.core.views import known_digest, shared_part, worst_first
+from federator.core.views import fitness_of, known_digest, shared_part, worst_first
 from federator.model.findings import Finding, Maintenance
-from federator.model.identity import HostKey
+from federator.model.identity import HostKey, relayed_id, unique_names
 from federator.model.inputs import Observation, RelayedHost, TargetInfo
 from federator.model.views import DeviceView, HostView
 from federator.profiles.columns import Values
@@ -46,7 +46,7 @@ class Relay:
                 host.take(each, observation.time, now)
             yield from before.values()
         for host in self.hosts.values():
-            host.needs_wiring |= changed
+            host.is_outdated |= changed
             yield host
 
 
@@ -57,7 +57,7 @@ class RemoteHost:
     rows: HostRows = field(default_factory=HostRows)
     findings: Sequence[Finding] = ()
     maintenance: Maintenance | None = None
-    needs_wiring: bool = True
+    is_outdated: bool = True
     view: HostView | None = None
 
     @property
@@ -72,9 +72,9 @@ class RemoteHost:
             self.findings = [_dated(each, cards, since.get(each.id, now), now) for each in page.findings]
             planned = self.maintenance or Maintenance("set at the federator of its site", "", now, None)
             self.maintenance = planned if page.under_maintenance else None
-            self.page, self.needs_wiring = page, True
+            self.page, self.is_outdated = page, True
 
-    def wire(self, table: Table) -> None:
+    def bind_rows(self, table: Table) -> None:
         bound = self.page.bound
         wanted: dict[str, list[Place]] = {"host": [HOST], "device": list(map(shared_place, range(len(bound.devices))))}
         self.rows.feeds, places = (), []
@@ -133,8 +133,9 @@ class RemoteHost:
                     "monitoring",
                 )
             )
+        ordered = tuple(sorted(findings, key=worst_first))
         return HostView(
-            xxh3_64_hexdigest(ascii(("relayed", *page.key)).encode()),
+            relayed_id(page.key),
             page.key,
             page.labels,
             (),
@@ -144,7 +145,9 @@ class RemoteHost:
             self.rows.rows,
             known_digest(table, self.rows.rows),
             page.expected,
-            tuple(sorted(findings, key=worst_first)),
+            ordered,
+            fitness_of(devices, page.expected, ordered, note, self.maintenance),
+            not down,
             note,
             measures_allocation=any(
                 each.vendor == page.key.vendor and "allocated" in each.readings for each in config.profiles

@@ -34,18 +34,18 @@ class Sites:
 
     def drop(self, key: int) -> None:
         if relay := self._relays.pop(key, None):
-            self._rewire(relay)
+            self._outdate(relay)
             relay.hosts = {}
 
-    def rewire(self) -> None:
+    def outdate(self) -> None:
         for relay in self._relays.values():
-            self._rewire(relay)
+            self._outdate(relay)
 
     def advance(self, config: FleetConfig, now: float) -> None:
         for relay in self._relays.values():
             if relay.error and not relay.overdue and now >= relay.failing_since + config.down_after:
                 relay.overdue = True
-                self._rewire(relay)
+                self._outdate(relay)
 
     def update(self, config: FleetConfig) -> tuple[filling.Batch, list[HostView | None]]:
         """Gives the rows that were filled, and the views that were made anew."""
@@ -56,12 +56,12 @@ class Sites:
                 filling.allocate(self._table, host, host.rows, {})
                 continue
             listed.append(host)
-            if host.needs_wiring:
-                host.wire(self._table)
+            if host.is_outdated:
+                host.bind_rows(self._table)
         batch, reshaped = self._filler.fill([host.rows for host in listed]) if listed else ({}, set())
-        remade = [host for host in listed if host.needs_wiring or host in reshaped]
+        remade = [host for host in listed if host.is_outdated or host in reshaped]
         for host in remade:
-            host.needs_wiring, host.view = False, host.make_view(self._table, config)
+            host.is_outdated, host.view = False, host.make_view(self._table, config)
             self._directory.put(host, host.view)
         return batch, [host.view for host in remade]
 
@@ -70,6 +70,6 @@ class Sites:
         for relay in sorted(self._relays.values(), key=lambda each: (bool(each.error), each.target.key)):
             yield from (host.view for host in relay.hosts.values() if host.view)
 
-    def _rewire(self, relay: Relay) -> None:
+    def _outdate(self, relay: Relay) -> None:
         for host in relay.hosts.values():
-            host.needs_wiring, self.changed[host] = True, None
+            host.is_outdated, self.changed[host] = True, None

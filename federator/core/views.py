@@ -8,15 +8,18 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from federator.core.inventory import anonymity, presence
-from federator.core.inventory.host import Device, Host
-from federator.core.inventory.records import HostRecord, Peer, shared
-from federator.core.inventory.source import HostSource
-from federator.core.readings.table import NO_VALUES, Table, as_rows
+from federator.core.readings.table import NO_DEVICE, NO_VALUES, Table, as_rows
+from federator.core.state.host import Card, Host
+from federator.core.state.source import HostSource
 from federator.formats.verdicts import SEVERITIES
-from federator.model.findings import Finding
+from federator.model.findings import Finding, Fitness, Maintenance
+from federator.model.fitness import describe_faults, fit
+from federator.model.identity import PRESENT
+from federator.model.records import shared
 from federator.model.views import Blind, DeviceView, HostView, Part, Rows
 
-_NO_PEER = Peer()
+# While one of these is open, an exporter's readings cannot be trusted.
+_BLINDING = frozenset({"exporter_down", "exporter_empty", "exporter_ambiguous", "exporter_frozen", "host_gone"})
 Parts = Mapping[str, Sequence[Part]]
 shared_part = lru_cache(maxsize=8192)(Part)
 
@@ -32,7 +35,7 @@ def worst_first(finding: Finding) -> tuple[object, ...]:
 
 
 def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | None = None) -> HostView:
-    """`parts` may be those of the view before, unless the host was wired since."""
+    """`parts` may be those of the view before, unless the host was bound since."""
     record = host.record
     labels = {source: source.labels_for(record.key.name) for source in host.exporters}
     devices = tuple(
@@ -44,47 +47,65 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
             labels[each.source] if each.source else record.labels,
             () if each.is_present else each.workloads,
         )
-        for card, each in host.devices.items()
+        for card, each in host.cards.items()
     )
-    good = [each.bound for each in host.exporters if each.bound and each.status == "good"]
+    good = [each for each in host.exporters if each.status == "good"]
+    findings, expected = tuple(sorted(host.findings.values(), key=worst_first)), presence.expected(host)
+    note = _why_unknown(host) if any(each.state == "unknown" for each in devices) or not record.key.vendor else ""
+    blinded = {each.source for each in host.open_findings() if each.kind in _BLINDING}
     return HostView(
         record.id,
         record.key,
         record.labels,
-        tuple(each.target for each in host.exporters),
-        min((each.target.key for each in host.exporters), default=-1),
+        tuple(each.target for each in labels),
+        min((each.target.key for each in labels), default=-1),
         devices,
         _parts(host) if parts is None else parts,
         host.rows.rows,
         known,
-        presence.expected(host),
-        tuple(sorted(host.findings.values(), key=worst_first)),
-        _why_unknown(host) if any(each.state == "unknown" for each in devices) or not record.key.vendor else "",
+        expected,
+        findings,
+        fitness_of(devices, expected, findings, note, host.maintenance),
+        any(each.id not in blinded for each in good) and any(each.state in PRESENT for each in devices),
+        note,
         _warnings(host),
         blind,
-        any("allocated" in each.columns for each in good),
+        any(each.bound and "allocated" in each.bound.columns for each in good),
         maintenance=host.maintenance,
         anonymous_until=anonymity.until(record),
+        anonymous_cards=shared(frozenset([name for name, each in host.cards.items() if each.record.anonymous])),
     )
 
 
-def outline(record: HostRecord) -> HostView:
-    """Of a host that is on disk only: enough to choose it by name or by labels."""
-    return view_of(
-        Host(record, devices={each.card: Device(each) for each in record.devices if not each.retired}), 0, ()
-    )
+def fitness_of(
+    devices: Sequence[DeviceView], expected: int, findings: Sequence[Finding], note: str, planned: Maintenance | None
+) -> Fitness:
+    """Decide whether a host is fit for a job. A known fault stands while its exporter is down."""
+    if planned:
+        return Fitness("unfit", f"it is under maintenance: {planned.reason}")
+    if faults := [each for each in findings if each.is_open and each.is_hardware_fault]:
+        return Fitness("unfit", describe_faults(faults))
+    if blinding := next((each for each in findings if each.is_open and each.kind in _BLINDING), None):
+        return Fitness("unknown", note or f"it {blinding.summary}")
+    present = sum(each.state in PRESENT for each in devices)
+    if note or not present:
+        return Fitness("unknown", note or "it shows no device")
+    return fit(present) if present >= expected else Fitness("unknown", f"only {present} of {expected} devices are seen")
+
+
+def outline(host: Host) -> HostView:
+    """Make the view of a departed host: enough to choose it by name or by labels, and to list its faults."""
+    host.cards = {each.record.id: each for each in host.known.values() if not each.record.retired}
+    return view_of(host, 0, ())
 
 
 def _parts(host: Host) -> Parts:
-    positions, peers = {each.record.number: at for at, each in enumerate(host.devices.values())}, host.record.peers
+    positions = {each.record.number: at for at, each in enumerate(host.cards.values())}
+    owners: dict[int, Card | Host] = {**host.known, NO_DEVICE: host}
+    peers = {(number, *at): peer for number, owner in owners.items() for at, peer in owner.record.peers}
     return {
         scope: shared(
-            tuple(
-                [
-                    shared_part(positions.get(at.number, -1), at.device, at.part, *peers.get(at, _NO_PEER))
-                    for at in places
-                ]
-            )
+            tuple([shared_part(positions.get(at.number, -1), at.device, at.part, *peers.get(at, ())) for at in places])
         )
         for scope, places in host.rows.places.items()
         if scope not in ("host", "device")
@@ -92,10 +113,11 @@ def _parts(host: Host) -> Parts:
 
 
 def unseen(view: HostView, note: str) -> HostView:
-    """With its findings, and no readings: its rows may be another's by now."""
+    """Keep the view's findings and none of its readings, since its rows may be another host's by now."""
     devices = tuple(each._replace(state="unknown", workloads=()) for each in view.devices)
     rows = {"host": as_rows([NO_VALUES]), "device": as_rows([NO_VALUES] * len(devices))}
-    return replace(view, devices=devices, parts={}, rows=rows, known=0, note=note)
+    verdict = fitness_of(devices, view.expected, view.findings, note, view.maintenance)
+    return replace(view, devices=devices, parts={}, rows=rows, known=0, note=note, fitness=verdict, believed=False)
 
 
 def _why_unknown(host: Host) -> str:
@@ -112,7 +134,7 @@ def _why_unknown(host: Host) -> str:
         }
         if reasons[source.status] and source.confirmed:
             return f"{source} {reasons[source.status]}"
-    if any(each.dark for each in host.devices.values()):
+    if any(each.has_no_sensors for each in host.cards.values()):
         return "some devices are listed with no live sensor"
     return "some devices are missing from the last readings"
 
@@ -129,9 +151,9 @@ def _warnings(host: Host) -> tuple[str, ...]:
     ]
     indexes: dict[str, HostSource] = {}
     for source in good if len(good) > 1 else ():
-        for device in host.devices.values():
-            own = device.record.identity
-            if device.source is source and own.uuid and indexes.setdefault(own.device, source) is not source:
+        for card in host.cards.values():
+            own = card.record.identity
+            if card.source is source and own.uuid and indexes.setdefault(own.device, source) is not source:
                 found.append(
                     f"two machines seem to share the name {host.record.key.name}: {indexes[own.device]} and {source} "
                     "show different cards under the same numbers; give each its own `host` or `cluster` label"

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-TABLE = "charts"
 STEP_SECONDS = 60
 STEPS = 60
 STEPS_STORED = 20

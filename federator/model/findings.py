@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import msgspec
-from pydantic_core import core_schema
 
 from federator.formats.verdicts import Action, Severity, Subject, needs_repair
 from federator.model.identity import NO_IDENTITY, HostKey, Identity, SourceId
@@ -15,15 +14,7 @@ Ending = Literal["stopped", "repaired", "unwatched"]
 
 
 class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
-    """A storm makes and copies these by the ten thousand, which takes a dataclass thirty times as long."""
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
-        """So that the store reads and writes them like its other records."""
-        return core_schema.no_info_plain_validator_function(
-            lambda fields: msgspec.convert(fields, cls),
-            serialization=core_schema.plain_serializer_function_ser_schema(msgspec.to_builtins),
-        )
+    """A value that is stored. A storm copies very many, which would take a dataclass thirty times as long."""
 
 
 class Finding(Record, frozen=True):
@@ -76,6 +67,12 @@ class Finding(Record, frozen=True):
         return self.severity == "critical" and self.needs_repair
 
 
+class StoredFinding(Record, frozen=True):
+    host_id: str
+    finding: Finding
+    listed: bool = True  # it is open or held; otherwise it is history
+
+
 class Author(NamedTuple):
     """Who made a change."""
 
@@ -83,6 +80,8 @@ class Author(NamedTuple):
     claimed: str = ""  # a name that the client gave, which nothing proves
 
     def __str__(self) -> str:
+        if self.claimed == self.name:  # release 0.2.0 took the client's word
+            return self.name and f"{self.name} (unverified)"
         return f"{self.name} (for {self.claimed!r}, unverified)" if self.claimed else self.name
 
 
@@ -131,3 +130,36 @@ class Window:
 
     host: HostKey
     maintenance: Maintenance
+
+
+class FindingKey(NamedTuple):
+    """What a finding is about. A host has one finding for each."""
+
+    kind: str
+    card: str = ""
+    device: str = ""  # the index on the page, for a link whose card has no record
+    link: str = ""
+    code: str = ""
+    source: SourceId | None = None
+
+    @classmethod
+    def of(cls, finding: Finding) -> "FindingKey":
+        index = "" if finding.card else finding.identity.device
+        return cls(finding.kind, finding.card, index, finding.link, finding.code, finding.source)
+
+
+class OutOfService(NamedTuple):
+    """What the actions have done to a host, or in a dry run would have."""
+
+    scheduler: str
+    reason: str
+    since: float
+    dry_run: bool
+
+
+Answer = Literal["fit", "unfit", "unknown"]
+
+
+class Fitness(NamedTuple):
+    answer: Answer
+    why: str

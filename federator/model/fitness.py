@@ -1,20 +1,10 @@
 """Whether a machine is fit for a job. The gate and the actions both go by this."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from functools import lru_cache
 
-from federator.model.findings import Finding
+from federator.model.findings import Finding, Fitness
 from federator.model.views import HostView
-
-# While one of these is open, the readings cannot be trusted. They say nothing of the hardware.
-_BLINDING = frozenset({"exporter_down", "exporter_empty", "exporter_ambiguous", "exporter_frozen", "host_gone"})
-
-Answer = Literal["fit", "unfit", "unknown"]
-
-
-class Fitness(NamedTuple):
-    answer: Answer
-    why: str
 
 
 def hardware_faults(host: HostView) -> list[Finding]:
@@ -31,23 +21,15 @@ def describe_faults(faults: Sequence[Finding]) -> str:
     return f"{first.kind} {first.code}".strip() + (place and f" on {place}") + f", action {first.action}{more}"
 
 
-def why_unseen(host: HostView) -> str:
-    """Empty while an exporter can be believed, even if it leaves some devices out."""
-    if blinding := next((each for each in host.open_findings if each.kind in _BLINDING), None):
-        return host.note or f"it {blinding.summary}"
-    return "" if host.present else host.note or "it shows no device"
-
-
 def fitness(hosts: Sequence[HostView]) -> Fitness:
-    """Of one machine, which has a view for each vendor. A known fault stands while its exporter is down."""
-    if planned := next((host.maintenance for host in hosts if host.maintenance), None):
-        return Fitness("unfit", f"it is under maintenance: {planned.reason}")
-    if faults := [each for host in hosts for each in hardware_faults(host)]:
-        return Fitness("unfit", describe_faults(faults))
-    for host in [each for each in hosts if each.expected] or hosts:
-        if unseen := why_unseen(host) or host.note:
-            return Fitness("unknown", unseen)
-        if host.present < host.expected:
-            return Fitness("unknown", f"only {host.present} of {host.expected} devices are seen")
-    count = sum(host.present for host in hosts)
-    return Fitness("fit", f"{count} of {count} devices are seen, with no hardware fault")
+    """Join the verdicts on one machine, which has a view for each vendor."""
+    if unfit := next((host.fitness for host in hosts if host.fitness.answer == "unfit"), None):
+        return unfit
+    judged = [host for host in hosts if host.expected] or hosts
+    unknown = next((host.fitness for host in judged if host.fitness.answer == "unknown"), None)
+    return unknown or fit(sum(host.present for host in hosts))
+
+
+@lru_cache(maxsize=64)
+def fit(devices: int) -> Fitness:
+    return Fitness("fit", f"{devices} of {devices} devices are seen, with no hardware fault")

@@ -1,6 +1,12 @@
 """What tells hosts, cards and their sources apart."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from federator.profiles.devices import real
 
 State = Literal["ok", "degraded", "disabled", "lost", "unknown"]
 PRESENT: tuple[State, ...] = ("ok", "degraded", "disabled")
@@ -56,3 +62,23 @@ NO_IDENTITY = Identity()
 def bus(address: str) -> str:
     """Tools pad the PCI domain to different widths, or leave it out, and differ in case."""
     return address.lower().lstrip("0").removeprefix(":") if address.count(":") > 1 else address.lower()
+
+
+def relayed_id(key: HostKey) -> str:
+    """The id of a host that is read through another federator, whose series do not give its own."""
+    return xxh3_64_hexdigest(ascii(("relayed", *key)).encode())
+
+
+def unique_names(cards: Sequence[Identity]) -> list[str]:
+    """For each of one machine's cards, a name that no other card anywhere has, or the empty string.
+
+    The four IPUs of a machine share its serial, so theirs has the index too.
+    """
+    uuids, serials = Counter(each.uuid for each in cards), Counter(each.serial for each in cards)
+
+    def name(card: Identity) -> str:
+        if real(card.uuid) and uuids[card.uuid] == 1:
+            return card.uuid
+        return real(card.serial) and (card.serial if serials[card.serial] == 1 else f"{card.serial}/{card.device}")
+
+    return list(map(name, cards))

@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from federator.config.fleet import FleetConfig
 from federator.formats.labels import Labels
-from federator.model.findings import Finding
+from federator.model.actions import Intent, NodeId
+from federator.model.findings import NOBODY, Author, Finding, OutOfService, Window
 from federator.model.identity import ConfigDigest, HostKey, SourceId, State
+from federator.model.schedulers import SchedulerSnapshot
 from federator.profiles.bound import BoundProfile
 
 
@@ -65,3 +68,103 @@ class Observation(NamedTuple):
     filtered: bool = False  # rules dropped or moved label sets, so they may be hiding a device
     relayed: Sequence[RelayedHost] = ()
     anonymous: bool = False  # some of its values may come from a push that had no credential
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    target: int
+    observation: Observation
+
+
+@dataclass(frozen=True, slots=True)
+class RemoveTarget:
+    key: int
+
+
+@dataclass(frozen=True, slots=True)
+class Pushes:
+    """A host has begun to push, or is no longer expected to."""
+
+    name: str
+    known: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Started:
+    """Every target known at the start has been added, so a host that has none has really left."""
+
+
+@dataclass(frozen=True, slots=True)
+class Stopping:
+    """This is the last step, so what is stored only now and then must be stored now."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Nobody has watched since the last step. `skipped` seconds of that count towards no wait, as the clock was set."""
+
+    skipped: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Clear:
+    """These findings are repaired."""
+
+    host_id: str
+    findings: frozenset[str]
+    author: Author
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Forget:
+    """A host, or only one of its cards, is gone for good. A target that still shows it brings it back."""
+
+    host_id: str
+    author: Author
+    card: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class EndMaintenance:
+    host: HostKey
+    author: Author
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """An event for the history, about something that happened outside the core."""
+
+    host: HostKey
+    event: str
+    message: str
+    author: Author = NOBODY
+
+
+@dataclass(frozen=True, slots=True)
+class Intents:
+    """All that the actions now mean to do, and the hosts that they have taken out."""
+
+    intents: Mapping[NodeId, Intent]
+    out_of_service: Mapping[tuple[str, str], OutOfService]  # by machine
+
+
+# A `TargetInfo` adds its target or gives it new settings, a `FleetConfig` replaces the config, and a `Window` starts
+# maintenance.
+Input = (
+    Observed
+    | TargetInfo
+    | RemoveTarget
+    | Pushes
+    | SchedulerSnapshot
+    | FleetConfig
+    | Started
+    | Stopping
+    | Gap
+    | Clear
+    | Forget
+    | Window
+    | EndMaintenance
+    | Remark
+    | Intents
+)

@@ -102,11 +102,3 @@ class JobRecord:
 
     def is_called(self, text: str) -> bool:
         return text in (self.key, self.id, self.name, self.owner, *self.aliases) and bool(text)
-
-
-class JobWrite(NamedTuple):
-    """A job's record to store, to move to the history, or to delete."""
-
-    key: str
-    record: JobRecord | None  # None deletes it
-    history_at: float | None = None  # its end, once it has left memory and is only history

@@ -6,12 +6,13 @@ exact, so only a period that starts next to a dropped point is an estimate.
 """
 
 from array import array
-from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import PlainSerializer, PlainValidator
+
+from federator.model.findings import Record
 
 POINTS_KEPT = 64
 
@@ -33,42 +34,39 @@ class ByState(NamedTuple):
 _WIDTH = 1 + len(ByState._fields)
 
 
-def _as_points(numbers: Any) -> "array[int]":
-    if not (isinstance(numbers, list) and numbers and len(numbers) % _WIDTH == 0):
-        raise ValueError("not whole points")
-    try:
-        return array("q", numbers)
-    except (TypeError, OverflowError):
-        raise ValueError("not whole numbers") from None
+class Points(array):  # type: ignore[type-arg]
+    """A time and its totals, again and again. It is never changed once a timeline holds it."""
+
+    @classmethod
+    def of(cls, numbers: Sequence[int]) -> "Points":
+        """Raises ValueError, TypeError or OverflowError for what a damaged file may hold."""
+        if not numbers or len(numbers) % _WIDTH:
+            raise ValueError("not whole points")
+        return cls("q", numbers)
 
 
-@dataclass(slots=True)
-class Timeline:
-    """These fields are the stored format."""
-
-    points: Annotated[Any, PlainValidator(_as_points), PlainSerializer(list)]  # a time and its totals, again and again
+class Timeline(Record, frozen=True):
+    points: Points
     devices: ByState  # since the last point
 
     @classmethod
     def starting(cls, now: int) -> "Timeline":
-        return cls(array("q", [now, *ByState()]), ByState())
+        return cls(Points.of([now, *ByState()]), ByState())
 
-    def change(self, devices: ByState, now: int) -> bool:
-        """Says whether anything changed. A clock that was set back stands still until it has caught up."""
-        if devices == self.devices:
-            return False
-        if now > self.points[-_WIDTH]:
-            self.points.extend(self._point_at(now))
-            if len(self.points) > POINTS_KEPT * _WIDTH:
-                self._drop_a_point()
-        self.devices = devices
-        return True
+    def changed(self, devices: ByState, now: int) -> "Timeline":
+        """The timeline with these states from now on."""
+        if devices == self.devices or now <= self.points[-_WIDTH]:
+            return Timeline(self.points, devices)
+        points = Points.of([*self.points, *self._point_at(now)])
+        if len(points) > POINTS_KEPT * _WIDTH:
+            _drop_a_point(points)
+        return Timeline(points, devices)
 
     def seconds(self, since: float, now: int) -> ByState:
         last = self._point_at(now)
         if since <= self.points[0]:
             return ByState(*last[1:])
-        times, *totals = np.vstack([self._table(), last]).T
+        times, *totals = np.vstack([_table(self.points), last]).T
         return ByState(*(round(each[-1] - np.interp(since, times, each)) for each in totals))
 
     def _point_at(self, now: int) -> list[int]:
@@ -76,14 +74,16 @@ class Timeline:
         elapsed = max(0, now - time)
         return [time + elapsed, *(total + elapsed * rate for total, rate in zip(totals, self.devices, strict=True))]
 
-    def _table(self) -> NDArray[np.float64]:
-        return np.array(self.points, dtype=np.float64).reshape(-1, _WIDTH)
 
-    def _drop_a_point(self) -> None:
-        """The one whose loss is the smallest error, as a share of the period from it until now."""
-        table = self._table()
-        before, own, after = table[:-2], table[1:-1], table[2:]
-        share = (own[:, :1] - before[:, :1]) / (after[:, :1] - before[:, :1])
-        errors = np.abs(before + share * (after - before) - own).max(axis=1)
-        start = (1 + int(np.argmin(errors / (table[-1, 0] - own[:, 0])))) * _WIDTH
-        del self.points[start : start + _WIDTH]
+def _table(points: Points) -> NDArray[np.float64]:
+    return np.array(points, dtype=np.float64).reshape(-1, _WIDTH)
+
+
+def _drop_a_point(points: Points) -> None:
+    """Drop the one whose loss is the smallest error, as a share of the period from it until now."""
+    table = _table(points)
+    before, own, after = table[:-2], table[1:-1], table[2:]
+    share = (own[:, :1] - before[:, :1]) / (after[:, :1] - before[:, :1])
+    errors = np.abs(before + share * (after - before) - own).max(axis=1)
+    start = (1 + int(np.argmin(errors / (table[-1, 0] - own[:, 0])))) * _WIDTH
+    del points[start : start + _WIDTH]

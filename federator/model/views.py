@@ -11,21 +11,12 @@ from numpy.typing import NDArray
 from federator.config.fleet import FleetConfig
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector, selects_target
-from federator.model.findings import Finding, Maintenance
+from federator.model.findings import Finding, Fitness, Maintenance, OutOfService
 from federator.model.identity import PRESENT, HostKey, Identity, State
 from federator.model.inputs import TargetInfo
 from federator.profiles.devices import Workload
 
 Rows = NDArray[np.int32]
-
-
-class OutOfService(NamedTuple):
-    """What the actions have done to a host, or in a dry run would have."""
-
-    scheduler: str
-    reason: str
-    since: float
-    dry_run: bool
 
 
 class DeviceView(NamedTuple):
@@ -71,6 +62,8 @@ class HostView:
     known: int  # a digest of which of those readings have a value
     expected: int
     findings: tuple[Finding, ...]  # open ones first, then by severity and age
+    fitness: Fitness
+    believed: bool  # at least one of its exporters shows it, and can be trusted
     note: str = ""  # why some devices are unknown
     warnings: tuple[str, ...] = ()  # about how it is set up
     blind: tuple[Blind, ...] = ()
@@ -80,6 +73,7 @@ class HostView:
     maintenance: Maintenance | None = None
     # Until when a push with no credential had a say in it. It is infinite while one still has.
     anonymous_until: float = -math.inf
+    anonymous_cards: frozenset[str] = frozenset()  # only such pushes have shown them
 
     @property
     def name(self) -> str:

@@ -1,4 +1,4 @@
-"""Each event as one line of the log, which stands alone."""
+"""Log each event as one line that stands alone, and each fault of the core's own."""
 
 import asyncio
 import logging
@@ -6,10 +6,12 @@ from collections import Counter
 from time import monotonic
 
 from federator.formats.units import format_duration
+from federator.model.changes import Changes
 from federator.model.findings import Event
 
 log = logging.getLogger(__name__)
 
+_FAILURES_LOGGED = 20
 _BURST = 200
 _LINES_A_SECOND = 2.0
 _SUMMARY_SECONDS = 10.0
@@ -24,8 +26,17 @@ class EventLog:
     def __init__(self) -> None:
         self._allowances = {True: (_BURST + 0.0, monotonic()), False: (_BURST + 0.0, monotonic())}
         self._left_out: Counter[bool] = Counter()
+        self._failed: set[str] = set()
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, changes: Changes) -> None:
+        for event in changes.events:
+            self._log(event)
+        for place, error in changes.failures:
+            if len(self._failed) < _FAILURES_LOGGED and place not in self._failed:
+                self._failed.add(place)
+                log.error("%s: unexpected error", place, exc_info=error)
+
+    def _log(self, event: Event) -> None:
         if event.event == "added" and not event.card:
             return
         if event.author.name:

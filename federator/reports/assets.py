@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 
-from federator.model.accounts import Account, CardRecord
+from federator.model.accounts import Account, CardSighting
 from federator.model.identity import PRESENT
 from federator.profiles.devices import index_order
 from federator.reports.catalog import Row, Tables
@@ -13,10 +13,10 @@ from federator.steps import Steps
 def assets(accounts: Iterable[Account], period: Period) -> Steps[Tables]:
     """A card that has moved has one row, with the host that it was last in."""
 
-    def last_seen(own: CardRecord) -> float | None:
+    def last_seen(own: CardSighting) -> float | None:
         return period.now if own.state in PRESENT else own.last_seen
 
-    stays: dict[Hashable, list[tuple[Account, CardRecord]]] = {}
+    stays: dict[Hashable, list[tuple[Account, CardSighting]]] = {}
     for account in accounts:
         for card, own in account.cards.items():
             is_unique = own.identity.uuid or own.identity.serial

@@ -1,1 +1,1 @@
-"""`fleet.db`: what outlasts a restart."""
+"""`fleet.db`: the core's records in SQLite, and the migrations from earlier versions."""

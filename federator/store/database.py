@@ -1,27 +1,29 @@
 """`fleet.db`, in SQLite. Every method blocks.
 
-The version is in `PRAGMA user_version`. Each table of version 2 has a key, a JSON `record`, and a `time` that is NULL
-while its row is in use. A row with a time is history, which is read only on demand. So is a departed host, whose
-time says when it must be looked at again. Each save is one transaction in SQLite's rollback journal, so a kill at any
-moment leaves a file that opens.
+The version is in `PRAGMA user_version`. Each table has a key, a JSON `record`, and a `time` that is NULL while its row
+is in use. A row with a time is history, which is read only on demand. Each save is one transaction in SQLite's rollback
+journal, so a kill at any moment leaves a file that opens. A file of an earlier version is read as it is, and is
+migrated by the first save.
 """
 
 import os
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from federator.store import version_1
-from federator.store.rows import SCHEMA, TABLES, VERSION, Row
-from federator.system.files import describe, try_lock
+from federator.model.changes import HOSTS, PROGRESS, TABLES, Key, Stored, Table, Write
+from federator.store import version_1, version_2
+from federator.store.rows import VERSION, Row, decode, row_of, schema, stored_in
+from federator.system.files import copy_file, describe, try_lock
+
+T = TypeVar("T")
 
 LOCK_SECONDS = 3.0  # an old process may still be on its way out
 HISTORY_KEPT = 50_000  # rows of each table
-_FIELD = "CASE WHEN json_valid(record) THEN json_extract(record, '$.{}') END"
 _WRITE_FAILURES = {
     sqlite3.SQLITE_BUSY: "it is locked; close the program that is reading or writing it",
     # SQLite falls back to reading when it opens the file, and does not look at the permissions again.
@@ -43,19 +45,16 @@ class Database:
         self.path = data_dir / "fleet.db"
         self._connection: sqlite3.Connection | None = None
         self._lock: int | None = None
-        self._converted: Sequence[Row] | None = None  # a version 1 file's rows, until they are written
+        self._version = 0  # of the file; 0 while it is empty
 
     @property
     def needs_migration(self) -> bool:
-        return self._converted is not None
+        return 0 < self._version < VERSION
 
-    def load(self) -> Sequence[Row]:
-        """The rows that are in use, and the clues of each departed host. Raises RefusedError.
-
-        It writes nothing, even to a file of version 1.
-        """
+    def load(self) -> Stored:
+        """Read the records that are in use, and write nothing. Raises RefusedError."""
         try:
-            return self._read(self._open()) if os.path.lexists(self.path) else ()
+            return stored_in(self._read(self._open()) if os.path.lexists(self.path) else ())
         except sqlite3.OperationalError as error:
             if not _code(error):  # its message would quote the stored text
                 raise self.damaged("it holds text that is not UTF-8") from None
@@ -67,21 +66,19 @@ class Database:
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:
             raise self.damaged(error) from None
 
-    def save(self, rows: Iterable[Row]) -> None:
-        """The first save to a file of version 1 migrates it. Raises StoreError, and then the file is as it was."""
+    def save(self, writes: Iterable[Write]) -> None:
+        """Store all of them or none. Raises StoreError, and then the file is as it was."""
         try:
             connection = self._connection or self._create()
             _hide_from_others(self.path)
-            if self._converted is not None:
-                version_1.keep_copy(self.path)
+            if self.needs_migration:  # the directory's lock keeps the file still meanwhile
+                copy_file(self.path, self.path.with_name(f"{self.path.name}.v{self._version}"))
             connection.execute("BEGIN IMMEDIATE")
-            if connection.execute("PRAGMA user_version").fetchone()[0] < VERSION:
-                for statement in (*(version_1.DROP if self._converted is not None else ()), *SCHEMA):
-                    connection.execute(statement)
-                _write(connection, self._converted or ())
-            _write(connection, rows)
+            if self._version < VERSION:
+                _migrate(connection, self._version)
+            _write(connection, map(row_of, writes))
             connection.execute("COMMIT")
-            self._converted = None
+            self._version = VERSION
         except (sqlite3.Error, OSError) as error:
             if self._connection:
                 with suppress(sqlite3.Error):
@@ -92,48 +89,34 @@ class Database:
             advice = _WRITE_FAILURES.get(_code(error), f"{cause}; free space, or check --data-dir")
             raise StoreError(f"cannot write {self.path}: {advice}") from None
 
-    def history(self, table: str, since: float, until: float) -> list[str]:
+    def history(self, table: Table[T], since: float, until: float) -> list[T]:
         """The records that became history between those times, the oldest first. Raises StoreError."""
-        return list(self._select(f"SELECT record FROM {table} WHERE time BETWEEN ? AND ? ORDER BY time", since, until))
+        return list(self._select(table, "time BETWEEN ? AND ? ORDER BY time", since, until))
 
-    def newest(self, table: str, since: float, containing: str) -> Iterator[str]:
+    def newest(self, table: Table[T], since: float, containing: str) -> Iterator[T]:
         """The history since that time whose JSON has this text, the newest first. Raises StoreError."""
-        where = "time >= ? AND instr(record, ?) ORDER BY time DESC"
-        return self._select(f"SELECT record FROM {table} WHERE {where}", since, containing)
+        return self._select(table, "time >= ? AND instr(record, ?) ORDER BY time DESC", since, containing)
 
-    def lookup(self, table: str, keys: Iterable[str]) -> list[str]:
-        """Raises StoreError."""
-        return [record for key in keys for record in self._select(f"SELECT record FROM {table} WHERE key = ?", key)]
+    def lookup(self, table: Table[T], keys: Iterable[str]) -> list[T]:
+        """The records of these keys, in use or not. Raises StoreError."""
+        return [record for key in keys for record in self._select(table, "key = ?", key)]
 
-    def departed(self, after: str, containing: str, limit: int) -> list[tuple[str, str]]:
-        """By id, with their records, those whose JSON in lower case has this text. Raises StoreError."""
-        where = "key > ? AND +time IS NOT NULL AND instr(lower(record), ?) ORDER BY key LIMIT ?"
-        return list(self._rows(f"SELECT key, record FROM hosts WHERE {where}", after, containing, limit))
+    def keys_in_use(self) -> list[tuple[str, Key]]:
+        """The table and the key of each row that is not history. Raises StoreError."""
+        try:
+            return [row[:2] for row in _in_use(self._connection, self._version)] if self._connection else []
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot read {self.path}: {error}") from None
 
-    def departed_due(self, time: float) -> list[str]:
-        """Their ids. Raises StoreError."""
-        return list(self._select("SELECT key FROM hosts WHERE time <= ?", time))
-
-    def findings_of_departed(self, ids: Sequence[str] = ()) -> Iterator[str]:
-        """Of those hosts, or of all. Raises StoreError."""
-        hosts = ",".join("?" * len(ids)) or "SELECT key FROM hosts WHERE time IS NOT NULL"
-        where = f"time IS NULL AND {_FIELD.format('host_id')} IN ({hosts})"
-        return self._select(f"SELECT record FROM findings WHERE {where}", *ids)
-
-    def keys_in_use(self) -> list[tuple[str, str | int]]:
-        """With their tables, and with the departed hosts. Raises StoreError."""
-        parts = (f"SELECT '{table}', key FROM {table}" + " WHERE time IS NULL" * (table != "hosts") for table in TABLES)
-        return [*(row[:2] for row in self._converted or ()), *self._rows(" UNION ALL ".join(parts))]
-
-    def _select(self, query: str, *values: object) -> Iterator[str]:
-        return (text for (text,) in self._rows(query, *values))
-
-    def _rows(self, query: str, *values: object) -> Iterator[Any]:
-        if self._connection is None or self.needs_migration:
+    def _select(self, table: Table[T], where: str, *values: object) -> Iterator[T]:
+        if self._connection is None or self._version < 2:  # version 1 kept no history
             return
         try:
-            if self._connection.execute("PRAGMA user_version").fetchone()[0]:
-                yield from self._connection.execute(query, values)
+            for each in self._connection.execute(f"SELECT key, record, time FROM {table.name} WHERE {where}", values):
+                row = Row(table.name, *each)
+                text = (version_2.convert(row) if self._version == 2 else row).record
+                if (record := decode(table, text or "")) is not None:
+                    yield record
         except sqlite3.Error as error:
             raise StoreError(f"cannot read {self.path}: {error}") from None
 
@@ -166,7 +149,7 @@ class Database:
         self._connection = sqlite3.connect(self.path, LOCK_SECONDS, isolation_level=None, check_same_thread=False)
         return self._connection
 
-    def _read(self, connection: sqlite3.Connection) -> Sequence[Row]:
+    def _read(self, connection: sqlite3.Connection) -> Iterable[Row]:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > VERSION:
             what = f"has schema version {version}, and this federator reads {VERSION}"
@@ -177,13 +160,8 @@ class Database:
             return ()
         if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        if version == 1:
-            self._converted = list(version_1.convert(connection))
-            return self._converted
-        query = "SELECT key, record FROM {} WHERE time IS NULL ORDER BY key"
-        rows = [Row(table, *row) for table in TABLES for row in connection.execute(query.format(table))]
-        departed = f"SELECT key, {_FIELD.format('clues')}, time FROM hosts WHERE +time IS NOT NULL"
-        return rows + [Row("hosts", *row) for row in connection.execute(departed)]
+        self._version = version
+        return _in_use(connection, version)
 
     def _refuse(self, what: str, remedy: str) -> RefusedError:
         self.close()
@@ -191,6 +169,34 @@ class Database:
             f"{self.path} {what}. It is left untouched, and the fleet is remembered in memory only. "
             f"{remedy}, then restart federator"
         )
+
+
+def _in_use(connection: sqlite3.Connection, version: int) -> Iterator[Row]:
+    """The rows that are not history, as they are in the current version."""
+    if version == 1:
+        yield from version_1.convert(connection)
+    for table in TABLES if version > 1 else ():
+        if version > 2 or table is not PROGRESS:
+            where = "" if table is HOSTS else "WHERE time IS NULL"  # version 2 gave departed hosts a time
+            for each in connection.execute(f"SELECT key, record, time FROM {table.name} {where} ORDER BY key"):
+                yield version_2.convert(Row(table.name, *each)) if version == 2 else Row(table.name, *each)
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Bring an empty file, or one of an earlier version, to the current one, within the caller's transaction."""
+    rows = list(version_1.convert(connection)) if version == 1 else []
+    for statement in (*(version_1.DROP if version == 1 else ()), *(s for each in TABLES for s in schema(each.name))):
+        connection.execute(statement)
+    _write(connection, rows)
+    for table in version_2.CHANGED_TABLES if version == 2 else ():
+        for (key,) in connection.execute(
+            f"SELECT key FROM {table}"
+        ).fetchall():  # one at a time, as a file may be large
+            old = connection.execute(f"SELECT key, record, time FROM {table} WHERE key = ?", (key,)).fetchone()
+            connection.execute(f"DELETE FROM {table} WHERE key = ?", (key,))
+            new = version_2.convert(Row(table, *old))
+            connection.execute(f"REPLACE INTO {new.table} VALUES (?, ?, ?)", new[1:])
+    connection.execute(f"PRAGMA user_version = {VERSION}")
 
 
 def _hide_from_others(path: Path) -> None:
@@ -201,7 +207,7 @@ def _hide_from_others(path: Path) -> None:
 
 
 def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
-    """Each row is let go once it is written."""
+    """Write the rows, and drop the oldest history of each table that has grown."""
     grown = set()
     for table, key, record, ended in rows:
         if record is None:
@@ -210,7 +216,7 @@ def _write(connection: sqlite3.Connection, rows: Iterable[Row]) -> None:
             connection.execute(f"REPLACE INTO {table} VALUES (?, ?, ?)", (key, record, ended))
         if ended is not None:
             grown.add(table)
-    for table in grown - {"hosts"}:
+    for table in grown:
         oldest_kept = f"SELECT time FROM {table} WHERE time IS NOT NULL ORDER BY time DESC LIMIT 1 OFFSET ?"
         connection.execute(f"DELETE FROM {table} WHERE time < ({oldest_kept})", (HISTORY_KEPT,))
 

@@ -1,23 +1,24 @@
-"""Writes what has changed in the fleet, off the event loop."""
+"""Save what the steps have changed, off the event loop."""
 
 import asyncio
 import logging
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
 from time import process_time
+from typing import TypeVar
 
-from federator.core.findings.journal import Journal, Stored
-from federator.steps import Steps, T
+from federator.model.changes import Key, Stored, Table, Write
 from federator.store.database import Database, RefusedError, StoreError
-from federator.store.rows import decode, rows_of, stored_in
 from federator.system.threads import in_thread
-from federator.system.turns import paced
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
+UNSAVED_KEPT = 10_000  # rows of each table's history, while they cannot be written
 SAVE_SECONDS = 0.5
 # In a storm it rests this many times as long as a save took, so that each row is written once for many changes.
 _REST_FACTOR = 20
@@ -26,39 +27,28 @@ _LAST_SAVE_SECONDS = 5.0
 
 
 def load(database: Database | None) -> tuple[Stored, str]:
-    """What is stored, or nothing and the reason. Watching the fleet matters more than remembering it."""
-    if database is None:
-        return Stored(), ""
+    """Return what is stored, or nothing and the reason. Watching the fleet matters more than remembering it."""
     try:
-        try:
-            return stored_in(database.load()), ""
-        except ValueError as error:
-            raise database.damaged(error) from None
+        return database.load() if database else Stored(), ""
     except RefusedError as error:
         log.error("%s", error)
         return Stored(), str(error)
 
 
-def _listed(items: Iterable[T]) -> Steps[list[T]]:
-    listed = []
-    for item in items:
-        listed.append(item)
-        yield
-    return listed
-
-
 class Persister:
-    def __init__(self, journal: Journal, database: Database | None, refusal: str) -> None:
+    def __init__(self, database: Database | None, refusal: str) -> None:
         self.error = refusal
         self.writes = 0
-        self._journal = journal
+        self.dropped = 0  # records of history that could not be written for too long
         self._database = None if refusal else database
+        self._unsaved: dict[tuple[str, Key], Write] = {}  # of whole steps only
         self._connection = asyncio.Lock()  # one thread at a time
         self._saving: asyncio.Task[None] | None = None
 
-    @property
-    def is_storing(self) -> bool:
-        return bool(self._database) and not self.error
+    def add(self, writes: Iterable[Write]) -> None:
+        """Take all of one step's writes. They are saved in one transaction, with those of any steps before."""
+        if self._database:
+            self._unsaved.update({(each.table.name, each.key): each for each in writes})
 
     async def run(self) -> None:
         try:
@@ -84,56 +74,50 @@ class Persister:
         self._saving = asyncio.create_task(self._save())
         await asyncio.shield(self._saving)
 
-    async def history(self, table: str, kind: type[T], since: float = 0, until: float = math.inf) -> list[T]:
+    async def history(self, table: Table[T], since: float = 0, until: float = math.inf) -> list[T]:
         """What became history between those times, the oldest first. Raises StoreError."""
-        texts = await self._read_saved(lambda file: file.history(table, since, until))
-        return await paced(_listed(decode(kind, texts)))
-
-    async def search(
-        self, table: str, kind: type[T], since: float, containing: str, keep: Callable[[T], bool], limit: int | None
-    ) -> list[T]:
-        """The newest of the history whose JSON has that text, and that `keep` takes. Raises StoreError."""
-        return await self._read_saved(
-            lambda file: list(islice(filter(keep, decode(kind, file.newest(table, since, containing))), limit))
-        )
-
-    async def lookup(self, table: str, kind: type[T], keys: Collection[str]) -> list[T]:
-        """Raises StoreError."""
-        return await self._read_saved(lambda file: list(decode(kind, file.lookup(table, keys)))) if keys else []
+        return await self.read(lambda file: file.history(table, since, until))
 
     async def read(self, read: Callable[[Database], list[T]]) -> list[T]:
-        """From the file as it is, without the changes that are not saved yet. Raises StoreError."""
+        """Save, and then call this in a thread. Raises StoreError."""
+        await self.save()
+        return await self._read(read)
+
+    async def _read(self, read: Callable[[Database], list[T]]) -> list[T]:
         await self._connection.acquire()
         reading = in_thread(partial(read, self._database) if self._database else list[T])
         # The thread keeps the connection until it is done, even if its caller is cancelled.
         reading.add_done_callback(lambda _: self._connection.release())
         return await asyncio.shield(reading)
 
-    async def _read_saved(self, read: Callable[[Database], list[T]]) -> list[T]:
-        await self.save()
-        return await self.read(read)
-
     async def _save(self) -> None:
-        unsaved = self._journal.take_unsaved()
-        if not self._database or not (any(unsaved) or self._database.needs_migration):
+        unsaved, self._unsaved = self._unsaved, {}
+        if not self._database or not (unsaved or self._database.needs_migration):
             return
         try:
-            # Findings and events never change, so the thread encodes them one by one. A storm has very many.
-            changing = await paced(_listed(rows_of(unsaved._replace(findings={}, events={}))))
-            rows = chain(changing, rows_of(unsaved._replace(hosts={}, records={})))
             async with self._connection:
-                await in_thread(partial(self._database.save, rows))
+                await in_thread(partial(self._database.save, unsaved.values()))
         except StoreError as error:
             if str(error) != self.error:
                 log.error("%s", error)
             self.error, self._database = str(error), None if isinstance(error, RefusedError) else self._database
-            self._journal.put_back(unsaved)
-            if self._journal.has_backlog:
+            self._unsaved = unsaved | self._unsaved if self._database else {}
+            if len(self._unsaved) > UNSAVED_KEPT:
                 on_disk = []
                 with suppress(StoreError):
-                    on_disk = await self.read(Database.keys_in_use)
-                self._journal.shed(set(on_disk))
+                    on_disk = await self._read(Database.keys_in_use)
+                self._shed(set(on_disk))
         else:
             if self.error:
                 log.info("the inventory is stored again")
             self.error, self.writes = "", self.writes + 1
+
+    def _shed(self, on_disk: Container[tuple[str, Key]]) -> None:
+        """Bound what waits for a full disk. A change to a row that is there stays, or a restart would undo it."""
+        kept: Counter[str] = Counter()
+        for place in [place for place in reversed(self._unsaved) if place not in on_disk]:
+            table, _, record, ended = self._unsaved[place]
+            kept[table.name] += record is not None and ended is not None
+            if record is None or (ended is not None and kept[table.name] > UNSAVED_KEPT):
+                del self._unsaved[place]
+                self.dropped += record is not None

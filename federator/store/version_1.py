@@ -1,4 +1,4 @@
-"""Read a `fleet.db` of version 1 as rows of version 2.
+"""Read a `fleet.db` of version 1 as rows of version 3.
 
 hosts(name, vendor, record)    the record is JSON, with the host's devices, links, baselines and findings
 events(id, time, host, event, message, details)
@@ -6,33 +6,23 @@ senders(name)
 """
 
 import sqlite3
-from collections.abc import Iterator
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.check_files import builtin_checks
-from federator.core.findings.journal import StoredFinding
-from federator.core.inventory.hosts import host_id
-from federator.core.inventory.identity import unique_names
-from federator.core.inventory.records import BaselineKey, DeviceRecord, HostRecord, Peer, ShownBy
-from federator.core.readings.table import Place
-from federator.model.findings import Event, Finding
-from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId, bus
+from federator.model.findings import Event, Finding, StoredFinding
+from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId, bus, unique_names
+from federator.model.records import BaselineKey, CardRecord, HostRecord, Peer, ShownBy, StoredHost
 from federator.profiles.devices import Workload, real
 from federator.store.rows import Row, encode
-from federator.system.files import replace_file
 
 Json = dict[str, Any]
 
 DROP = tuple(f"DROP TABLE {table}" for table in ("hosts", "events", "senders"))
-
-
-def keep_copy(path: Path) -> None:
-    """So that the release before can be run again. The directory's lock keeps the file still meanwhile."""
-    replace_file(path.with_name(path.name + ".v1"), path.read_bytes(), path.stat().st_mode & 0o777)
 
 
 def convert(connection: sqlite3.Connection) -> Iterator[Row]:
@@ -40,11 +30,11 @@ def convert(connection: sqlite3.Connection) -> Iterator[Row]:
     clusters: dict[tuple[str, str], str] = {}
     for (text,) in connection.execute("SELECT record FROM hosts").fetchall():
         fields = orjson.loads(text)
-        host = _host(fields)
+        host = (stored := _host(fields)).host
         clusters[host.key[:2]] = host.key.cluster
-        cards |= {(*host.key[:2], *each.identity[:3]): each.card for each in host.devices}
-        yield Row("hosts", host.id, encode(host))
-        for finding in (_finding(host, each) for each in fields["findings"]):
+        cards |= {(*host.key[:2], *each.identity[:3]): each.id for each in stored.cards}
+        yield Row("hosts", host.id, encode(stored))
+        for finding in (_finding(stored, each) for each in fields["findings"]):
             yield Row("findings", finding.id, encode(StoredFinding(host.id, finding)))
     for number, time, name, event, message, text in connection.execute("SELECT * FROM events ORDER BY id").fetchall():
         details = orjson.loads(text)
@@ -70,55 +60,64 @@ def _shown_by(sources: Json) -> ShownBy:
     return tuple((_source(source), ConfigDigest(*digest.split(":"))) for source, digest in sources.items())
 
 
-def _host(fields: Json) -> HostRecord:
+def _host(fields: Json) -> StoredHost:
     key = HostKey(fields["name"], fields["vendor"], fields["labels"].get("cluster", ""))
-    host = HostRecord(host_id(key, 0), key, fields["labels"], next_number=fields["next_number"])
-    host.shown_by, host.tells_allocation = _shown_by(fields["sources"]), fields["tells_allocation"]
-    host.gone_since, host.retired = fields["gone_since"], fields["retired"]
+    number = xxh3_64_hexdigest(ascii((*key, 0)).encode())
+    baselines, peers = _baselines(fields), defaultdict[int, list[tuple[tuple[str, str], Peer]]](list)
+    for text, link in fields["links"].items():
+        if any(peer := Peer(link["peer"], link["peer_port"])):
+            owner, device, part = _place(*text.split(" ", 1))
+            peers[owner].append(((device, part), peer))
     identities = [
         Identity(
             each["index"], real(each["uuid"]), real(each["serial"]), real(each["bus_id"]), each["model"], each["driver"]
         )
         for each in fields["devices"]
     ]
-    for each, identity, name in zip(fields["devices"], identities, unique_names(identities), strict=True):
-        device = DeviceRecord(name or f"{host.id}/{each['number']}", each["number"], identity)
-        device.shown_by, device.lost_since, device.retired = (
-            _shown_by(each["sources"]),
-            each["lost_since"],
-            each["retired"],
+    cards = tuple(
+        CardRecord(
+            name or f"{number}/{each['number']}",
+            each["number"],
+            identity,
+            shown_by=_shown_by(each["sources"]),
+            baselines=tuple(baselines[each["number"]].items()),
+            peers=tuple(peers[each["number"]]),
+            error_code=each["code"],
+            **{same: each[same] for same in ("lost_since", "retired", "error_events")},
         )
-        device.error_code, device.error_events = each["code"], each["error_events"]
-        host.devices.append(device)
+        for each, identity, name in zip(fields["devices"], identities, unique_names(identities), strict=True)
+    )
+    same = {name: fields[name] for name in ("labels", "next_number", "tells_allocation", "gone_since", "retired")}
+    own: Json = {"baselines": tuple(baselines[-1].items()), "peers": tuple(peers[-1])}
+    return StoredHost(HostRecord(number, key, shown_by=_shown_by(fields["sources"]), **own, **same), cards)
+
+
+def _baselines(fields: Json) -> Mapping[int, dict[BaselineKey, float]]:
+    """By the number of their card, which is -1 for the host's own."""
+    found: defaultdict[int, dict[BaselineKey, float]] = defaultdict(dict)
     for text, link in fields["links"].items():
-        place = _place(*text.split(" ", 1))
         if link["was_up"]:
-            host.baselines[BaselineKey(place, "link_up", "")] = 1
-        if link["peer"] or link["peer_port"]:
-            host.peers[place] = Peer(link["peer"], link["peer_port"])
-    buses = {each.number: bus(each.identity.bus_id) for each in host.devices}
+            owner, device, part = _place(*text.split(" ", 1))
+            found[owner][BaselineKey(device, part, "link_up")] = 1.0
+    buses = {each["number"]: bus(real(each["bus_id"])) for each in fields["devices"]}
     for text, count in fields["baselines"].items():
         about, signature, slot = text.rsplit(" ", 2)
-        place = _place(*about.split(" ", 1))
-        if not slot or bus(slot) == buses.get(place.number):
+        owner, device, part = _place(*about.split(" ", 1))
+        if not slot or bus(slot) == buses.get(owner):
             # Version 1 had one counter of each kind. The signature tells which of today's it was.
-            names = ("link_uncorrected_errors",) if place.part else ("ecc_uncorrectable", "ecc_uncorrectable_volatile")
-            host.baselines.update({BaselineKey(place, name, signature): float(count) for name in names})
-    return host
+            names = ("link_uncorrected_errors",) if part else ("ecc_uncorrectable", "ecc_uncorrectable_volatile")
+            found[owner] |= {BaselineKey(device, part, name, signature): float(count) for name in names}
+    return found
 
 
-def _place(owner: str, part: str) -> Place:
-    return (
-        Place(device=owner.removeprefix("index:"), part=part)
-        if owner.startswith("index:")
-        else Place(int(owner), "", part)
-    )
+def _place(owner: str, part: str) -> tuple[int, str, str]:
+    return (-1, owner.removeprefix("index:"), part) if owner.startswith("index:") else (int(owner), "", part)
 
 
-def _finding(host: HostRecord, fields: Json) -> Finding:
-    kind, since, ended = fields["kind"], fields["since"], fields["ended"]
+def _finding(stored: StoredHost, fields: Json) -> Finding:
+    host, kind, since, ended = stored.host, fields["kind"], fields["since"], fields["ended"]
     check = builtin_checks().get(kind)
-    card = next((each.card for each in host.devices if each.number == fields["record"]), "")
+    card = next((each.id for each in stored.cards if each.number == fields["record"]), "")
     workloads = Workload.named(", ".join(fields["workloads"]))
     return Finding(
         id=xxh3_64_hexdigest(ascii((host.id, fields)).encode())[:12],
@@ -131,6 +130,7 @@ def _finding(host: HostRecord, fields: Json) -> Finding:
         host=host.key,
         since=since,
         last=since if ended is None else ended,
+        subject=(check and check.subject) or "hardware",
         card=card,
         identity=_identity(fields["device"]),
         link=fields["link"],

@@ -3,12 +3,15 @@
 import errno
 import fcntl
 import os
+import shutil
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from federator.formats.units import format_size
 
@@ -35,19 +38,31 @@ def replace_file(path: Path, data: bytes, mode: int) -> bool:
             return False
     except (FileNotFoundError, PermissionError):
         _make_directory(path.parent)
+    with _replacing(path, mode) as file:
+        file.write(data)
+    return True
+
+
+def copy_file(source: Path, path: Path) -> None:
+    """Put a copy in place whole or not at all, with the same permissions. Raises OSError."""
+    with source.open("rb") as original, _replacing(path, source.stat().st_mode & 0o777) as file:
+        shutil.copyfileobj(original, file)
+
+
+@contextmanager
+def _replacing(path: Path, mode: int) -> Iterator[BinaryIO]:
     # A file_sd glob must end in .json, .yml or .yaml, so none matches this name.
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".tmp")
     try:
         with os.fdopen(descriptor, "wb") as file:
             os.fchmod(descriptor, mode)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(descriptor)
         Path(name).replace(path)
     except BaseException:
         Path(name).unlink(missing_ok=True)
         raise
-    return True
 
 
 def _make_directory(directory: Path) -> None:

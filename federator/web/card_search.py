@@ -3,7 +3,7 @@
 import orjson
 from aiohttp import web
 
-from federator.core.fleet import Fleet
+from federator.core.step import Core
 from federator.model.identity import HostKey, Identity
 from federator.outputs.fleet_json import Json
 from federator.steps import Steps
@@ -16,7 +16,7 @@ _SHORTEST_PART = 8  # anything shorter, such as `gpu-1`, occurs in many UUIDs by
 _LISTED = 20
 
 
-def _find(fleet: Fleet, text: str) -> Steps[list[Json]]:
+def _find(fleet: Core, text: str) -> Steps[list[Json]]:
     """A card that has left the fleet is found by its events. A whole serial or UUID beats part of one."""
     whole: dict[str, Json] = {}
     partly: dict[str, Json] = {}
@@ -33,7 +33,7 @@ def _find(fleet: Fleet, text: str) -> Steps[list[Json]]:
         for device in host.devices:
             consider(host.key, device.card, device.identity, device.state)
         yield
-    for event in list(fleet.journal.events()):
+    for event in list(fleet.events()):
         if event.card:
             consider(event.host, event.card, event.identity, "removed")
             yield

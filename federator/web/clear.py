@@ -4,7 +4,8 @@ from aiohttp import web
 from pydantic import Field
 
 from federator.formats.text import suggestion
-from federator.model.findings import Finding
+from federator.model.findings import Finding, FindingKey
+from federator.model.inputs import Clear
 from federator.model.names import UnknownHostError
 from federator.outputs.fleet_json import describe_finding
 from federator.web import queries
@@ -47,9 +48,13 @@ async def clear(request: web.Request) -> web.Response:
         # A card's record of faults outlasts the repair of the latest one, unless it is named.
         return asked.finding in (finding.kind, finding.id) if asked.finding else finding.kind != "repeat_offender"
 
-    cleared = []
-    for host in hosts:
-        findings = list(filter(meant, host.open_findings))
-        again = state.fleet.clear(host, findings, asked.author_of(request), asked.note)
-        cleared += [describe_finding(each) | {"reopened": each in again} for each in findings]
+    chosen = {host.id: list(filter(meant, host.open_findings)) for host in hosts}
+    author = asked.author_of(request)
+    state.intake.tell_now(*(Clear(n, frozenset(f.id for f in own), author, asked.note) for n, own in chosen.items()))
+    still = {(h.id, FindingKey.of(each)) for h in state.fleet.served() if h.id in chosen for each in h.open_findings}
+    cleared = [
+        describe_finding(each) | {"reopened": (number, FindingKey.of(each)) in still}
+        for number, own in chosen.items()
+        for each in own
+    ]
     return await saved_reply(state, {"known": True, "cleared": cleared, "unknown": ""})

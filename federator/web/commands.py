@@ -1,7 +1,5 @@
 """What the routes that change something have in common."""
 
-import logging
-import re
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
@@ -9,16 +7,12 @@ import orjson
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from federator.formats.selectors import Selector
 from federator.model.findings import Author
-from federator.model.names import is_called, short_name
+from federator.model.names import is_called
 from federator.model.views import DeviceView, HostView
-from federator.store.database import StoreError
 from federator.web import queries
 from federator.web.access import CALLER
 from federator.web.state import State
-
-log = logging.getLogger(__name__)
 
 
 class Command(BaseModel):
@@ -43,23 +37,6 @@ async def posted(request: web.Request, kind: type[C], usage: str) -> C:
         return kind.model_validate_json(await queries.body(request))
     except ValidationError:
         raise queries.bad_request(f'{usage}; "cluster" and an "author" of up to 200 characters may be added') from None
-
-
-async def recall_departed(state: State, name: str | None, selectors: Sequence[Selector]) -> None:
-    """Make `Fleet.retired` include the hosts on disk that this name or these selectors may mean."""
-    short, external, labels = short_name(name or ""), state.config.external_labels, set[str]()
-
-    def is_meant(host: HostView) -> bool:
-        if name:
-            return short_name(host.name) == short
-        has_new_label = not labels.issuperset(host.labels)  # which would otherwise pass for a misspelt one
-        labels.update(host.labels)
-        return has_new_label or host.matches(selectors, external)
-
-    try:
-        await state.archive.recall_those(re.split(r"[^a-z0-9_.-]", short)[0], is_meant)
-    except StoreError as error:
-        log.warning("this command leaves out the hosts that have departed: %s", error)
 
 
 async def saved_reply(state: State, body: dict[str, Any]) -> web.Response:

@@ -13,10 +13,10 @@ from federator.model.names import UnknownHostError, resolve
 from federator.outputs.fleet_json import describe_event
 from federator.steps import Steps
 from federator.store.database import StoreError
-from federator.store.job_search import find_jobs
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster
+from federator.web.job_search import find_jobs
 from federator.web.jobs import job_name, moment, unreadable
 from federator.web.state import STATE, State
 from federator.web.streaming import stream
@@ -30,7 +30,7 @@ _Filter = Callable[[Event], bool]
 async def events(request: web.Request) -> web.StreamResponse:
     given, state = await queries.parameters(request), request.app[STATE]
     limit, before = max(1, queries.number(given, "limit", _EVENTS_A_PAGE)), queries.number(given, "before", 0)
-    now = state.fleet.clock.now()
+    now = state.clock.now()
     since, until = moment(given, "since", now, -math.inf), moment(given, "until", now, math.inf)
     if since > until:
         raise queries.bad_request("since is later than until, so nothing can match; swap them")
@@ -44,7 +44,7 @@ async def events(request: web.Request) -> web.StreamResponse:
         filters.append(_of_cards(state, serials))
     if called := job_name(given):
         filters.append(await _of_job(state, called))
-    found = await paced(_first(list(state.fleet.journal.events()), filters, limit + 1))
+    found = await paced(_first(list(state.fleet.events()), filters, limit + 1))
     if not found:
         cluster.refuse_if_unknown(state)
     body = {"events": list(map(describe_event, found[:limit])), "next": found[limit - 1].id if found[limit:] else None}
@@ -65,7 +65,7 @@ def _one_of(field: str, values: Sequence[str]) -> _Filter:
 
 def _of_hosts(state: State, asked: Sequence[str]) -> _Filter:
     """A host's history has that of its cards, from the hosts and under the names that they had before."""
-    known = {host.name for host in state.fleet.served()} | {event.host.name for event in state.fleet.journal.events()}
+    known = {host.name for host in state.fleet.served()} | {event.host.name for event in state.fleet.events()}
     names = set()
     for name in asked:
         with suppress(UnknownHostError):  # it has no events
@@ -87,7 +87,7 @@ def _of_cards(state: State, serials: Sequence[str]) -> _Filter:
 async def _of_job(state: State, called: str) -> _Filter:
     """The events that name the job, and those of the findings that bear on it."""
     try:
-        jobs = await find_jobs(state.jobs, state.persister, called=called, limit=_RUNS_AT_MOST)
+        jobs = await find_jobs(state.fleet, state.persister, called=called, limit=_RUNS_AT_MOST)
     except StoreError as error:
         raise unreadable(error) from None
     runs, findings = {job.workload for job in jobs}, {each.id for job in jobs for each in job.findings}

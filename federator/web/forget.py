@@ -7,12 +7,14 @@ from aiohttp import web
 from federator.formats.selectors import Selector, selects_target
 from federator.model.findings import Author
 from federator.model.identity import PRESENT, HostKey
+from federator.model.inputs import Forget, Remark
 from federator.model.names import UnknownHostError
-from federator.model.views import FleetView, HostView
+from federator.model.views import HostView
 from federator.outputs.fleet_json import Json, describe_finding
+from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match
-from federator.web.commands import Command, find_device, posted, recall_departed, saved_reply
+from federator.web.commands import Command, find_device, posted, saved_reply
 from federator.web.state import State, require_ready
 
 _USAGE = 'post {"host": ...}, {"host": ..., "device": ...} or {"match": ...}'
@@ -31,41 +33,40 @@ async def forget(request: web.Request) -> web.Response:
         raise queries.bad_request(_USAGE)
     selectors = queries.selectors({"match[]": [asked.match] * bool(asked.match)})
     state = require_ready(request)
-    await recall_departed(state, asked.host, selectors)
-    view, cluster = state.fleet.view(), Cluster.named(asked.cluster, state)
+    retired, cluster = await paced(state.fleet.retired(asked.host)), Cluster.named(asked.cluster, state)
+    known = list({host.id: host for host in (*retired, *state.fleet.served())}.values())
     author = None if asked.dry_run else asked.author_of(request)
     try:
         hosts, pushing = (
-            _by_name(state, view, asked.host, cluster) if asked.host else _by_labels(state, view, selectors, cluster)
+            _by_name(state, known, asked.host, cluster) if asked.host else _by_labels(state, known, selectors, cluster)
         )
     except UnknownHostError as error:
         return await saved_reply(state, {"forgotten": [], "dry_run": asked.dry_run, "unknown": str(error)})
     if asked.device:
-        forgotten = await _forget_device(state, view, hosts, asked.device, author)
+        forgotten = await _forget_device(state, hosts, asked.device, author)
         unknown = "" if forgotten else f"{hosts[0].name if hosts else asked.host} has no device {asked.device}"
     else:
-        forgotten, unknown = await _forget_hosts(state, view, hosts, pushing, author), ""
+        forgotten, unknown = await _forget_hosts(state, hosts, pushing, author), ""
     return await saved_reply(state, {"forgotten": forgotten, "dry_run": asked.dry_run, "unknown": unknown})
 
 
-def _by_name(state: State, view: FleetView, asked: str, cluster: Cluster) -> tuple[list[HostView], set[str]]:
+def _by_name(state: State, known: list[HostView], asked: str, cluster: Cluster) -> tuple[list[HostView], set[str]]:
     """The machine's hosts, and its sender if it has one. Raises UnknownHostError."""
-    known = [*view.hosts, *state.fleet.retired()]
     keys = [host.key for host in known]
-    keys += [HostKey(name, "") for name in state.fleet.senders.difference(key.name for key in keys)]
+    keys += [HostKey(name, "") for name in {*state.fleet.pushing_hosts} - {key.name for key in keys}]
     name, own = machine = one_machine(asked, keys, cluster)
     # A sender has no cluster label, so it may be that of another cluster's host of this name.
     is_its_sender = not own or all(key.cluster == own for key in keys if key.name == name)
     hosts = judged_here([host for host in known if host.key.machine == machine])
-    return hosts, state.fleet.senders & {name} if is_its_sender else set()
+    return hosts, {name} if is_its_sender and name in state.fleet.pushing_hosts else set()
 
 
 def _by_labels(
-    state: State, view: FleetView, selectors: Sequence[Selector], cluster: Cluster
+    state: State, known: list[HostView], selectors: Sequence[Selector], cluster: Cluster
 ) -> tuple[list[HostView], set[str]]:
     """The hosts and the senders that match. Raises UnknownHostError."""
-    known = [*(host for host in view.hosts if not host.via), *state.fleet.retired()]
-    external, senders = view.config.external_labels, state.receiver.senders
+    known = [host for host in known if not host.via]
+    external, senders = state.config.external_labels, state.receiver.senders
     refuse_unknown_labels(selectors, known, [external, *(each.target.labels for each in senders.values())])
     inside = [host for host in known if cluster.has(host.key.cluster)]
     hosts = [host for host in inside if host.matches(selectors, external)]
@@ -79,23 +80,24 @@ def _by_labels(
     return hosts, pushing
 
 
-async def _forget_hosts(
-    state: State, view: FleetView, hosts: list[HostView], pushing: set[str], author: Author | None
-) -> list[Json]:
+async def _forget_hosts(state: State, hosts: list[HostView], pushing: set[str], author: Author | None) -> list[Json]:
     """With no author, this is a dry run."""
-    by_name: dict[str, list[HostView]] = {name: [] for name in pushing}
+    alone = [HostKey(name, "") for name in sorted(pushing - {host.name for host in hosts})]
+    machines: dict[tuple[str, str], list[HostView]] = {key.machine: [] for key in alone}
     for host in hosts:
-        by_name.setdefault(host.name, []).append(host)
+        machines.setdefault(host.key.machine, []).append(host)
     entries = []
-    for name, own in sorted(by_name.items()):
+    for (name, cluster), own in sorted(machines.items()):
         jobs = {each.job for host in own for each in host.targets if each.key in state.scheduler.scrapers}
-        senders = [*state.receiver.speaking_for(own), *filter(None, [state.receiver.senders.get(name)])]
+        named = state.receiver.senders.get(name) if name in pushing else None
+        senders = [*state.receiver.speaking_for(own), *filter(None, [named])]
         pushing.update(sender.target.address for sender in senders)
         returns = [f"discovery still lists it, in job {job}" for job in sorted(jobs)]
         returns += ["it is still pushing"] if any(sender.up for sender in senders) else []
         entries.append(
             {
                 "host": name,
+                "cluster": cluster,
                 "what": f"the host, with devices: {sum(len(host.devices) for host in own)}",
                 "returns": "; ".join(returns),
                 "findings": [describe_finding(each) for host in own for each in host.open_findings],
@@ -103,13 +105,12 @@ async def _forget_hosts(
         )
     if author:
         await state.receiver.forget(pushing)
-        state.fleet.forget(hosts, pushing, author)
+        remarks = (Remark(key, "forgotten", f"the pushing host was forgotten by {author}", author) for key in alone)
+        state.intake.tell_now(*remarks, *(Forget(host.id, author) for host in hosts))
     return entries
 
 
-async def _forget_device(
-    state: State, view: FleetView, hosts: list[HostView], name: str, author: Author | None
-) -> list[Json]:
+async def _forget_device(state: State, hosts: list[HostView], name: str, author: Author | None) -> list[Json]:
     """With no author, this is a dry run."""
     if not (found := find_device(hosts, name)):
         return []
@@ -121,4 +122,12 @@ async def _forget_device(
     findings = [describe_finding(each) for each in host.open_findings if each.card == device.card]
     if author:
         await state.receiver.forget_device(host, device, author)
-    return [{"host": host.name, "what": str(device.identity), "returns": returns, "findings": findings}]
+    return [
+        {
+            "host": host.name,
+            "cluster": host.key.cluster,
+            "what": str(device.identity),
+            "returns": returns,
+            "findings": findings,
+        }
+    ]

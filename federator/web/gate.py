@@ -6,7 +6,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from federator.formats.text import printable
-from federator.model.fitness import Answer, Fitness, fitness
+from federator.model.findings import Answer, Fitness
+from federator.model.fitness import fitness
 from federator.model.names import UnknownHostError
 from federator.web import queries
 from federator.web.choosing import Cluster

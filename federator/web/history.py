@@ -7,7 +7,8 @@ from aiohttp import web
 
 from federator.formats.text import suggestion
 from federator.model import charts
-from federator.model.charts import STEP_SECONDS, STEPS_STORED, Chart
+from federator.model.changes import CHARTS
+from federator.model.charts import STEP_SECONDS, STEPS_STORED
 from federator.outputs.fleet_json import timestamp
 from federator.store.database import StoreError
 from federator.web import queries
@@ -29,8 +30,9 @@ async def _reply(request: web.Request, **body: Any) -> web.StreamResponse:
 
 async def recent(request: web.Request) -> web.StreamResponse:
     name, state = _required(await queries.parameters(request), "host"), require_ready(request)
-    recorder = state.history.recorder
-    found = [each for host in state.fleet.served() if recorder and host.name == name for each in recorder.charts(host)]
+    recorder = state.fleet.history
+    hosts = [host for host in state.fleet.served() if host.name == name]
+    found = [each for host in hosts for each in recorder.charts(host, state.clock.now())] if recorder else []
     began = recorder.began if recorder else None
     return await _reply(request, enabled=recorder is not None, began=began, charts=found)
 
@@ -41,7 +43,7 @@ async def stored(request: web.Request) -> web.StreamResponse:
     _required(given, "at")
     card, time = _required(given, "card"), queries.number(given, "at", 0)
     try:
-        near = await state.persister.history(charts.TABLE, Chart, time - 1, time + STEPS_STORED * STEP_SECONDS)
+        near = await state.persister.history(CHARTS, time - 1, time + STEPS_STORED * STEP_SECONDS)
     except StoreError as error:
         return await _reply(request, chart=None, problem=str(error))
     return await _reply(request, chart=charts.showing(near, card, time), problem=state.persister.error)
@@ -49,9 +51,10 @@ async def stored(request: web.Request) -> web.StreamResponse:
 
 async def peaks(request: web.Request) -> web.StreamResponse:
     reading, state = _required(await queries.parameters(request), "reading"), require_ready(request)
-    recorder = state.history.recorder
+    recorder = state.fleet.history
     if recorder and reading not in recorder.readings:
         raise queries.bad_request(f"there is no history of {reading!r}; {suggestion(reading, recorder.readings)}")
+    highest = recorder.peaks(list(state.fleet.served()), reading, _PEAKS, state.clock.now()) if recorder else ()
     found = [
         {
             "host": host.name,
@@ -61,6 +64,6 @@ async def peaks(request: web.Request) -> web.StreamResponse:
             "value": value,
             "time": timestamp(time),
         }
-        for host, device, value, time in (recorder.peaks(reading, _PEAKS) if recorder else ())
+        for host, device, value, time in highest
     ]
     return await _reply(request, enabled=recorder is not None, peaks=found)

@@ -10,10 +10,9 @@ from federator.formats.times import parse_time
 from federator.outputs.fleet_json import timestamp
 from federator.outputs.jobs_json import describe_job
 from federator.store.database import StoreError
-from federator.store.job_search import find_jobs, with_findings_as_now
-from federator.store.version_2_jobs import with_subjects
 from federator.web import queries
 from federator.web.choosing import Cluster
+from federator.web.job_search import find_jobs, with_findings_as_now
 from federator.web.state import require_ready
 from federator.web.streaming import json_list, stream
 
@@ -39,16 +38,15 @@ def unreadable(error: StoreError) -> web.HTTPServiceUnavailable:
 
 async def jobs(request: web.Request) -> web.StreamResponse:
     given, state = await queries.parameters(request), require_ready(request)
-    tracker, now = state.jobs, state.fleet.clock.now()
+    tracker, now = state.fleet.jobs, state.clock.now()
     called, since = job_name(given), moment(given, "since", now, 0)
     limit = max(1, queries.number(given, "limit", _JOBS_A_REPLY))
     cluster = Cluster.of_query(given, state)
     try:
         found = await find_jobs(
-            tracker, state.persister, called=called, since=since, limit=limit + 1, in_cluster=cluster.has
+            state.fleet, state.persister, called=called, since=since, limit=limit + 1, in_cluster=cluster.has
         )
-        page = [with_subjects(job, state.config.fleet) for job in found[:limit]]
-        page = await with_findings_as_now(page, state.fleet.served(), state.persister)
+        page = await with_findings_as_now(found[:limit], state.fleet.served(), state.persister)
     except StoreError as error:
         raise unreadable(error) from None
     if not found:

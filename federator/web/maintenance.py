@@ -9,11 +9,13 @@ from pydantic import Field
 from federator.formats.units import parse_duration
 from federator.model.findings import Maintenance, Window
 from federator.model.identity import HostKey
+from federator.model.inputs import EndMaintenance
 from federator.model.names import UnknownHostError
 from federator.outputs.fleet_json import Json, describe_finding, describe_maintenance
+from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster, judged_here, one_machine, refuse_unknown_labels, why_no_match
-from federator.web.commands import Command, posted, recall_departed, saved_reply
+from federator.web.commands import Command, posted, saved_reply
 from federator.web.state import STATE, State, require_ready
 
 
@@ -50,11 +52,10 @@ async def start(request: web.Request) -> web.Response:
         keys = await _chosen(state, asked)
     except UnknownHostError as error:
         return await saved_reply(state, {"started": [], "unknown": str(error)})
-    fleet, now = state.fleet, state.fleet.clock.now()
-    author = asked.author_of(request)
+    author, now = asked.author_of(request), state.clock.now()
     planned = Maintenance(asked.reason, author.name, now, now + seconds, author.claimed)
-    windows = [fleet.maintenance.start(key, planned) for key in keys.values()]
-    fleet.update(now)
+    state.intake.tell_now(*(Window(key, planned) for key in keys.values()))
+    windows = [each for each in state.fleet.maintenance if each.host.machine in keys]
     return await saved_reply(state, {"started": _described(windows), "unknown": ""})
 
 
@@ -66,11 +67,9 @@ async def end(request: web.Request) -> web.Response:
         machines = await _chosen(state, asked, [each.host for each in state.fleet.maintenance])
     except UnknownHostError as error:
         return await saved_reply(state, {"ended": [], "unknown": str(error)})
-    fleet, now = state.fleet, state.fleet.clock.now()
+    fleet = state.fleet
     windows = [each for each in fleet.maintenance if each.host.machine in machines]
-    for window in windows:
-        fleet.maintenance.end(window, now, asked.author_of(request))
-    fleet.update(now)
+    state.intake.tell_now(*(EndMaintenance(each.host, asked.author_of(request)) for each in windows))
     ended = _described(windows)
     wrong: dict[tuple[str, str], list[Json]] = {}
     for host in fleet.served():
@@ -88,8 +87,8 @@ async def _chosen(state: State, asked: _End, more: Sequence[HostKey] = ()) -> di
     if bool(asked.host) == bool(asked.match):
         raise queries.bad_request('give "host" or "match", and not both')
     selectors = queries.selectors({"match[]": [asked.match] if asked.match else []})
-    await recall_departed(state, asked.host, selectors)
-    known, external = [*state.fleet.served(), *state.fleet.retired()], state.config.external_labels
+    retired, external = await paced(state.fleet.retired(asked.host or "")), state.config.external_labels
+    known = [*state.fleet.served(), *retired]
     cluster, keys = Cluster.named(asked.cluster, state), [host.key for host in known]
     if asked.host:
         machine = one_machine(asked.host, [*keys, *more], cluster)

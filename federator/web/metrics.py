@@ -113,18 +113,21 @@ class _Collector:
         yield _gauge("blind_devices", "Devices that a check lacks the readings for.", ["check", "vendor"], self.blind)
         yield _gauge("inventory_up", "0 while the inventory cannot be stored.", [], {(): not state.persister.error})
         yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.persister.writes)
-        journal = state.fleet.journal
-        yield _total("events_evicted", "Old events that gave way to new ones.", journal.evicted)
-        yield _total("records_dropped", "Records of history left out while they could not be stored.", journal.dropped)
+        yield _total("events_evicted", "Old events that gave way to new ones.", state.fleet.evicted_events)
         yield _total(
-            "occurrences_folded", "Error codes counted on another finding, past a card's limit.", journal.folded
+            "records_dropped", "Records of history left out while they could not be stored.", state.persister.dropped
+        )
+        yield _total(
+            "occurrences_folded",
+            "Error codes counted on another finding, past a card's limit.",
+            state.fleet.folded_occurrences,
         )
         broad = sum(each.covered for each in maintenance.broad(state.fleet.served()))
         about = "Hosts under maintenance, where that is over a quarter of their cluster or of the fleet."
         yield _gauge("broad_maintenance_hosts", about, [], {(): broad})
         long = len(maintenance.long(state.fleet.maintenance))
         yield _gauge("long_maintenance_hosts", "Hosts whose maintenance lasts more than a week.", [], {(): long})
-        schedulers = {(name,): up for name, up in state.jobs.schedulers().items()}
+        schedulers = {(name,): up for name, up in state.fleet.jobs.schedulers().items()}
         yield _gauge("scheduler_up", "0 while a scheduler cannot be read, or only in part.", ["scheduler"], schedulers)
         refused = state.reload_errors or state.auth.error
         yield _gauge("config_up", "0 while the config or the web config on disk is refused.", [], {(): not refused})

@@ -37,12 +37,12 @@ def problems(state: State) -> list[str]:
         *filter(None, own),
         *_maintenance(state),
         *state.gate_refusals.problems(monotonic()),
-        *state.guard.problems(),
+        *state.fleet.problems(),
         *sending,
         *_actions(state),
         *_discovery(state),
         *_without_targets(state),
-        *state.jobs.problems(state.fleet.clock.now()),
+        *state.fleet.jobs.problems(state.clock.now()),
         *_nothing_answers(state),
         *unmatched_overrides(state),
         *listed,
@@ -51,7 +51,7 @@ def problems(state: State) -> list[str]:
 
 
 def _clock(state: State) -> str:
-    if (ahead := state.fleet.clock.ahead()) < _CLOCK_LEAD_SHOWN:
+    if (ahead := state.clock.ahead()) < _CLOCK_LEAD_SHOWN:
         return ""
     return (
         f"the system's clock is {format_duration(ahead // 60 * 60)} behind a time that federator has recorded, so "

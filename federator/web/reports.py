@@ -1,15 +1,13 @@
 """`/api/v1/report/NAME`"""
 
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from itertools import chain
 
 import orjson
 from aiohttp import web
 
-from federator.core.accounting.availability import TABLE
-from federator.core.findings.journal import StoredFinding
 from federator.formats.text import printable, suggestion
 from federator.model.accounts import Account
+from federator.model.changes import ACCOUNTS, FINDINGS
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.catalog import REPORTS, Tables
@@ -18,20 +16,18 @@ from federator.reports.period import Period, stamp
 from federator.reports.text import csv_lines
 from federator.reports.usage import usage
 from federator.store.database import StoreError
-from federator.store.job_search import find_jobs
 from federator.system.turns import paced
 from federator.web import queries
 from federator.web.choosing import Cluster
+from federator.web.job_search import find_jobs
 from federator.web.jobs import moment, unreadable
 from federator.web.state import State, require_ready
 from federator.web.streaming import json_list, stream
 
 
 async def _accounts(state: State, since: float, cluster: Cluster) -> list[Account]:
-    # One that is closed while the history is read is the same object as before, and must not count twice.
-    served = list(state.ledger.accounts.values())
-    history = await state.persister.history(TABLE, Account, since)
-    accounts = [*history, *(each for each in served if not each.left or each not in history)]
+    history = await state.persister.history(ACCOUNTS, since)
+    accounts = [*history, *state.fleet.accounts]  # in this order, so that one closed meanwhile cannot count twice
     return [each for each in accounts if cluster.has(each.host.cluster)]
 
 
@@ -45,16 +41,14 @@ async def _availability(state: State, period: Period, cluster: Cluster) -> Table
 
 
 async def _faults(state: State, period: Period, cluster: Cluster) -> Tables:
-    # In this order, since a host may leave memory meanwhile, and only does so once it is on disk.
-    listed = [each for host in chain(state.fleet.served(), state.fleet.retired()) for each in host.findings]
-    departed = [each.finding for each in await state.archive.findings()]
-    history = await state.persister.history("findings", StoredFinding, period.since)
-    findings = (*departed, *listed, *(each.finding for each in history))
+    hosts = [*state.fleet.served(), *await paced(state.fleet.retired(faulty=True))]
+    history = await state.persister.history(FINDINGS, period.since)
+    findings = (*(each for host in hosts for each in host.findings), *(each.finding for each in history))
     return await paced(faults([each for each in findings if cluster.has(each.host.cluster)], period))
 
 
 async def _usage(state: State, period: Period, cluster: Cluster) -> Tables:
-    jobs = await find_jobs(state.jobs, state.persister, since=period.since, in_cluster=cluster.has)
+    jobs = await find_jobs(state.fleet, state.persister, since=period.since, in_cluster=cluster.has)
     return await paced(usage(jobs, period))
 
 
@@ -73,7 +67,7 @@ def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> s
 
 
 def _period(given: queries.Parameters, state: State) -> Period:
-    now = state.fleet.clock.now()
+    now = state.clock.now()
     period = Period(max(0, moment(given, "since", now, 0)), now)
     if period.since >= now:
         raise queries.bad_request(f"since must be before now, which is {stamp(now)}")

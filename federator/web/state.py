@@ -9,10 +9,7 @@ from aiohttp import web
 
 from federator.config.jobs import Config
 from federator.config.web import WebConfig
-from federator.core.accounting.availability import Ledger
-from federator.core.fleet import Fleet
-from federator.core.history.switch import HistorySwitch
-from federator.core.jobs.tracker import JobTracker
+from federator.core.step import Core
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
@@ -21,9 +18,8 @@ from federator.inputs.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
 from federator.series.view import View
-from federator.store.archive import Archive
 from federator.store.persister import Persister
-from federator.system.errors import Guard
+from federator.system.clock import Clock
 from federator.system.overload import Overload
 from federator.web.auth import Auth
 from federator.web.gate_refusals import GateRefusals
@@ -37,28 +33,27 @@ if TYPE_CHECKING:
 class State:
     config: Config
     view: View
-    fleet: Fleet
+    fleet: Core
     intake: Intake
     persister: Persister
-    archive: Archive
     discovery: Discovery
     scheduler: Scheduler
     receiver: Receiver
-    jobs: JobTracker
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
-    ledger: Ledger
-    history: HistorySwitch
     ready: asyncio.Event  # it serves what it has
     started: asyncio.Event = field(default_factory=asyncio.Event)  # every target known at start has been tried
     auth: Auth = field(default_factory=lambda: Auth(WebConfig()))
     gate_refusals: GateRefusals = field(default_factory=GateRefusals)
-    guard: Guard = field(default_factory=Guard)
     accel: AccelSeries = field(default_factory=AccelSeries)
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""
     reloads: int = 0
     remote_write: "RemoteWriter | None" = None
     actions: "Actions | None" = None
+
+    @property
+    def clock(self) -> Clock:
+        return self.intake.clock
 
     @property
     def overload(self) -> Overload:

@@ -1,9 +1,10 @@
 """A host whose name is not its node's, or whose name changes while it is out."""
 
-import json
+from dataclasses import replace
 
 import pytest
 
+from federator.model.changes import INTENTS
 from federator.model.schedulers import SchedulerNode
 from tests.support.actions import page
 
@@ -26,9 +27,8 @@ async def test_a_drained_host_that_is_renamed_is_returned_and_frees_the_cap(rig,
     rig.set("n1", xid=79)
     assert await rig.run(30) == ["n1"]
     if stored_by_0_2:
-        (row,) = (each for each in rig.site.database.load() if each.table == "actions")
-        fields = {name: value for name, value in json.loads(row.record).items() if name != "host_id"}
-        rig.site.database.save([row._replace(record=json.dumps(fields))])
+        ((key, intent),) = rig.site.stored()[INTENTS].items()
+        rig.site.database.save([INTENTS.put(key, replace(intent, host_id=""))])
         rig.kill()
     rig.site.remove("n1:9400")
     rig.labels["n1"] = labels

@@ -95,7 +95,7 @@ def drawn(hosts):
 
 def assert_agreement(fleet):
     hosts, totals, view = fleet.hosts(), fleet.totals(), fleet.fleet.view()
-    assert not fleet.fleet.failed
+    assert not fleet.failures
     assert by_series(page := fleet.federate()) == by_json(hosts)
     assert rendered(finish(fleet.view.cut(AccelSeries().snapshots(view))).snapshots) == page  # with nothing cached
     in_order = sorted(view.hosts, key=lambda host: host.key)
@@ -153,14 +153,9 @@ def test_a_scrape_that_lands_during_a_pull_is_in_none_of_it(site):
 async def test_a_get_changes_nothing(exporter, federator, monkeypatch):
     service = await federator(one_job((await exporter(gpus("a"))).address))
     fleet, callers = service.service.state.fleet, set()
-    for method in ("advance", "update"):
-        real = getattr(fleet, method)
-        monkeypatch.setattr(fleet, method, lambda *a, real=real: callers.add(asyncio.current_task()) or real(*a))
+    real = fleet.step
+    monkeypatch.setattr(fleet, "step", lambda *given: callers.add(asyncio.current_task()) or real(*given))
     for path in ("/federate", "/metrics", "/api/v1/fleet", "/api/v1/heatmap", "/api/v1/events", "/api/v1/targets"):
         await service.text(path)
     await eventually(lambda: callers)
-    assert {task.get_coro().__qualname__ for task in callers} <= {
-        "Intake.run",
-        "JobRunner.run",
-        "Service._become_ready",
-    }
+    assert {task.get_coro().__qualname__ for task in callers} <= {"Intake.run", "Service._become_ready"}

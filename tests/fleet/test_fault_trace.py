@@ -19,7 +19,7 @@ def books(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def replay(books):
-    return Replay(books.site, books.look).run()
+    return Replay(books.site).run()
 
 
 def test_every_fault_that_a_page_can_show_opens_its_finding(replay):

@@ -2,20 +2,13 @@
 
 import pytest
 
-from federator.model.findings import Maintenance
 from tests.support.site import gpus
-
-
-def plan(site, seconds=3600):
-    now = site.clock.now()
-    site.fleet.maintenance.start(next(site.fleet.served()).key, Maintenance("new fans", "ana", now, now + seconds))
-    return site.wait(0)
 
 
 def test_it_is_served_survives_a_restart_and_runs_out(site):
     site = site().scrape(gpus("a"), rack="r7")
     assert (site.values("host_maintenance"), site.host()["maintenance"]) == ({}, None)
-    plan(site).restart().scrape(gpus("a"), rack="r7")
+    site.plan(3600).restart().scrape(gpus("a"), rack="r7")
     devices, planned = (site.series(name, without=()) for name in ("accel_host_devices", "accel_host_maintenance"))
     assert planned == {key.replace("devices", "maintenance"): "1" for key in devices}
     assert site.host()["maintenance"] == {
@@ -30,7 +23,7 @@ def test_it_is_served_survives_a_restart_and_runs_out(site):
 
 
 def test_findings_are_recorded_and_only_those_still_open_outlast_it(site):
-    site = plan(site("fleet: {hold: 1h}").scrape(gpus("a", "b", XID=0)), 600)
+    site = site("fleet: {hold: 1h}").scrape(gpus("a", "b", XID=0)).plan(600)
     site.keep(200, None).keep(20, gpus("a", "b", XID={"a": 79, "b": 0}))
     assert site.findings() == ["error_code a 79", "exporter_down"]
     assert site.wait(400).findings() == ["error_code a 79"]
@@ -39,7 +32,7 @@ def test_findings_are_recorded_and_only_those_still_open_outlast_it(site):
 @pytest.mark.parametrize("planned", [True, False])
 def test_faults_during_it_make_no_repeat_offender(site, planned):
     site = site().scrape(gpus("a", XID=0))
-    site = plan(site) if planned else site
+    site = site.plan(3600) if planned else site
     for _ in range(5):
         site.keep(10, gpus("a", XID=79)).clear().keep(100, gpus("a", XID=0))
     assert site.wait(3600).findings() == ([] if planned else ["repeat_offender a"])
@@ -47,7 +40,7 @@ def test_faults_during_it_make_no_repeat_offender(site, planned):
 
 @pytest.mark.parametrize("new", ["b2", "z"], ids=["same slot", "another slot"])
 def test_a_lost_card_that_is_swapped_is_a_replacement(site, new):
-    site = plan(site().scrape(gpus("a", "b")).keep(100, gpus("a")))
+    site = site().scrape(gpus("a", "b")).keep(100, gpus("a")).plan(3600)
     assert site.finding()["finding"] == "device_lost"
     site.keep(100, None).keep(100, gpus("a", new))
     assert (site.states(), site.open(), site.events().count("replaced")) == ({"a": "ok", new: "ok"}, [], 1)
@@ -56,7 +49,7 @@ def test_a_lost_card_that_is_swapped_is_a_replacement(site, new):
 @pytest.mark.parametrize("off_for", [100, 1000], ids=["back during it", "back after it"])
 def test_all_cards_swapped_at_once_are_replacements_and_not_another_machine(site, off_for):
     site = site().scrape(gpus("a", "b", XID=0)).scrape(gpus("a", "b", XID={"a": 79, "b": 0}))
-    plan(site, 600).keep(off_for, None).restart().keep(100, gpus("a2", "b2"))
+    site.plan(600).keep(off_for, None).restart().keep(100, gpus("a2", "b2"))
     assert (site.states(), site.open()) == ({"a2": "ok", "b2": "ok"}, [])
     assert (site.events().count("replaced"), "retired" in site.events()) == (2, False)
     assert "closed error_code" in site.events()
@@ -65,7 +58,7 @@ def test_all_cards_swapped_at_once_are_replacements_and_not_another_machine(site
 
 
 def test_a_central_federator_agrees(site, tmp_path):
-    edge = plan(site().scrape(gpus("a")))
+    edge = site().scrape(gpus("a")).plan(3600)
     (tmp_path / "centre").mkdir()
     centre = type(edge)(tmp_path / "centre", "scrape_configs: [{job_name: j, honor_labels: true}]")
     centre.scrape(edge.federate('{__name__=~"accel_.+"}'), "edge:9470")

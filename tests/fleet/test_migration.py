@@ -1,12 +1,16 @@
-"""A `fleet.db` of version 1 becomes version 2, whatever happens meanwhile."""
+"""A `fleet.db` of an earlier version becomes the current one, whatever happens meanwhile."""
 
+import math
+import shutil
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
+from federator.model.changes import HOSTS, PROGRESS, TABLES
 from federator.store.database import Database, StoreError
 from tests.support.shared import ROOT
 from tests.support.site import gpus
@@ -21,6 +25,15 @@ def write_version_1(directory, script=""):
     return directory / "fleet.db"
 
 
+def write_version_2(directory):
+    """The file that the release before wrote."""
+    directory.mkdir()
+    return Path(shutil.copyfile(ROOT / "tests/release/stored/0.2.0/data/fleet.db", directory / "fleet.db"))
+
+
+EARLIER = pytest.mark.parametrize(("number", "write"), [(1, write_version_1), (2, write_version_2)], ids="12")
+
+
 def version(path):
     with closing(sqlite3.connect(path)) as connection:
         return connection.execute("PRAGMA user_version").fetchone()[0]
@@ -29,7 +42,9 @@ def version(path):
 def rows(directory):
     database = Database(directory)
     with closing(database):
-        return sorted(database.load(), key=str)
+        stored = database.load()
+        history = {each.name: database.history(each, 0, math.inf) for each in TABLES if each not in (PROGRESS, HOSTS)}
+        return {each.name: dict(stored[each]) for each in TABLES}, history
 
 
 def test_it_opens_whole_before_and_after_and_a_copy_is_kept(site, tmp_path):
@@ -41,7 +56,7 @@ def test_it_opens_whole_before_and_after_and_a_copy_is_kept(site, tmp_path):
         assert (list(fleet.receiver.senders), fleet.events()) == (["g"], ["added", "added", "opened device_lost"])
         fleet.restart()
     assert fleet.scrape(gpus("a", XID=79, ECC=3)).findings() == ["device_lost b", "ecc_uncorrectable a"]
-    assert (version(path), path.with_name("fleet.db.v1").read_bytes()) == (2, before)
+    assert (version(path), path.with_name("fleet.db.v1").read_bytes()) == (3, before)
     assert fleet.history()[2].card == "GPU-1b"
 
 
@@ -50,7 +65,7 @@ def test_a_kind_of_finding_that_is_not_known_is_carried_over(site, tmp_path):
     fleet = site().restart()
     assert fleet.states()["b"] == "lost"
     fleet.database.close()
-    assert any("from_a_fork" in row.record for row in rows(tmp_path / "data") if row.table == "findings")
+    assert "from_a_fork" in [each.finding.kind for each in rows(tmp_path / "data")[0]["findings"].values()]
 
 
 KILLED = """
@@ -72,20 +87,22 @@ while True:
 """
 
 
-def test_a_kill_before_any_statement_leaves_a_file_that_opens_whole(tmp_path):
-    write_version_1(tmp_path / "data")
+@EARLIER
+def test_a_kill_before_any_statement_leaves_a_file_that_opens_whole(tmp_path, number, write):
+    write(tmp_path / "data")
     expected = rows(tmp_path / "data")
     subprocess.run([sys.executable, "-c", KILLED, tmp_path / "data"], check=True, timeout=120)
     copies = list(tmp_path.glob("killed-*"))
     assert [rows(each) for each in copies] == [expected] * len(copies)
-    assert sorted(version(each / "fleet.db") for each in copies) == [1] * max(20, len(copies) - 1) + [2]
+    assert sorted(version(each / "fleet.db") for each in copies) == [number] * max(20, len(copies) - 1) + [3]
 
 
+@EARLIER
 @pytest.mark.parametrize("full", ["for the copy", "for the new tables"])
-def test_on_a_full_disk_it_stays_version_1_and_migrates_later(tmp_path, monkeypatch, full):
-    path = write_version_1(tmp_path / "data")
-    before, database = path.read_bytes(), Database(path.parent)
-    expected = sorted(database.load(), key=str)
+def test_on_a_full_disk_it_stays_as_it_is_and_migrates_later(tmp_path, monkeypatch, number, write, full):
+    path = write(tmp_path / "data")
+    before, expected, database = path.read_bytes(), rows(path.parent), Database(path.parent)
+    database.load()
     with monkeypatch.context() as patch:
         if full == "for the copy":
             patch.setattr("os.fsync", lambda _: open("/dev/full", "wb", buffering=0).write(b"x"))  # noqa: PTH123, SIM115
@@ -97,4 +114,5 @@ def test_on_a_full_disk_it_stays_version_1_and_migrates_later(tmp_path, monkeypa
     database._connection.execute("PRAGMA max_page_count = 100000")
     database.save([])
     database.close()
-    assert (version(path), rows(path.parent)) == (2, expected)
+    assert (version(path), rows(path.parent)) == (3, expected)
+    assert path.with_name(f"fleet.db.v{number}").read_bytes() == before

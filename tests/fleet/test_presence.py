@@ -2,6 +2,7 @@
 
 import pytest
 
+from federator.steps import finish
 from tests.support.exposition import labels_of
 from tests.support.site import ADMIN, gpus
 
@@ -111,7 +112,7 @@ def test_v8_a_host_leaves_retires_and_is_checked_when_it_returns(site, address):
 def test_a_host_is_remembered_for_thirty_days_only(site):
     fleet = site().scrape(ABC).remove().wait(900).wait(30 * 86400)
     fleet.restart()
-    assert (list(fleet.fleet.hosts), fleet.keep(60, AC).findings()) == ([], [])
+    assert (finish(fleet.fleet.retired()) + fleet.hosts(), fleet.keep(60, AC).findings()) == ([], [])
 
 
 def test_a_host_that_returns_with_none_of_its_cards_is_a_new_machine(site):

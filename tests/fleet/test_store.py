@@ -8,12 +8,11 @@ from contextlib import closing
 
 import pytest
 
-from federator.core.findings import journal
+from federator.model.changes import EVENTS, FINDINGS, HOSTS, JOBS, PROGRESS, PUSHING_HOSTS, TABLES
 from federator.store import database, persister
 from federator.store.database import Database
-from federator.store.rows import Row, stored_in
 from tests.support.service import becomes, one_job, running
-from tests.support.site import ADMIN, gpus
+from tests.support.site import gpus
 
 
 def execute(path, script):
@@ -28,8 +27,8 @@ def execute(path, script):
         (lambda path: path.write_bytes(b"not a database" * 100), "is damaged"),
         (lambda path: path.write_bytes(path.read_bytes()[:5000]), "is damaged"),
         (lambda path: execute(path, "UPDATE hosts SET record = '{}'").close(), "is damaged"),
-        (lambda path: path.write_bytes(path.read_bytes().replace(b"devices", b"device\xff")), "is damaged"),
-        (lambda path: execute(path, "PRAGMA user_version = 3").close(), "has schema version 3"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"cards", b"card\xff")), "is damaged"),
+        (lambda path: execute(path, "PRAGMA user_version = 4").close(), "has schema version 4"),
         (lambda path: execute(path, "PRAGMA user_version = 0").close(), "another program's database"),
         (lambda path: execute(path, "BEGIN EXCLUSIVE"), "is locked by another program"),
         (lambda path: (other := Database(path.parent), other.load()), "in use by another federator"),
@@ -75,26 +74,27 @@ async def test_on_a_full_disk_serving_goes_on_and_the_writes_catch_up(exporter, 
         assert "disk is full" in (await service.json("/api/v1/fleet"))["problems"][0]
         connection.execute("PRAGMA max_page_count = 100000")
         await becomes(lambda: service.metric("federator_inventory_up"), 1)
-    stored = stored_in(Database(tmp_path / "data").load())
-    assert (len(stored.hosts[0].devices), len(stored.events)) == (201, 201)
+    stored = Database(tmp_path / "data").load()
+    assert ([len(each.cards) for each in stored[HOSTS].values()], len(stored[EVENTS])) == ([201], 201)
 
 
 async def test_what_waits_for_a_full_disk_is_bounded_and_what_is_left_out_is_counted(site, monkeypatch):
-    monkeypatch.setattr(journal, "UNSAVED_KEPT", 3)
+    monkeypatch.setattr(persister, "UNSAVED_KEPT", 3)
     fleet = site()
-    notes, saver = fleet.fleet.journal, persister.Persister(fleet.fleet.journal, fleet.database, "")
-    notes.store("jobs", "early", "running")
+    saver = persister.Persister(fleet.database, "")
+    fleet.on_changes = lambda changes: saver.add(changes.writes)
+    saver.add([JOBS.put("early", "running")])
     await saver.save()
     fleet.database._connection.execute("PRAGMA query_only = 1")
-    notes.store("jobs", "early", "ended", 0)
-    notes.store("jobs", "late", "running")
+    saver.add([JOBS.put("early", "ended", 0), JOBS.put("late", "running")])
     for number in range(1, 10):
-        notes.store("jobs", str(number), "ended", number)
-        fleet.scrape(gpus(f"a{number}"), f"n{number}:9400").remove(f"n{number}:9400")
-        fleet.fleet.forget(fleet.fleet.view().hosts, (), ADMIN)
+        saver.add([JOBS.put(str(number), "ended", number)])
+        fleet.scrape(gpus(f"a{number}", XID=0), f"n{number}:9400").scrape(gpus(f"a{number}", XID=79), f"n{number}:9400")
+        fleet.remove(f"n{number}:9400").forget()
         await saver.save()
-    assert ([key for _, key in notes.unsaved.records], notes.unsaved.hosts) == (["early", "late", *"789"], {})
-    assert (len(notes.unsaved.findings), notes.dropped) == (3, 12)
+    waiting = {each.name: [key for table, key in saver._unsaved if table == each.name] for each in TABLES}
+    assert (waiting["jobs"], waiting["hosts"], len(waiting["findings"])) == (["early", "late", *"789"], [], 3)
+    assert saver.dropped == 4 * 6  # of each of the others, a job, a finding, a chart and an account
 
 
 @pytest.mark.parametrize(
@@ -111,10 +111,10 @@ async def test_what_waits_for_a_full_disk_is_bounded_and_what_is_left_out_is_cou
 def test_a_failed_write_gives_the_remedy_for_its_cause(tmp_path, monkeypatch, spoil, remedy, refused):
     monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
     writer = Database(tmp_path)
-    writer.save([Row("senders", "a", "{}")])
+    writer.save([PUSHING_HOSTS.put("a", {})])
     held = spoil(writer)
     with pytest.raises(database.StoreError, match=remedy) as caught:
-        writer.save([Row("senders", "b", "{}")])
+        writer.save([PUSHING_HOSTS.put("b", {})])
     writer.close()
     assert isinstance(caught.value, database.RefusedError) == refused, held
 
@@ -122,12 +122,12 @@ def test_a_failed_write_gives_the_remedy_for_its_cause(tmp_path, monkeypatch, sp
 WRITER = """
 import sys, pathlib
 from federator.store.database import Database
-from federator.store.rows import Row
+from federator.model.changes import PROGRESS, Progress
 database = Database(pathlib.Path(sys.argv[1]))
 database.load()
 print(flush=True)
 for number in range(100_000):
-    database.save([Row("hosts", f"h{n}", f"{number} {'x' * 2000}") for n in range(300)])
+    database.save([PROGRESS.put(f"{n} {'x' * 1000}", Progress(number)) for n in range(300)])
 """
 
 
@@ -138,16 +138,16 @@ def test_kill_9_at_any_moment_leaves_a_file_that_opens_on_a_whole_save(tmp_path)
             time.sleep(pause)
             writer.kill()
         reader = Database(tmp_path)
-        hosts = reader.load()
+        rows = reader.load()[PROGRESS]
         reader.close()
-        assert (len(hosts), len({host.record for host in hosts})) in ((0, 0), (300, 1))
-    assert hosts
+        assert (len(rows), len(set(rows.values()))) in ((0, 0), (300, 1))
+    assert rows
 
 
 def test_the_history_of_findings_is_bounded_and_spares_those_in_use(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "HISTORY_KEPT", 4)
     writer = Database(tmp_path)
-    writer.save([Row("findings", "open", "{}"), *(Row("findings", str(time), "{}", time) for time in range(9))])
+    writer.save([FINDINGS.put("open", {}), *(FINDINGS.put(str(time), {}, time) for time in range(9))])
     writer.close()
     with closing(sqlite3.connect(writer.path)) as connection:
         assert sorted(key for (key,) in connection.execute("SELECT key FROM findings")) == [*"45678", "open"]

@@ -11,15 +11,11 @@ from types import FunctionType, ModuleType
 
 import numpy as np
 
-from federator.core.findings import journal
-from federator.core.history.switch import HistorySwitch
-from federator.model.findings import Maintenance
+from federator.core import events
+from federator.model.changes import TABLES
 from federator.model.schedulers import SchedulerNode
 from federator.store import database
-from federator.store.archive import Archive
-from federator.store.persister import Persister
 from tests.support.jobs import JobSite
-from tests.support.reports import Books
 from tests.support.shared import ROOT
 
 ROUNDS, DAYS_A_ROUND = 73, 5
@@ -47,16 +43,10 @@ class Autoscaled(JobSite):
 
     def __init__(self, directory):
         super().__init__(directory, CONFIG)
-        self.books, self.charts = Books(self), HistorySwitch(self.fleet)
-        self.persister = Persister(self.fleet.journal, self.database, "")
-        self.archive = Archive(self.fleet, self.persister)
         self.scrape(page(0), "steady:9400").save()
         self.database._connection.execute("PRAGMA synchronous = OFF")
 
-    def _attend_to_departed(self):
-        """The real archive does it."""
-
-    async def round(self, number):
+    def round(self, number):
         slurm, pods = f"slurm-{number:03}", f"k8s-{number:03}"
         self.nodes, self.queue = {slurm: SchedulerNode(slurm, devices=8)}, {}
         self.push(f"GaudiMon,oam_id=0,serial=AN{number:08} pwr=1", f"gaudi-{number:03}")
@@ -65,16 +55,15 @@ class Autoscaled(JobSite):
             self.scrape(page(2 * number + 1, other, f"train-{number:03}"), f"{pods}:9400")
             self.scrape(page(0, other, f"serve-{number:03}-{xid}"), "steady:9400")
             (self.finish(number) if xid else self.submit(number, **{slurm: range(8)})).refresh()
-            self.books.look().site.wait(30)
-        (host,) = self.fleet.directory.find(slurm)
-        self.fleet.maintenance.start(host.key, Maintenance("a new card", "ada", self.clock.time, self.clock.time + 60))
+            self.wait(30)
+        self.plan(60, slurm)
         for name in (slurm, pods):
             self.remove(f"{name}:9400")
         for seconds in (600, 900, 900, DAYS_A_ROUND * 86400 - 2460):
-            self.wait(seconds).books.look()
-        await self.archive.tidy()
+            self.wait(seconds)
+        self.forget(slurm)  # its card is faulty, so it is kept until then
         self.federate("accel_finding")
-        await self.persister.save()
+        self.save()
 
 
 def census(root):
@@ -106,20 +95,22 @@ def bytes_a_row(ask, table):
     return (ask("PRAGMA page_count").fetchone()[0] - before) * ask("PRAGMA page_size").fetchone()[0] / (20 * len(rows))
 
 
-async def test_a_year_costs_nothing(tmp_path, monkeypatch):
+def test_a_year_costs_nothing(tmp_path, monkeypatch):
     full = dict.fromkeys(("findings", "jobs", "charts", "ledger"), database.HISTORY_KEPT)
-    full |= {"events": 2 * journal.EVENTS_KEPT, "hosts": 10_000}
+    full |= {"events": 2 * events.EVENTS_KEPT, "hosts": 10_000}
     monkeypatch.setattr(database, "HISTORY_KEPT", database.HISTORY_KEPT // SCALE)
-    monkeypatch.setattr(journal, "EVENTS_KEPT", journal.EVENTS_KEPT // SCALE)
+    monkeypatch.setattr(events, "EVENTS_KEPT", events.EVENTS_KEPT // SCALE)
     site, looks = Autoscaled(tmp_path), []
     ask = site.database._connection.execute
     for number in range(1, ROUNDS + 1):
-        await site.round(number)
+        site.round(number)
         if number in (ROUNDS // 2, ROUNDS):
-            rows = {table: ask(f"SELECT count(*) FROM {table}").fetchone()[0] for table in database.TABLES}
+            rows = {
+                table: ask(f"SELECT count(*) FROM {table}").fetchone()[0] for table in (each.name for each in TABLES)
+            }
             looks.append((census(site), rows))
     (memory_before, rows_before), (memory, rows) = looks
-    assert (site.persister.error, site.fleet.failed, len(list(site.fleet.hosts))) == ("", set(), 1)
+    assert (site.failures, len(list(site.fleet.served()))) == ([], 1)
     assert rows == rows_before
     # Whatever grows gains at least one with each round. Fewer than that are equal values that were shared by chance.
     assert {kind: more for kind, more in (memory - memory_before).items() if more > ROUNDS // 4} == {}

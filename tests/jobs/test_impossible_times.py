@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from federator.model.changes import JOBS
 from federator.model.jobs import JobRecord, Usage
 from federator.store.database import Database
-from federator.store.rows import Row, encode
 from tests.support.service import running
 from tests.support.slurm_replies import Queue, job
 
@@ -35,7 +35,7 @@ async def test_one_that_is_already_stored_breaks_neither_the_list_nor_the_report
     def row(number, start, end, *, history):
         key, use = f"slurm/{number}/{start}/0", Usage(60, 30, 30)
         record = JobRecord(key, key, str(number), "", "slurm", start, end, aliases=(str(number),), usage=use)
-        return Row("jobs", key, encode(record), end if history else None)
+        return JOBS.put(key, record, end if history else None)
 
     database.load()
     database.save(

@@ -11,6 +11,7 @@ from tests.support.jobs import page
 def test_only_the_placements_that_changed_are_returned(site):
     lab = site("slurm:").scrape(page()).scrape(page("efgh"), "n2:9400").submit(7, n1=[0]).refresh()
     hosts, now, before = list(lab.fleet.served()), lab.clock.time, lab.snapshot
+    finish(lab.tracker.placements(hosts, now))
     assert finish(lab.tracker.placements(hosts, now)) == {}
     lab.tracker.hear(replace(before, running={}))
     assert list(finish(lab.tracker.placements(hosts, now))) == [hosts[0].id]

@@ -1,5 +1,6 @@
 """Jobs that only labels show, and what is counted of their use."""
 
+from federator.model.changes import JOBS
 from federator.model.schedulers import Owner, SchedulerSnapshot
 from tests.support.jobs import page
 
@@ -64,8 +65,8 @@ def test_the_pods_of_one_owner_become_one_job_with_all_their_use(site):
 def test_running_jobs_are_stored_in_batches(site):
     lab, writes = site().scrape(page(labels=POD)), 0
     for _ in range(60):
-        lab.fleet.journal.take_unsaved()
-        writes += len(lab.wait(10).scrape(page(labels=POD, UTIL=50)).fleet.journal.unsaved.records)
+        lab.save().wait(10).scrape(page(labels=POD, UTIL=50))
+        writes += sum(table is JOBS for table, _ in lab.unsaved)
     assert writes == 2
 
 

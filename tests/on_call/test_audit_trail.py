@@ -3,9 +3,8 @@
 import pytest
 
 from federator.config.web import load_web_config
-from federator.core.findings import journal
+from federator.core import events
 from federator.model import maintenance
-from federator.model.findings import Maintenance
 from tests.support.commands import ME
 from tests.support.site import gpus
 
@@ -27,11 +26,11 @@ async def test_each_change_is_an_event_with_its_proven_author(on_call, tmp_path,
         ("forget", "--host", "gpu-02"),
     ]:
         await service.ask(*change, "--author", "bob", FEDERATOR_TOKEN=token)
-    events = [each for each in (await service.json("/api/v1/events", headers=ada))["events"][::-1] if "author" in each]
+    changes = [each for each in (await service.json("/api/v1/events", headers=ada))["events"][::-1] if "author" in each]
     assert [
-        each["event"] for each in events
+        each["event"] for each in changes
     ] == "maintenance_started maintenance_ended closed forgotten forgotten".split()
-    assert {(each["author"], each["claimed_author"]) for each in events} == {(author, "bob")}
+    assert {(each["author"], each["claimed_author"]) for each in changes} == {(author, "bob")}
     listed, said = (await service.ask("events"))[1], f"by {author} (for 'bob', unverified)"
     assert (listed.count(said), caplog.text.count(said)) == (5, 5)
     assert "s3cret" not in listed + caplog.text
@@ -46,7 +45,7 @@ async def test_forgetting_a_host_that_only_pushes_is_an_event_too(federator):
 
 
 def test_an_author_outlasts_a_restart_and_a_flood_of_other_events(site, monkeypatch):
-    monkeypatch.setattr(journal, "EVENTS_KEPT", 5)
+    monkeypatch.setattr(events, "EVENTS_KEPT", 5)
     site = site().scrape(gpus("a", XID=0)).scrape(gpus("a", XID=79)).clear()
     for number in range(10):
         site.scrape(gpus(f"b{number}"), f"m{number}:9400")
@@ -76,18 +75,10 @@ async def test_broad_and_long_maintenance_show_in_status_and_in_metrics(on_call)
     assert await shown() == ([], [0, 0])
 
 
-def plan(site, names, seconds):
-    now = site.clock.time
-    for host in site.fleet.served():
-        if host.name in names:
-            site.fleet.maintenance.start(host.key, Maintenance("fans", "ada", now, now + seconds))
-    return site.wait(0)
-
-
 def test_short_spells_in_a_row_are_long_maintenance(site):
-    site = plan(site().scrape(gpus("a")), ["n1"], 5 * DAY).wait(4 * DAY)
+    site = site().scrape(gpus("a")).plan(5 * DAY).wait(4 * DAY)
     assert maintenance.long(site.fleet.maintenance) == []
-    assert [each.host.name for each in maintenance.long(plan(site, ["n1"], 5 * DAY).fleet.maintenance)] == ["n1"]
+    assert [each.host.name for each in maintenance.long(site.plan(5 * DAY).fleet.maintenance)] == ["n1"]
 
 
 @pytest.mark.parametrize(
@@ -103,5 +94,5 @@ def test_maintenance_is_broad_past_a_quarter_of_a_cluster_or_of_the_fleet(site, 
     site = site()
     for number, cluster in enumerate(clusters):
         site.scrape(gpus(f"c{number}"), f"n{number}:9400", cluster=cluster)
-    plan(site, [f"n{number}" for number in planned], 60)
+    site.plan(60, *(f"n{number}" for number in planned))
     assert maintenance.broad(site.fleet.served()) == expected

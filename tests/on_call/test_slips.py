@@ -77,7 +77,7 @@ def test_the_log_line_of_a_finding_stands_alone(site, caplog):
         return gpus("a", XID=xid).replace("{", '{pod="train-1",namespace="ml",')
 
     site = site().scrape(page(0))
-    site.fleet.journal.on_event = EventLog()
+    site.on_changes = EventLog()
     with caplog.at_level(logging.INFO, "federator"):
         site.scrape(page(79)).wait(90).clear()
     opened, ended = caplog.messages

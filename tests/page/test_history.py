@@ -5,29 +5,29 @@ import pytest
 
 from federator.core.history.recorder import CHARTS_A_CARD, CHARTS_AT_ONCE
 from federator.core.history.ring import SCALES, Ring
-from federator.core.history.switch import HistorySwitch
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
-from federator.model.charts import STEPS, Chart
+from federator.model.changes import CHARTS
+from federator.model.charts import STEPS
 from federator.model.views import Readings
 from federator.store.rows import decode
 from tests.support.page import card, pod
-from tests.support.site import ADMIN, Site
+from tests.support.site import Site
 
 
 @pytest.fixture
 def site(tmp_path):
-    site = Site(tmp_path)
-    site.switch = HistorySwitch(site.fleet)
-    return site
+    return Site(tmp_path)
 
 
 def charts(site):
-    return {each.card: each for host in site.fleet.served() for each in site.switch.recorder.charts(host)}
+    return {
+        each.card: each for host in site.fleet.served() for each in site.fleet.history.charts(host, site.clock.time)
+    }
 
 
 def stored(site):
-    return [record for (table, _), (record, _) in site.fleet.journal.unsaved.records.items() if table == "charts"]
+    return [each.record for each in site.unsaved.values() if each.table is CHARTS]
 
 
 def test_each_step_keeps_its_lowest_and_highest_value_and_a_gap_stays_empty(site):
@@ -47,7 +47,7 @@ def test_a_spike_in_one_collection_of_a_push_survives(site):
     during = host.page(now - 5)
     faults.clear()
     site.push((before + during + host.page(now)).encode())
-    (peak,) = site.switch.recorder.peaks("power", 1)
+    (peak,) = site.fleet.history.peaks(list(site.fleet.served()), "power", 1, now)
     assert (peak.device.identity.device, peak.value) == ("7", 1900)
     assert site.host()["devices"][7]["readings"]["power"] < 700
     assert [each.readings["power"].high for each in stored(site)] == [(1900,)]
@@ -66,7 +66,7 @@ def test_nothing_older_than_an_hour_comes_back(site, pause):
 def test_a_new_card_does_not_inherit_the_history_of_its_row(site):
     site.scrape(card("a", 0, GPU_TEMP=80)).wait(60).scrape(card("a", 0, GPU_TEMP=80))
     (old,) = site.fleet.served()
-    site.remove().fleet.forget([old], (), ADMIN)
+    site.remove().forget()
     site.scrape(card("b", 0), "n2:9400")
     (new,) = site.fleet.served()
     assert new.rows["device"].tolist() == old.rows["device"].tolist()
@@ -82,12 +82,12 @@ def test_a_change_of_job_is_marked_and_an_outage_is_not(site):
 
 def test_a_reload_keeps_the_history_or_turns_it_off_and_on(site):
     def reloaded(config):
-        site.reload(config).switch.follow_config()
-        return site.scrape(card("a", 0)).switch.recorder and charts(site)["GPU-1a"].readings["temperature"].high
+        site.reload(config)
+        return site.scrape(card("a", 0)).fleet.history and charts(site)["GPU-1a"].readings["temperature"].high
 
     site.scrape(card("a", 0, GPU_TEMP=80))
     assert reloaded("fleet: {hold: 1m}") == (80,)
-    assert reloaded("fleet: {history: false}") is site.fleet.on_filled is None
+    assert reloaded("fleet: {history: false}") is None
     assert reloaded("") == (50,)
 
 
@@ -113,8 +113,8 @@ def test_the_first_stored_format_is_still_read():
         '{"version":1,"card":"c","start":60,"end":130,"step":60,"jobs":[{"time":70,"workloads":["job 1"]}],'
         '"readings":{"power":{"low":[null,90],"high":[null,1900]}}}'
     )
-    (chart,) = decode(Chart, [text, text.replace('"version":1', '"version":2')])
-    assert chart.readings["power"].high == (None, 1900)
+    assert decode(CHARTS, text.replace('"version":1', '"version":2')) is None
+    assert decode(CHARTS, text).readings["power"].high == (None, 1900)
 
 
 def test_twelve_thousand_devices_take_under_13_megabytes():

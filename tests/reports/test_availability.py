@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from federator.model.findings import Maintenance
+from federator.model.changes import HOSTS, JOBS, PROGRESS, Table
 from federator.model.timeline import ByState, Timeline
 from federator.store.rows import decode, encode
 from tests.support.reports import Books
@@ -48,14 +48,11 @@ def test_a_port_that_is_down_counts_for_every_card_of_its_host(books):
 
 def test_a_card_that_was_expected_and_never_seen_is_faulty_alone(site):
     books = Books(site("scrape_configs: [{job_name: j, expected_devices: 3}]").keep(60, WELL)).wait(HOUR)
-    assert hours(books) == [2, 1, 0, 0, 1]
+    assert hours(books, HOUR) == [2, 1, 0, 0, 1]
 
 
 def test_maintenance_comes_before_every_other_state(books):
-    site = books.site.scrape(gpus("a", "b", XID={"a": 79, "b": 0}))
-    (host,), now = site.fleet.served(), site.clock.now()
-    site.fleet.maintenance.start(host.key, Maintenance("a new card", "ops", now, now + 2 * HOUR))
-    site.wait(0)
+    books.site.scrape(gpus("a", "b", XID={"a": 79, "b": 0})).plan(2 * HOUR)
     assert hours(books.wait(0).wait(HOUR)) == [2, 0, 2, 0, 1]
 
 
@@ -78,26 +75,24 @@ def test_a_clock_that_was_set_back_counts_no_time_twice(books):
 def test_a_retired_host_keeps_its_time_and_gains_no_more(books):
     books.site.remove()
     books.wait(HOUR).wait(40 * DAY)
-    assert (hours(books), books.ledger.accounts, books.availability(DAY)["host"]) == ([2, 0, 0, 2, 1], {}, [])
+    assert (hours(books), books.site.fleet.accounts, books.availability(DAY)["host"]) == ([2, 0, 0, 2, 1], [], [])
     books.site.scrape(WELL)
     assert hours(books.wait(HOUR)) == [4, 0, 0, 2, 1]
 
 
 def test_a_host_whose_states_stay_the_same_is_not_written_again(books):
-    journal = books.site.fleet.journal
-    journal.take_unsaved()
-    books.site.scrape(WELL.replace("UUID=", 'pod="p",UUID='))
+    books.site.save().scrape(WELL.replace("UUID=", 'pod="p",UUID='))
     books.wait(HOUR)
-    assert list(journal.take_unsaved().records) == [("ledger", "running")]
+    assert {table for table, _ in books.site.unsaved} == {HOSTS, JOBS, PROGRESS}
 
 
 def test_a_year_of_changes_stays_small_with_exact_totals():
     random, timeline, spans, now = Random(1), Timeline.starting(0), [], 0
     while now < 365 * DAY:  # a fault every day or so
         for devices, mean in ((ByState(8), DAY), (ByState(7, 1, 0, 0, 1), HOUR)):
-            timeline.change(devices, now)
+            timeline = timeline.changed(devices, now)
             spans.append((now, now := now + 1 + int(random.expovariate(1 / mean)), devices))
-    (timeline,) = decode(Timeline, [text := encode(timeline)])
+    timeline = decode(Table("timelines", Timeline), text := encode(timeline))
     assert len(text) < 3000
 
     def error(ago):
@@ -110,4 +105,4 @@ def test_a_year_of_changes_stays_small_with_exact_totals():
 
 @pytest.mark.parametrize("points", ["[]", "[1,2]", '["a",0,0,0,0,0]', "null"])
 def test_a_damaged_timeline_is_passed_over(points):
-    assert list(decode(Timeline, [f'{{"points":{points},"devices":[1,0,0,0,0]}}'])) == []
+    assert decode(Table("timelines", Timeline), f'{{"points":{points},"devices":[1,0,0,0,0]}}') is None

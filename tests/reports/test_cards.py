@@ -2,8 +2,9 @@
 
 import pytest
 
+from federator.steps import finish
 from tests.support.reports import Books
-from tests.support.site import ADMIN, gpus
+from tests.support.site import gpus
 
 HOUR = 3600
 
@@ -43,7 +44,7 @@ def test_a_card_that_was_replaced_while_federator_was_stopped_is_listed(books):
 def test_the_cards_of_a_retired_host_outlast_its_record(books):
     books.site.remove()
     books.wait(HOUR).wait(60 * 86400).restart(after=0)
-    assert list(books.site.fleet.hosts) == []
+    assert finish(books.site.fleet.retired()) == []
     assert cards(books) == [("n1", card, "retired", "08:00", "09:00") for card in "ab"]
 
 
@@ -66,6 +67,6 @@ def test_faults_leave_out_applications_and_exporters(books):
 
 
 def test_a_fault_that_was_only_forgotten_has_no_time_to_repair(books):
-    books.site.scrape(gpus("a", "b", XID=79)).wait(HOUR).fleet.forget(list(books.site.fleet.served()), (), ADMIN)
+    books.site.scrape(gpus("a", "b", XID=79)).wait(HOUR).forget()
     (row,) = books.faults()["kind"]
     assert [row[name] for name in ("hosts", "cards", "faults", "open", "mean_repair_hours")] == [1, 2, 2, 0, None]

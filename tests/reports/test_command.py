@@ -74,7 +74,7 @@ async def test_usage_has_the_jobs_that_pages_name(exporter, federator):
 async def test_the_ledger_is_stored_when_the_service_stops(exporter, tmp_path):
     node = await exporter(page())
     async with running(tmp_path, one_job(node.address)) as first:
-        await eventually(lambda: first.service.state.ledger.accounts)
+        await eventually(lambda: first.service.state.fleet.accounts)
         before = (await first.json("/api/v1/report/assets"))["by_card"]
     async with running(tmp_path, one_job("127.0.0.1:1")) as second:
         after = (await second.json("/api/v1/report/assets"))["by_card"]

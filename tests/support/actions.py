@@ -7,7 +7,6 @@ from dataclasses import replace
 from federator.actions.reconciler import ActionState, Reconciler
 from federator.model.schedulers import SchedulerNode
 from federator.schedulers.protocol import ActionError
-from federator.store.rows import rows_of, stored_in
 from tests.support.service import one_job
 from tests.support.site import gpus
 
@@ -67,14 +66,14 @@ class Rig:
         self.pages = {f"n{number}": page(f"n{number}") for number in range(1, hosts + 1)}
         self.labels = defaultdict(dict)  # more of them, for each host's target
         self.scheduler = scheduler or FakeScheduler(wanted, self.pages, self._moment)
-        self.state = ActionState({})
+        self.state = ActionState()
         self.configure()
         self._scrape()
 
     def configure(self, config=None):
         if config:
             self.site.reload(config)
-        parts = self.site.fleet, self.state, self._save, lambda: self.paused
+        parts = self.site.intake, self.state, self._save, lambda: self.paused
         self.reconciler = Reconciler(self.site.config.actions, {"slurm": self.scheduler}, *parts, lambda _: {})
 
     def set(self, *names, **state):
@@ -82,9 +81,8 @@ class Rig:
 
     def kill(self):
         """What was not saved is lost."""
-        self.site.fleet.journal.take_unsaved()
-        self.site.restart()
-        self.state = ActionState.restore(stored_in(self.site.database.load()).records["actions"].values())
+        self.site.restart(killed=True)
+        self.state = ActionState()
         self.configure()
 
     async def run(self, seconds):
@@ -112,9 +110,9 @@ class Rig:
             self.site.scrape(text, f"{name}:9400", pool="dev" if name == "n4" else "train", **self.labels[name])
 
     async def _save(self):
-        if any(unsaved := self.site.fleet.journal.take_unsaved()):
+        if self.site.unsaved:
             self._moment()
-            self.site.database.save(list(rows_of(unsaved)))
+            self.site.save()
             self._moment()
 
     def _moment(self):

@@ -83,12 +83,11 @@ def traced_faults():
 class Replay:
     """During a fault that no page can show, the host is taken offline, as its operators took it out of service."""
 
-    def __init__(self, site, after_each_look=lambda: None):
+    def __init__(self, site):
         spec = FleetSpec(0, HOSTS, 0, dcgm_versions=("4.8", "4.9"), job_seconds=0, collect_seconds=0, health=True)
         self.simulation = Simulation(site, spec)
         self.simulation.edit = lambda _, page: "".join(_KEPT.findall(page))
         self.faults = traced_faults()
-        self._after_each_look = after_each_look
         self._steps, self._order, self._offline = [], count(), Counter()
 
     def run(self):
@@ -112,7 +111,6 @@ class Replay:
         if fault:
             self.simulation.visit(fault.host)
         self.simulation.site.wait(0)
-        self._after_each_look()
 
     def _begin(self, fault):
         self.simulation.begin(str(fault))

@@ -2,13 +2,11 @@
 
 from dataclasses import replace
 
-from federator.core.jobs.tracker import JobTracker
-from federator.model.jobs import JobId, JobRecord
+from federator.model.changes import JOBS
+from federator.model.jobs import JobId
 from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.outputs.jobs_json import describe_job
 from federator.steps import finish
-from federator.store.database import Database
-from federator.store.rows import decode, stored_in
 from tests.support.site import Site, gpus
 
 
@@ -29,38 +27,12 @@ class JobSite(Site):
         super().__init__(directory, config)
 
     def _start(self, config):
-        earlier = Database(self.directory / "data")
-        stored = stored_in(earlier.load())
-        earlier.close()
         super()._start(config)
-        self.tracker = JobTracker(decode(JobRecord, stored.records["jobs"].values()), self.clock.time)
-        self.tracker.configure(self.config.fleet)
-        self.fleet.knows_holders = self.tracker.knows_holders
-        self.snapshot = SchedulerSnapshot(scheduler="slurm")
-
-    def restart(self, config=None):
-        self._store_jobs(everything=True)
-        return super().restart(config)
-
-    def wait(self, seconds):
-        super().wait(seconds)
-        hosts = {host.id: host for host in self.fleet.served()}
-        for number, placement in finish(self.tracker.placements(list(hosts.values()), self.clock.time)).items():
-            self.fleet.place(hosts[number], placement)
-        finish(self.fleet.advance())
-        self.fleet.knows_holders = self.tracker.knows_holders
-        finish(self.tracker.look(self.fleet.view()))
-        self._store_jobs(everything=False)
-        return self
-
-    def _store_jobs(self, everything):
-        for change in finish(self.tracker.take_changes(self.clock.time, everything=everything)):
-            self.fleet.journal.store("jobs", *change)
+        self.tracker, self.snapshot = self.fleet.jobs, SchedulerSnapshot(scheduler="slurm")
 
     def hear(self, snapshot):
         self.snapshot = snapshot
-        self.tracker.hear(snapshot)
-        return self.wait(0)
+        return self.tell(snapshot)
 
     def scrape(self, *arguments, **labels):
         return super().scrape(*arguments, **labels).wait(0)
@@ -97,7 +69,7 @@ class JobSite(Site):
 
     def stored_history(self):
         self.save()
-        return list(decode(JobRecord, self.database.history("jobs", 0, float("inf"))))
+        return self.database.history(JOBS, 0, float("inf"))
 
     def holders(self):
         """For each device of every host."""

@@ -1,55 +1,39 @@
-"""The ledger and the reports, beside a Site."""
+"""The reports of a Site."""
 
 import math
 
-from federator.core.accounting.availability import TABLE, Ledger
-from federator.core.findings.journal import StoredFinding
-from federator.model.accounts import Account
+from federator.model.changes import ACCOUNTS, FINDINGS
 from federator.reports.assets import assets
 from federator.reports.availability import availability
 from federator.reports.faults import faults
 from federator.reports.period import Period
 from federator.steps import finish
-from federator.store.rows import decode
 
 
 class Books:
     def __init__(self, site):
         self.site = site
-        self.ledger = Ledger(site.fleet.journal, {})
-
-    def look(self):
-        finish(self.ledger.look(self.site.fleet.served(), self.site.clock.time))
-        return self
 
     def wait(self, seconds):
-        """Looks before and after."""
-        self.site.wait(0)
-        self.look().site.wait(seconds)
-        return self.look()
+        self.site.wait(0).wait(seconds)
+        return self
 
     def restart(self, after):
         """As after a crash, with no last word."""
-        self.site.clock.time += after
-        self.site.restart()
-        stored = {row.key: row.record for row in self.site.database.load() if row.table == TABLE}
-        self.ledger = Ledger(self.site.fleet.journal, stored)
+        self.site.save().clock.time += after
+        self.site.restart(killed=True)
         return self
 
-    def _history(self, table, kind):
-        self.site.save()
-        return list(decode(kind, self.site.database.history(table, 0, math.inf)))
-
-    def _make(self, report, records, ago):
-        now = self.site.clock.time
-        return finish(report(records, Period(now - ago if ago else 0, now)))
+    def _make(self, report, table, in_use, ago):
+        now, history = self.site.fleet.now, self.site.save().database.history(table, 0, math.inf)
+        records = [getattr(each, "finding", each) for each in history]
+        return finish(report([*records, *in_use], Period(now - ago if ago else 0, now)))
 
     def assets(self, ago=None):
-        return self._make(assets, [*self._history(TABLE, Account), *self.ledger.accounts.values()], ago)["card"]
+        return self._make(assets, ACCOUNTS, self.site.fleet.accounts, ago)["card"]
 
     def availability(self, ago=None):
-        return self._make(availability, [*self._history(TABLE, Account), *self.ledger.accounts.values()], ago)
+        return self._make(availability, ACCOUNTS, self.site.fleet.accounts, ago)
 
     def faults(self, ago=None):
-        listed = [each for host in self.site.fleet.served() for each in host.findings]
-        return self._make(faults, [*listed, *(each.finding for each in self._history("findings", StoredFinding))], ago)
+        return self._make(faults, FINDINGS, [each for host in self.site.fleet.served() for each in host.findings], ago)

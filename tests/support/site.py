@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 from federator.config.load import load_config
-from federator.core.fleet import Fleet
+from federator.core.step import Core
 from federator.formats.selectors import parse_selector
 from federator.formats.target_lists import discovered
 from federator.inputs.intake import Intake
@@ -11,16 +11,15 @@ from federator.inputs.pages import PageReader
 from federator.inputs.push.batch import Batch
 from federator.inputs.push.receiver import Receiver
 from federator.inputs.target_state import TargetState
-from federator.model.findings import Author
+from federator.model.findings import Author, Maintenance, Window
+from federator.model.inputs import Clear, Forget, Started, Stopping
 from federator.outputs import fleet_json
 from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
 from federator.series.report import Report
 from federator.series.view import View
 from federator.steps import finish
-from federator.store.archive import read_hosts
 from federator.store.database import Database
-from federator.store.rows import rows_of, stored_in
 from tests.support.exposition import labels_of, series
 from tests.support.pipeline import rendered
 from tests.support.shared import ROOT
@@ -61,8 +60,9 @@ class Site:
     def __init__(self, directory, config=""):
         self.directory = directory
         self.clock = FakeClock()
+        self.unsaved, self.failures, self.on_changes = {}, [], lambda _: None
         self._start(config)
-        self.fleet.start()
+        self.intake.tell(Started())  # with the first step, so that a stored host's target can be added first
 
     def _load(self, config):
         self._text = text = dedent(config)
@@ -72,41 +72,48 @@ class Site:
     def _start(self, config):
         self._load(config)
         self.database = Database(self.directory / "data")
-        self.view, self.fleet = View(), Fleet(self.config.fleet, self.clock, stored_in(self.database.load()))
-        self.intake, self.accel = Intake(self.view, self.fleet), AccelSeries()
+        self.view, self.fleet = View(), Core(self.config.fleet, self.clock.time, self.database.load())
+        self.intake, self.accel = Intake(self.view, self.fleet, self.clock, self._deliver), AccelSeries()
         self.receiver = Receiver(self.intake)
         self.receiver.set_job(self.config.pushes)
         self.targets = {}
 
-    def restart(self, config=None):
-        """Stores only what was marked as changed, as the service does. The targets are discovered again."""
-        assert not self.fleet.failed
+    def _deliver(self, changes):
+        self.unsaved |= {(each.table, each.key): each for each in changes.writes}
+        self.failures += changes.failures
+        self.on_changes(changes)
+
+    def restart(self, config=None, *, killed=False):
+        """The targets are discovered again. If it is `killed`, whatever was not saved is lost."""
         places = list(self.targets)
-        self.save()
+        if not killed:
+            self.intake.tell_now(Stopping())
+            self.save()
+        self.unsaved = {}
         self.database.close()
         self._start(self._text if config is None else config)
         for place in places:
             self._target(*place)
-        self.fleet.start()
-        return self.wait(0)
+        return self.tell(Started())
 
     def save(self):
-        self.database.save(list(rows_of(self.fleet.journal.take_unsaved())))
+        unsaved, self.unsaved = self.unsaved, {}
+        self.database.save(unsaved.values())
+        return self
 
-    def _attend_to_departed(self):
-        """What `Archive` does in the service."""
-        fleet, now = self.fleet, self.clock.time
-        if leaving := fleet.departures.leaving(now):
-            self.save()
-            finish(fleet.let_go(leaving))
-        if fleet.departures and (ids := [*fleet.departures.wanted, *self.database.departed_due(now)]):
-            finish(fleet.take_back(ids, read_hosts(self.database, ids)))
+    def stored(self):
+        """What a restart would find."""
+        self.database.close()
+        return self.database.load()
+
+    def tell(self, *inputs):
+        self.intake.tell(*inputs)
+        return self.wait(0)
 
     def reload(self, config):
         """Of the `fleet` section and the check files."""
         self._load(config)
-        self.fleet.configure(self.config.fleet)
-        return self.wait(0)
+        return self.tell(self.config.fleet)
 
     def _target(self, address, job, labels):
         if (address, job, labels) not in self.targets:
@@ -126,7 +133,6 @@ class Site:
             result = finish(reader.close(tracked.target, tracked.report, self.clock.time))
             tracked.succeed(result.cache, result.snapshot, _REPORT._replace(scraped=result.cache.binding.scraped))
         self.intake.take_in([tracked.target.key])
-        self._attend_to_departed()
         return self
 
     def keep(self, seconds, page, *arguments, **labels):
@@ -153,7 +159,6 @@ class Site:
         self.clock.time += seconds
         finish(self.receiver.expire())
         finish(self.intake.catch_up())
-        self._attend_to_departed()
         return self
 
     def federate(self, *match):
@@ -183,7 +188,7 @@ class Site:
         return sorted(" ".join(filter(None, each)) for each in parts)
 
     def history(self):
-        return list(self.fleet.journal.events())[::-1]
+        return list(self.fleet.events())[::-1]
 
     def events(self):
         return [" ".join(filter(None, (each.event, each.finding))) for each in self.history()]
@@ -205,9 +210,21 @@ class Site:
         return only
 
     def clear(self):
-        for host in self.fleet.view().hosts:
-            self.fleet.clear(host, [each for each in host.findings if each.kind != "repeat_offender"], ADMIN, "")
-        return self
+        faults = (
+            (host.id, {f.id for f in host.findings if f.kind != "repeat_offender"}) for host in self.fleet.served()
+        )
+        return self.tell(*(Clear(host, frozenset(own), ADMIN) for host, own in faults))
+
+    def forget(self, name=""):
+        """The departed host of this name, or all that are served."""
+        hosts = finish(self.fleet.retired(name)) if name else self.fleet.served()
+        return self.tell(*(Forget(host.id, ADMIN) for host in hosts if name in ("", host.name)))
+
+    def plan(self, seconds, *names, reason="new fans"):
+        """Put these hosts, or all, under maintenance."""
+        planned = Maintenance(reason, "ana", self.clock.time, self.clock.time + seconds)
+        hosts = [each for each in self.fleet.served() if each.name in names or not names]
+        return self.tell(*(Window(each.key, planned) for each in hosts))
 
     def totals(self):
         view = self.wait(0).fleet.view()

@@ -9,7 +9,7 @@ from federator import parse
 from federator.config.fleet import FleetConfig
 from federator.config.jobs import Job, make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
-from federator.core.fleet import Fleet
+from federator.core.step import Core
 from federator.formats.exposition import PageError
 from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered
@@ -17,6 +17,8 @@ from federator.inputs.intake import Intake
 from federator.inputs.pages import PageReader, ScrapeCache, build_cache
 from federator.inputs.push.sender import merge_point
 from federator.inputs.target_state import TargetState
+from federator.model.changes import Changes
+from federator.model.inputs import Started
 from federator.outputs import fleet_json
 from federator.outputs.accel_series import AccelSeries
 from federator.relabel.targets import make_target
@@ -27,7 +29,7 @@ from federator.series.report import Report, report_layout
 from federator.series.selection import select
 from federator.series.view import View
 from federator.steps import finish
-from federator.store.rows import rows_of, stored_in
+from federator.store.rows import decode, encode
 from federator.system.clock import Clock
 
 _JOB = make_job(ScrapeConfig(job_name="j"), GlobalConfig())
@@ -109,9 +111,15 @@ def line_protocol(data: bytes) -> None:
 
 def devices(data: bytes, job: Job = _JOB, config: FleetConfig | None = None) -> None:
     """Pages of one target, one after another, with a form feed between them."""
-    view, fleet = View(), Fleet(config or FleetConfig(lost_after=0), Clock())
-    tracked = TargetState(job, _TARGET, intake := Intake(view, fleet))
-    fleet.start()
+
+    def check(changes: Changes) -> None:
+        assert not changes.failures
+        assert all(decode(each.table, encode(each.record)) for each in changes.writes if each.record)
+
+    view, clock = View(), Clock()
+    fleet = Core(config or FleetConfig(lost_after=0), clock.now())
+    tracked = TargetState(job, _TARGET, intake := Intake(view, fleet, clock, check))
+    intake.tell(Started())
     for page in data.split(b"\f")[:4]:
         reader = PageReader(job, tracked.cache, openmetrics=False)
         try:
@@ -122,11 +130,9 @@ def devices(data: bytes, job: Job = _JOB, config: FleetConfig | None = None) -> 
         else:
             tracked.succeed(result.cache, result.snapshot, Report(True, 0, 1, 1, 0, 0, 0, 0))
         finish(intake.catch_up())
-        assert not fleet.failed
         now = fleet.view()
         described = [fleet_json.describe_host(now, host, links=True) for host in now.hosts]
         orjson.dumps([finish(fleet_json.totals(now, now.hosts)), described])
-        stored_in(row._replace(time=None) for row in rows_of(fleet.journal.take_unsaved()))  # as if none had left
         derived = AccelSeries().snapshots(now)
         served = parse(_text(*finish(view.cut(derived)).snapshots), strict=True).samples
         assert len({(each.name, *sorted(each.labels.items())) for each in served}) == len(served)

@@ -1,102 +1,75 @@
-"""What the reports need and the fleet forgets: each host's device time by state, and when each card was seen.
+"""Keep each host's account up to date from its views. Python runs for a host only when its view has changed.
 
-It is kept up to date from views, so Python runs for a host only when its view has changed. It is the table `ledger` of
-`fleet.db`: a row in use for each host that is served, and a row of history for each host or card that has left.
+There is an account in use for each host that is served, and one in the history for each host or card that has left.
 """
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec.structs import replace
 
 from federator.core.accounting.states import devices_by_state
-from federator.core.findings.journal import Journal
-from federator.model.accounts import Account, CardRecord
+from federator.model.accounts import Account, CardSighting
+from federator.model.changes import ACCOUNTS, Write
 from federator.model.identity import PRESENT, Identity, State
 from federator.model.timeline import ByState, Timeline
 from federator.model.views import HostView
-from federator.steps import Steps
-from federator.store.rows import decode
-
-TABLE = "ledger"
-_RUNNING = "running"  # the key of the one row that is not an account
-_RUNNING_SECONDS = 60  # how often that row is written, and so the most that a crash turns into unseen time
 
 
-@dataclass(frozen=True, slots=True)
-class _Running:
-    until: int
-
-
-class Ledger:
-    def __init__(self, journal: Journal, stored: Mapping[str, str]) -> None:
-        self.accounts = {name: each for name, text in stored.items() for each in decode(Account, [text])}
-        self._journal = journal
+class Accounts:
+    def __init__(self, stored: Mapping[str, Account]) -> None:
+        self.current = dict(stored)  # by the host's id
         self._views: list[HostView] | None = None  # as last looked at
-        self._looked = next((each.until for each in decode(_Running, [stored.get(_RUNNING, "")])), 0)
-        self._noted = self._looked
-        self.lose_sight()
 
-    def lose_sight(self) -> None:
-        """Nobody has watched since the last look. The next look stores every account."""
-        self._views = None
-        for account in self.accounts.values():
-            for timeline in account.models.values():
-                timeline.change(timeline.devices.all_unseen(), self._looked)
-            account.cards = {
-                card: _seen(own, own.identity, "unknown", self._looked) for card, own in account.cards.items()
-            }
+    def lose_sight(self, since: float) -> list[Write]:
+        """Count every device as unseen from this time on, since nobody has watched."""
+        self._views, now = None, round(since)
+        for name, account in self.current.items():
+            models = {model: each.changed(each.devices.all_unseen(), now) for model, each in account.models.items()}
+            self.current[name] = replace(account, cards=_all_unseen(account.cards, now), models=models)
+        return [ACCOUNTS.put(name, account) for name, account in self.current.items()]
 
-    def look(self, hosts: Iterable[HostView], time: float) -> Steps[None]:
+    def look(self, hosts: Iterable[HostView], time: float) -> Iterator[Write | None]:
+        """Yields what must be stored, and None wherever else it may be paused."""
         views, now = list(hosts), round(time)
         if views != self._views:  # views are compared by identity
-            known, names = set(self._views or ()), set()
-            for host in views:
-                names.add(name := host.id)
-                if host not in known:
-                    self._update(name, host, now)
-                    yield
-            for name in self.accounts.keys() - names:
-                self._retire(name, now)
-                yield
-        self._views, self._looked = views, now
-        if abs(now - self._noted) >= _RUNNING_SECONDS:
-            self.note_running()
+            known = set(self._views or ())
+            for host in (host for host in views if host not in known):
+                yield from self._update(host, now)
+                yield None
+            for name in sorted(self.current.keys() - {host.id for host in views}):
+                account = self.current.pop(name)
+                models = {model: each.changed(ByState(), now) for model, each in account.models.items()}
+                yield ACCOUNTS.put(name, None)
+                left = Account(account.host, _all_unseen(account.cards, now), models, "retired")
+                yield ACCOUNTS.put(f"{name} {now}", left, now)
+        self._views = views
 
-    def note_running(self) -> None:
-        if self.accounts and self._noted != self._looked:
-            self._noted = self._looked
-            self._journal.store(TABLE, _RUNNING, _Running(self._looked))
-
-    def _update(self, name: str, host: HostView, now: int) -> None:
-        account = self.accounts.get(name) or self.accounts.setdefault(name, Account(host.key))
-        cards = {
-            each.card: _seen(account.cards.get(each.card), each.identity, each.state, now) for each in host.devices
+    def _update(self, host: HostView, now: int) -> list[Write]:
+        old, states = self.current.get(host.id) or Account(host.key), devices_by_state(host)
+        cards = {each.card: _seen(old.cards.get(each.card), each.identity, each.state, now) for each in host.devices}
+        removed = _all_unseen({card: each for card, each in old.cards.items() if card not in cards}, now)
+        writes = [
+            ACCOUNTS.put(f"{host.id} {card} {now}", Account(old.host, {card: each}, left="removed"), now)
+            for card, each in removed.items()
+        ]
+        models = {
+            model: (old.models.get(model) or Timeline.starting(now)).changed(states.get(model, ByState()), now)
+            for model in {**old.models, **states}
         }
-        for card in account.cards.keys() - cards.keys():
-            gone = {card: _seen(own := account.cards[card], own.identity, "unknown", now)}
-            self._journal.store(TABLE, f"{name} {card} {now}", Account(account.host, gone, left="removed"), now)
-        changed = self._views is None or (host.key, cards) != (account.host, account.cards)
-        account.host, account.cards = host.key, cards
-        states = devices_by_state(host)
-        for model in states.keys() | account.models.keys():
-            timeline = account.models.get(model) or account.models.setdefault(model, Timeline.starting(now))
-            changed |= timeline.change(states.get(model, ByState()), now)
-        if changed:
-            self._journal.store(TABLE, name, account)
-
-    def _retire(self, name: str, now: int) -> None:
-        account = self.accounts.pop(name)
-        account.left = "retired"
-        account.cards = {card: _seen(own, own.identity, "unknown", now) for card, own in account.cards.items()}
-        for timeline in account.models.values():
-            timeline.change(ByState(), now)
-        self._journal.store(TABLE, name, None)
-        self._journal.store(TABLE, f"{name} {now}", account, now)
+        if (new := Account(host.key, cards, models)) != self.current.get(host.id):
+            self.current[host.id] = new
+            writes.append(ACCOUNTS.put(host.id, new))
+        return writes
 
 
-def _seen(before: CardRecord | None, identity: Identity, state: State, now: int) -> CardRecord:
+def _all_unseen(cards: Mapping[str, CardSighting], now: int) -> dict[str, CardSighting]:
+    return {card: _seen(each, each.identity, "unknown", now) for card, each in cards.items()}
+
+
+def _seen(before: CardSighting | None, identity: Identity, state: State, now: int) -> CardSighting:
     first, last = before[2:] if before else (None, None)
     if state in PRESENT and first is None:
         first = now
     elif before and before.state in PRESENT and state not in PRESENT:
         last = max(now, first or 0)
-    return CardRecord(identity, state, first, last)
+    return CardSighting(identity, state, first, last)

@@ -1,1 +1,1 @@
-"""The checks: `builtin.yaml`, and the engine that runs them over the table."""
+"""The checks: `builtin.yaml`, and the code that runs them over the table. They return what they see."""

@@ -10,8 +10,8 @@ import numpy as np
 from federator.config.fleet import FleetConfig
 from federator.config.profile import Profile
 from federator.core.checks.engine import Rule
-from federator.core.inventory.host import Host
 from federator.core.readings.table import NO_DEVICE, Place, Table
+from federator.core.state.host import Host
 from federator.formats.readings import DEVICE_FACTS
 from federator.model.views import Blind
 from federator.profiles.extraction import PROFILING
@@ -59,7 +59,7 @@ class Coverage:
             scopes.append(_Scope(name, tuple(block.columns), host.rows.places[name], known.tobytes(), listed.tobytes()))
         ranked = sorted((each for each in host.sources if each.status == "good"), key=lambda each: each.rank)
         profiles = tuple(dict.fromkeys(each.bound.profile for each in ranked if each.bound))
-        present = [each for each in host.devices.values() if each.is_present]
+        present = [each for each in host.cards.values() if each.is_present]
         groups = {id(each.tunings): each.tunings for each in present}
         off = {
             key: frozenset(name for name, each in group.items() if not each.enabled) for key, group in groups.items()

@@ -12,15 +12,14 @@ import numpy as np
 from federator.config.check import Case, Check, Test
 from federator.config.fleet import FleetConfig
 from federator.core.checks import evidence, peers
-from federator.core.checks.figures import Figures, Flags, Memory, rate_key, usual_key
+from federator.core.checks.figures import Figures, Flags, rate_key, usual_key
+from federator.core.checks.results import CheckResults, NewBaselines
 from federator.core.checks.tuning import Tunings
-from federator.core.findings.journal import Journal
-from federator.core.findings.lifecycle import Lifecycle
-from federator.core.inventory.host import Condition, ConditionAt, FindingKey, Host
-from federator.core.inventory.records import BaselineKey, shared
 from federator.core.readings.filling import Batch
 from federator.core.readings.table import NO_DEVICE, Block, Place, Table, as_rows
+from federator.core.state.host import Condition, ConditionAt, Host
 from federator.formats.readings import DEVICE_FACTS
+from federator.model.findings import FindingKey
 
 _STEPS_KEPT = 64
 
@@ -44,54 +43,39 @@ def rules_of(config: FleetConfig) -> list[Rule]:
 
 
 class Engine:
-    def __init__(
-        self, config: FleetConfig, table: Table, tunings: Tunings, lifecycle: Lifecycle, journal: Journal
-    ) -> None:
+    def __init__(self, config: FleetConfig, table: Table, tunings: Tunings) -> None:
         self.rules = rules_of(config)
         self.order = {rule.case: number for number, rule in enumerate(self.rules)}
         self._config = config
         self._table = table
         self._tunings = tunings
-        self._lifecycle = lifecycle
-        self._journal = journal
         self._levels = [rule for rule in self.rules if not rule.case.is_step]
         self._steps: dict[str, list[Rule]] = {}
         for rule in self.rules:
             if rule.case.is_step:
                 self._steps.setdefault(rule.readings[0], []).append(rule)
 
-    def figures(self, batch: Batch) -> dict[str, Figures]:
+    def figures(self, batch: Batch, baselines: NewBaselines) -> dict[str, Figures]:
         blocks = self._table.blocks
-        return {scope: Figures(blocks[scope], rows, self._tunings, self._journal) for scope, rows in batch.items()}
+        return {scope: Figures(blocks[scope], rows, self._tunings, baselines) for scope, rows in batch.items()}
 
-    def run(self, figures: Mapping[str, Figures], now: float) -> None:
+    def run(self, figures: Mapping[str, Figures], baselines: NewBaselines, now: float) -> CheckResults:
+        results = CheckResults(baselines)
         with np.errstate(all="ignore"):
             for rule in self._levels:
                 if (own := figures.get(rule.scope)) and all(map(own.has, rule.readings)):
-                    self._compare(rule, own, now)
-        struck: dict[tuple[Host, FindingKey], Condition] = {}  # several readings may show one error
+                    results.conditions += self._compare(rule, own, now)
         for name, rules in self._steps.items():
             if own := figures.get(rules[0].scope):
                 for row, value in own.changed(name):
-                    for host, condition in (
-                        self._step(name, rules, own.block, row, value, now) if value is not None else ()
-                    ):
-                        struck.setdefault((host, condition.key), condition)
-        for (host, _), condition in struck.items():
-            self._lifecycle.record_event(host, condition)
-
-    def look_afresh(self, host: Host) -> None:
-        """The host's record or its rows have changed, so nothing that was derived from them stands."""
-        for scope, rows in host.rows.rows.items():
-            self._table.blocks[scope].empty_state(Memory, rows)
-        if host.conditions:
-            kept = {scope: set(places) for scope, places in host.rows.places.items()}
-            host.conditions = {at: each for at, each in host.conditions.items() if at.place in kept.get(at.scope, ())}
+                    if value is not None:
+                        self._step(rules, own.block, row, value, now, results)
+        return results
 
     def compare_peers(self) -> None:
         """Work out what is usual among each device's peers. Only devices that meet a case's other conditions count."""
         block = self._table.blocks["device"]
-        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, self._journal)
+        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
         for rule in self._levels:
             for test in rule.case.when if rule.scope == "device" and all(map(figures.has, rule.readings)) else ():
                 if test.peers:
@@ -106,20 +90,20 @@ class Engine:
 
     def can_check(self, host: Host, key: FindingKey) -> bool:
         """Whether the figures are there that would show this finding's condition, had it not stopped."""
-        device = host.devices.get(key.card)
+        card = host.cards.get(key.card)
         seen = [
             not any(_warming_up(block, row, test) for test in rule.case.when)
             for rule, block, row in self._rows_read(host, key)
         ]
         # A code's row leaves the page with its cause.
-        return all(seen) if seen else bool(key.code and device and device.is_present)
+        return all(seen) if seen else bool(key.code and card and card.is_present)
 
     def dormant(self, host: Host, key: FindingKey) -> Iterator[Test]:
         """The cases' first conditions that still hold, as for a slow PCIe link whose card has only gone idle."""
         for rule, block, row in self._rows_read(host, key):
             first, *others = rule.case.when
             if others and not first.per:
-                figures = Figures(block, as_rows([row]), self._tunings, self._journal)
+                figures = Figures(block, as_rows([row]), self._tunings, NewBaselines())
                 with np.errstate(all="ignore"):
                     holds = figures.holds(rule.name, rule.check, first).all()
                 if holds:
@@ -127,8 +111,8 @@ class Engine:
 
     def _rows_read(self, host: Host, key: FindingKey) -> Iterator[tuple[Rule, Block, int]]:
         """The cases that could raise this finding and have their readings, each with its row."""
-        device = host.devices.get(key.card)
-        number = device.record.number if device else NO_DEVICE
+        card = host.cards.get(key.card)
+        number = card.record.number if card else NO_DEVICE
         for rule in self._levels:
             if rule.name == key.kind and (rule.scope != "device" or rule.case.link == key.link):
                 part = "" if rule.scope in ("device", "host") else key.link or key.code
@@ -137,7 +121,9 @@ class Engine:
                 if row and all(name in DEVICE_FACTS or block.get(name, row) is not None for name in rule.readings):
                     yield rule, block, row
 
-    def _compare(self, rule: Rule, figures: Figures, now: float) -> None:
+    def _compare(
+        self, rule: Rule, figures: Figures, now: float
+    ) -> Iterator[tuple[Host, ConditionAt, Condition | None]]:
         name, check, case = rule[:3]
         block, first = figures.block, case.when[0]
         holds: Flags = figures.holds(name, check, first)
@@ -154,12 +140,11 @@ class Engine:
             host: Host = block.owners[row]
             where = ConditionAt(case, block.scope, block.places[row])
             worst[row] = scores[at] if holds[at] else np.nan
-            old = host.conditions.pop(where, None)
+            condition = None
             if holds[at] and (not case.only_links or case.only_links.match(where.place.part)):
                 words = self._words(rule, figures, at) | {"value": float(values[at])}
-                if condition := self._condition(rule, block, row, words, now)[1]:
-                    host.conditions[where] = condition._replace(since=old.since if old else now)
-            host.needs_verdict = True
+                condition = self._condition(rule, block, row, words, now)
+            yield host, where, condition
 
     def _words(self, rule: Rule, figures: Figures, at: int) -> dict[str, float | str]:
         first, words = rule.case.when[0], {}
@@ -172,19 +157,19 @@ class Engine:
 
     def _condition(
         self, rule: Rule, block: Block, row: int, words: dict[str, float | str], now: float
-    ) -> tuple[Host, Condition | None]:
+    ) -> Condition | None:
         name, check, case = rule[:3]
-        host, _, key = evidence.key_of(name, case, block, row)
+        host, key = evidence.key_of(name, case, block, row)
         first, summary, severity, action = case.when[0], case.summary, case.severity, case.action
         origin = self._table.origin(block, first.reading, row)
         if block.scope == "watch" and origin and (cause := origin.profile.health_causes.get(key.code)):
             if cause.action == "none":
-                return host, None
+                return None
             words["cause"] = f"{cause.meaning} ({key.code})"
             summary, severity, action = f"reports that {cause.meaning}", cause.severity, cause.action
         waits = (host.tuning(key).wait, case.for_, check.for_, 0.0)
         value = None if first.reading in DEVICE_FACTS else float(words["value"])
-        return host, Condition(
+        return Condition(
             key,
             now,
             evidence.fill_in(check, case, self._table, block, row, words),
@@ -198,18 +183,14 @@ class Engine:
             lower_is_worse=first.below is not None,
         )
 
-    def _step(
-        self, name: str, rules: list[Rule], block: Block, row: int, value: float, now: float
-    ) -> Iterator[tuple[Host, Condition]]:
+    def _step(self, rules: list[Rule], block: Block, row: int, value: float, now: float, results: CheckResults) -> None:
         """A first count is a baseline, and a lower one is a reset. A count that restarts with the driver began at 0."""
-        host: Host = block.owners[row]
-        place, origin = block.places[row], self._table.origin(block, name, row)
-        key = shared(BaselineKey(place, name, origin.signature if origin else ""))
-        last = host.record.baselines.get(key)
+        name, host, place = rules[0].readings[0], block.owners[row], block.places[row]
+        signature = origin.signature if (origin := self._table.origin(block, name, row)) else ""
+        last = results.baselines.of(host, place, name, signature)
         if value == last:
             return
-        host.record.baselines[key] = value or 0.0
-        self._journal.host_changed(host.record)
+        results.baselines.set(host, place, name, signature, value)
         if self._config.readings[name].restarts and (last is None or value < last):
             last = 0
         if last is None:
@@ -217,12 +198,12 @@ class Engine:
         for rule in rules:
             test, only = rule.case.when[0], rule.case.only_links
             if (value > last if test.rises else value < last) and (not only or only.match(place.part)):
-                yield from self._occurrence(rule, block, row, (last, value), now)
+                self._occurrence(rule, block, row, (last, value), now, results)
 
     def _occurrence(
-        self, rule: Rule, block: Block, row: int, step: tuple[float, float], now: float
-    ) -> Iterator[tuple[Host, Condition]]:
-        host, _, key = evidence.key_of(rule.name, rule.case, block, row)
+        self, rule: Rule, block: Block, row: int, step: tuple[float, float], now: float, results: CheckResults
+    ) -> None:
+        host, key = evidence.key_of(rule.name, rule.case, block, row)
         (last, value), test, tuning, lasts = step, rule.case.when[0], host.tuning(key), None
         finding = host.findings.get(key)
         # The evidence gives the whole rise, not only its last step.
@@ -230,19 +211,16 @@ class Engine:
             last = finding.baseline
         words: dict[str, float | str] = {name: tuning.number(rule.check, name) for name in rule.check.settings}
         if test.times is not None and test.within is not None:
-            lasts, where = (
-                tuning.number(rule.check, test.within),
-                ConditionAt(rule.case, block.scope, block.places[row]),
-            )
+            lasts = tuning.number(rule.check, test.within)
+            where = ConditionAt(rule.case, block.scope, block.places[row])
             times = [time for time in host.steps.get(where, ()) if time > now - lasts]
-            host.steps[where] = times = (times + [now] * min(_STEPS_KEPT, max(1, round(abs(value - step[0])))))[
-                -_STEPS_KEPT:
-            ]
+            times = (times + [now] * min(_STEPS_KEPT, max(1, round(abs(value - step[0])))))[-_STEPS_KEPT:]
+            results.steps.append((host, where, times))
             if len(times) < tuning.number(rule.check, test.times):
                 return
             value = len(times)
-        if condition := self._condition(rule, block, row, words | {"from": last, "value": value}, now)[1]:
-            yield host, condition._replace(baseline=last, lasts=lasts)
+        if condition := self._condition(rule, block, row, words | {"from": last, "value": value}, now):
+            results.occurrences.setdefault((host, key), condition._replace(baseline=last, lasts=lasts))
 
 
 def _warming_up(block: Block, row: int, test: Test) -> bool:

@@ -7,16 +7,17 @@ in a sliding window, and a list of those that are active. The gauge alone can hi
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from federator.config.error_codes import ErrorCode, ErrorCodes
 from federator.config.fleet import FleetConfig
 from federator.core.checks.figures import Figures
-from federator.core.findings.job_errors import JobErrors
-from federator.core.findings.journal import Journal
-from federator.core.inventory.host import Condition, Device, FindingKey, Host
-from federator.core.inventory.records import BaselineKey, DeviceRecord
-from federator.core.readings.filling import ERROR_EVENTS
-from federator.core.readings.table import Place, Table
+from federator.core.checks.results import CodeResult
+from federator.core.readings.table import Table
+from federator.core.state.host import Card, Condition, Host
 from federator.formats.verdicts import needs_repair
+from federator.model.findings import FindingKey
+from federator.model.records import BaselineKey
 
 KIND = "error_code"
 GAUGE, COUNT, RECENT, ACTIVE = "error_code", "error_count", "error_recent", "error_active"
@@ -35,15 +36,13 @@ class _Described(NamedTuple):
 
 
 class ErrorCodeCheck:
-    def __init__(self, config: FleetConfig, table: Table, errors: JobErrors, journal: Journal) -> None:
+    def __init__(self, config: FleetConfig, table: Table) -> None:
         self._config = config
         self._table = table
-        self._errors = errors
-        self._journal = journal
         self._described: dict[tuple[int, str, int], tuple[ErrorCodes, _Described]] = {}
         table.blocks["device"].column(GAUGE)  # a healthy device may have no row for it, and must still be seen once
 
-    def run(self, figures: Mapping[str, Figures], now: float) -> None:
+    def run(self, figures: Mapping[str, Figures], now: float) -> list[CodeResult]:
         changed: dict[tuple[Host, int], None] = {}
         for scope, names in (("device", (GAUGE,)), ("code", PER_CODE)):
             for name in names if scope in figures else ():
@@ -55,64 +54,59 @@ class ErrorCodeCheck:
                     }
                 )
         dialects = {host: _dialects(host) for host in {host for host, _ in changed}}
-        for host, number in changed:
-            if (device := host.device_at(number)) and (codes := dialects[host].get(device.record)):
-                self._read(host, device, codes, now)
+        cards = ((host, card) for host, number in changed if (card := host.card_at(number)))
+        return [self._read(host, card, dialects[host][card], now) for host, card in cards if card in dialects[host]]
 
-    def _read(self, host: Host, device: Device, codes: ErrorCodes, now: float) -> None:
-        record, block = device.record, self._table.blocks["device"]
+    def _read(self, host: Host, card: Card, codes: ErrorCodes, now: float) -> CodeResult:
+        record, gone_since = card.record, card.code_gone_since
         first_sight, last = record.error_code is None, record.error_code or 0
-        counts = dict(self._counts(host, device))
-        before = {
-            key: count
-            for key, count in host.record.baselines.items()
-            if key.reading in PER_CODE and key.place.number == record.number
-        }
+        counts = dict(self._counts(host, card))
+        before = {key: count for key, count in record.baselines if key.reading in PER_CODE}
         new: dict[int, int] = {}
         for key, count in counts.items():
             old = before.get(key, 0)
             if count > old or (count < old and key.reading == COUNT):  # the exporter restarted, and it came again
-                new[int(key.place.part)] = max(new.get(int(key.place.part), 0), round(count - old * (count > old)))
-        shown = block.get(GAUGE, device.row)
+                new[int(key.part)] = max(new.get(int(key.part), 0), round(count - old * (count > old)))
+        shown = self._table.blocks["device"].get(GAUGE, card.row)
         if shown and shown != last:
             new[int(shown)] = new.get(int(shown)) or 1
         still_shown = shown or any(key.reading != RECENT for key in counts)
         was_shown = last or any(key.reading != RECENT for key in before)
-        if still_shown or (was_shown and device.code_gone_since is None):
+        if still_shown or (was_shown and gone_since is None):
             # A page may leave a row out for a moment, but a 0 is the exporter's own word.
-            device.code_gone_since = None if still_shown else now - self._config.lost_after * (shown == 0)
-            host.needs_verdict |= not still_shown
+            gone_since = None if still_shown else now - self._config.lost_after * (shown == 0)
         if first_sight or counts != before or (shown is not None and shown != last):
-            record.error_code = last if shown is None else shown
-            record.error_events += 0 if first_sight else sum(new.values())
-            for key in before:
-                del host.record.baselines[key]
-            host.record.baselines.update(counts)
-            block.values[device.row, block.columns[ERROR_EVENTS]] = record.error_events
-            host.needs_verdict |= first_sight
-            self._journal.host_changed(host.record)
-        live = {int(key.place.part) for key in counts if key.reading != COUNT}
-        for number, times in new.items():
-            condition = self._occurrence(host, device, codes, number, now, old=first_sight and number not in live)
-            if condition:
-                self._errors.record(host, device, condition._replace(times=times) if times > 1 else condition)
+            others = [each for each in record.baselines if each[0].reading not in PER_CODE]
+            record = replace(
+                record,
+                error_code=last if shown is None else shown,
+                error_events=record.error_events + (0 if first_sight else sum(new.values())),
+                baselines=record.baselines if counts == before else (*others, *counts.items()),
+            )
+        live = {int(key.part) for key in counts if key.reading != COUNT}
+        occurrences = [
+            found._replace(times=times) if times > 1 else found
+            for code, times in new.items()
+            if (found := self._occurrence(host, card, codes, code, now, old=first_sight and code not in live))
+        ]
+        return CodeResult(host, card, record, gone_since, occurrences)
 
-    def _counts(self, host: Host, device: Device) -> Iterator[tuple[BaselineKey, float]]:
-        block, number = self._table.block("code"), device.record.number
+    def _counts(self, host: Host, card: Card) -> Iterator[tuple[BaselineKey, float]]:
+        block = self._table.block("code")
         for place, row in host.rows.by_place("code").items():
-            for name in PER_CODE if place.number == number else ():
+            for name in PER_CODE if place.number == card.record.number else ():
                 if value := block.get(name, row):
                     if place.part.isascii() and place.part.isdigit() and len(place.part) < 16:
-                        yield BaselineKey(place, name, ""), 1 if name == ACTIVE else value
+                        yield BaselineKey("", place.part, name), 1 if name == ACTIVE else value
                     elif name == ACTIVE:  # the value is the code
-                        yield BaselineKey(Place(number, "", str(int(value))), name, ""), 1
+                        yield BaselineKey("", str(int(value)), name), 1
 
     def _occurrence(
-        self, host: Host, device: Device, codes: ErrorCodes, number: int, now: float, *, old: bool
+        self, host: Host, card: Card, codes: ErrorCodes, number: int, now: float, *, old: bool
     ) -> Condition | None:
         """An `old` code was there when the card was first seen, so it may have been repaired long ago."""
         code, evidence, summary, lasting, overridden = self._describe(codes, host.record.key.vendor, number)
-        key = FindingKey(KIND, device.record.card, "", "", code.text)
+        key = FindingKey(KIND, card.record.id, "", "", code.text)
         if old:
             evidence += "; it was there when the card was first seen, so its age is unknown"
             return (
@@ -120,7 +114,7 @@ class ErrorCodeCheck:
                 if lasting
                 else None
             )
-        if code.follows and not self._sees_every_code(host, device):
+        if code.follows and not self._sees_every_code(host, card):
             evidence += f"; {_hidden(code)}"
         return Condition(key, now, evidence, 0, code.severity, code.action, summary, lasting, overridden=overridden)
 
@@ -140,18 +134,18 @@ class ErrorCodeCheck:
         self._described[which] = codes, described
         return described
 
-    def _sees_every_code(self, host: Host, device: Device) -> bool:
-        return any(place.number == device.record.number for place in host.rows.places.get("code", ()))
+    def _sees_every_code(self, host: Host, card: Card) -> bool:
+        return any(place.number == card.record.number for place in host.rows.places.get("code", ()))
 
 
 def _hidden(code: ErrorCode) -> str:
     return f"{code.text} often follows another code, which this page would not show, so look in the kernel log"
 
 
-def _dialects(host: Host) -> dict[DeviceRecord, ErrorCodes]:
+def _dialects(host: Host) -> dict[Card, ErrorCodes]:
     """For each device, that of the best target that shows it now and can read error codes."""
-    found: dict[DeviceRecord, ErrorCodes] = {}
+    found: dict[Card, ErrorCodes] = {}
     for source in sorted(host.sources, key=lambda each: each.rank):
         if source.bound and source.bound.profile.has_error_codes:
-            found = dict.fromkeys((record for _, record in source.shown()), source.bound.profile.error_codes) | found
+            found = dict.fromkeys((card for _, card in host.shown_by(source)), source.bound.profile.error_codes) | found
     return found

@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from re import Match
 
 from federator.config.check import PLACEHOLDER, Case, Check, Test
-from federator.core.inventory.host import Device, FindingKey, Host
-from federator.core.inventory.records import Peer
 from federator.core.readings.table import Block, Table
+from federator.core.state.host import Card, Host
 from federator.formats.readings import DEVICE_FACTS
+from federator.model.findings import FindingKey
 
 _CODE_SCOPES = ("code", "watch")  # their parts are served as `code`, and all others as `link`
 
 
-def key_of(kind: str, case: Case, block: Block, row: int) -> tuple[Host, Device | None, FindingKey]:
+def key_of(kind: str, case: Case, block: Block, row: int) -> tuple[Host, FindingKey]:
     host: Host = block.owners[row]
     place = block.places[row]
-    device = host.device_at(place.number)
+    card = host.card_at(place.number)
     link, code = ("", place.part) if block.scope in _CODE_SCOPES else (place.part or case.link, "")
-    return host, device, FindingKey(kind, device.record.card if device else "", place.device, link, code)
+    return host, FindingKey(kind, card.record.id if card else "", place.device, link, code)
 
 
 def fill_in(check: Check, case: Case, table: Table, block: Block, row: int, words: Mapping[str, float | str]) -> str:
@@ -31,10 +31,10 @@ def fill_in(check: Check, case: Case, table: Table, block: Block, row: int, word
             is_text = first.reading in DEVICE_FACTS and name in ("value", "usual")
             return table.texts[int(found)] if is_text else found
         if name == "link":
-            peer = host.record.peers.get(place, Peer())
+            peer = host.peer_at(place)
             return f"link {place.part or case.link}" + (f" to {peer.name} {peer.port}".rstrip() if any(peer) else "")
         if name in ("reason", *DEVICE_FACTS):
-            return _fact(host.device_at(place.number), name)
+            return _fact(host.card_at(place.number), name)
         return place.part if name == "cause" else block.get(name, row)
 
     def text(match: Match[str]) -> str:
@@ -49,12 +49,12 @@ def fill_in(check: Check, case: Case, table: Table, block: Block, row: int, word
     return PLACEHOLDER.sub(text, template).removesuffix(": ")
 
 
-def _fact(device: Device | None, name: str) -> str:
-    if device is None:
+def _fact(card: Card | None, name: str) -> str:
+    if card is None:
         return ""
     if name == "reason":
-        return device.source.bound.devices[device.position].reason if device.source and device.source.bound else ""
-    return device.record.firmware if name == "firmware" else device.record.identity.driver
+        return card.source.bound.devices[card.position].reason if card.source and card.source.bound else ""
+    return card.record.firmware if name == "firmware" else card.record.identity.driver
 
 
 def _plain(test: Test, scope: str) -> str:

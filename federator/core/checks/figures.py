@@ -1,23 +1,19 @@
 """The figures that conditions compare, for many rows at once: a reading, a ratio, a rate, or a share of its peers'."""
 
 from collections.abc import Hashable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from federator.config.check import HIGHEST, Check, Test
+from federator.core.checks.results import NewBaselines
 from federator.core.checks.tuning import GROUP, Tunings
-from federator.core.findings.journal import Journal
-from federator.core.inventory.records import BaselineKey, shared
 from federator.core.readings.filling import READ_AT
 from federator.core.readings.table import Block
 from federator.formats.readings import DEVICE_FACTS
 from federator.model.views import Rows
 from federator.profiles.extraction import Floats
-
-if TYPE_CHECKING:
-    from federator.core.inventory.host import Host
 
 Flags = NDArray[np.bool_]
 _NO_VALUE = -1e300
@@ -41,12 +37,12 @@ def rate_key(test: Test) -> Hashable:
 class Figures:
     """Some rows of one block, as they are now."""
 
-    def __init__(self, block: Block, rows: Rows, tunings: Tunings, journal: Journal) -> None:
+    def __init__(self, block: Block, rows: Rows, tunings: Tunings, baselines: NewBaselines) -> None:
         self.block = block
         self.rows = rows
         self._values = block.values[rows].T.copy()
         self._tunings = tunings
-        self._journal = journal
+        self._baselines = baselines
         self._worked_out: dict[Hashable, Floats] = {}
 
     def has(self, name: str) -> bool:
@@ -110,12 +106,10 @@ class Figures:
         highest, values = self.block.state(Memory(HIGHEST, name)), self.reading(name)
         if (new := ~(values <= highest[self.rows]) & ~np.isnan(values)).any():
             for row, value in zip(self.rows[new].tolist(), values[new].tolist(), strict=True):
-                host: Host = self.block.owners[row]
-                key = shared(BaselineKey(self.block.places[row], name, ""))
-                if value > host.record.baselines.get(key, 0):
-                    host.record.baselines[key] = value
-                    self._journal.host_changed(host.record)
-                highest[row] = host.record.baselines.get(key, 0)
+                host, place = self.block.owners[row], self.block.places[row]
+                if value > (known := self._baselines.of(host, place, name) or 0):
+                    self._baselines.set(host, place, name, "", value)
+                highest[row] = max(value, known)
         return highest[self.rows]
 
     def _rate(self, test: Test, period: float) -> Floats:

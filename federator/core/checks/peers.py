@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from federator.core.inventory.host import Host
 from federator.core.readings.table import Table
+from federator.core.state.host import Host
 from federator.formats.readings import DEVICE_FACTS
 from federator.profiles.extraction import Floats
 
@@ -19,7 +19,7 @@ def group_key(kind: str) -> tuple[str, str]:
 
 def place_among_peers(host: Host, table: Table) -> None:
     """Also notes the facts that are text, which only peers are compared by."""
-    block, rows, devices = table.blocks["device"], host.rows.rows["device"], host.devices.values()
+    block, rows, devices = table.blocks["device"], host.rows.rows["device"], host.cards.values()
     models = [(host.record.key.vendor, each.record.identity.model) for each in devices]
     jobs = [own.pop() if len(own := {one.job for one in each.holders}) == 1 else None for each in devices]
     groups = {

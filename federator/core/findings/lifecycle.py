@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
-from federator.core.findings.journal import Journal
-from federator.core.inventory.host import Condition, FindingKey, Host
-from federator.core.inventory.records import Peer
+from federator.core.checks.results import CheckResults
 from federator.core.readings.table import NO_DEVICE, Place
-from federator.model.findings import NOBODY, Author, Ending, Finding
+from federator.core.state.draft import Draft
+from federator.core.state.host import NEVER, Condition, Host, Review
+from federator.model.findings import NOBODY, Author, Ending, Finding, FindingKey, StoredFinding
 from federator.model.identity import Identity
+from federator.model.records import shared
 from federator.profiles.devices import Workload
 
 # An occurrence stays open this long, so that a counter which its exporter refreshes every 30 s reads as one rise.
@@ -27,20 +28,35 @@ CODES_OF_A_KIND = 3  # on one card, of one severity and, if they are critical, o
 _WORKLOADS_KEPT = 16
 _FAULTS_KEPT = 16
 
-# Of a condition that is not seen: it has `stopped`, or it cannot be checked just `now`, or not `indefinitely`.
-Sight = Literal["stopped", "now", "indefinitely"]
+# Whether a condition would be seen if it held. If so, and it is not, it has stopped.
+Visibility = Literal["visible", "briefly_hidden", "unwatched"]
+Look = Callable[[FindingKey], Visibility]
 
 
 class Lifecycle:
-    def __init__(self, config: FleetConfig, journal: Journal) -> None:
+    def __init__(self, config: FleetConfig, draft: Draft) -> None:
         self.config = config
-        self._journal = journal
+        self._draft = draft
 
-    def record_event(self, host: Host, condition: Condition) -> None:
-        """An occurrence: something that is over as soon as it is seen, such as an error code."""
+    def apply(self, results: CheckResults) -> None:
+        """Take in what the checks have returned. A new baseline and its finding are thus committed together."""
+        for (host, owner), baselines in results.baselines.items():
+            owner.update(baselines=shared(tuple(baselines.items())))
+            self._draft.edit(host)
+        for host, where, condition in results.conditions:
+            old = host.conditions.pop(where, None)
+            if condition:
+                host.conditions[where] = condition._replace(since=old.since) if old else condition
+            self._draft.edit(host)
+        for host, where, times in results.steps:
+            host.steps[where] = times
+        for (host, _), condition in results.occurrences.items():
+            self.record_occurrence(host, condition)
+
+    def record_occurrence(self, host: Host, condition: Condition) -> None:
+        """Record something that is over as soon as it is seen, such as an error code."""
         if not host.tuning(condition.key).enabled:
             return
-        host.needs_verdict = True
         now, finding = condition.since, host.findings.get(condition.key)
         hit = _workloads_hit(host, condition)
         if finding and _is_another_fault(finding, condition, hit):
@@ -63,32 +79,30 @@ class Lifecycle:
         )
         self.put(host, again)
         if condition.key.code or again.workloads != finding.workloads:  # each of these is history
-            self._journal.record_finding(again, "opened", now, condition.evidence, workloads=hit)
+            self._draft.record_finding(again, "opened", now, condition.evidence, workloads=hit)
 
-    def settle(
-        self, host: Host, conditions: Mapping[FindingKey, Condition], sight: Callable[[FindingKey], Sight], now: float
-    ) -> float:
+    def settle(self, host: Host, conditions: Mapping[FindingKey, Condition], look: Look, now: float) -> Review:
         """Bring the findings into line with the conditions that there are now. Returns when to look again."""
-        due = math.inf
+        due, review = math.inf, NEVER
         for key, condition in conditions.items():
             host.unseen.pop(key, None)
             due = min(due, self._hold_open(host, condition, now))
         for key in [key for key in host.pending if key not in conditions]:
             # An exporter must fail for its whole wait, with nothing to excuse it.
-            if key.source or (deadline := self._waits_until(host, key, sight, now)) <= now:
+            if key.source or (deadline := self._waits_until(host, key, look, now)) <= now:
                 del host.pending[key]
             else:
-                due = min(due, deadline)
+                review |= Review(deadline, on_every_page=True)
         for key, finding in list(host.findings.items()):
             if finding.ended is None and key not in conditions and not finding.until_repaired:
-                due = min(due, self._end_if_over(host, key, sight, now))
+                review |= self._end_if_over(host, key, look, now)
             if (ended := host.findings[key].ended) is not None:
                 if now >= ended + self.config.hold:
                     self._drop(host, host.findings[key])
                 else:
                     due = min(due, ended + self.config.hold)
         self._promote_followers(host)
-        return due
+        return Review(due) | review
 
     def end(
         self, host: Host, finding: Finding, time: float, ending: Ending, message: str = "", author: Author = NOBODY
@@ -101,20 +115,22 @@ class Lifecycle:
         return ended
 
     def remove(self, host: Host, findings: Iterable[Finding], now: float, ending: Ending, why: str = "") -> None:
-        """With no hold."""
+        """End the findings and drop them, with no hold."""
         for finding in list(findings):
             message = f"{finding.evidence}; {why}" if why else ""
             self._drop(host, finding if finding.ended is not None else self.end(host, finding, now, ending, message))
 
     def retune(self, host: Host) -> None:
-        """A fault that waits for its repair has no condition that would restate it under a new config."""
+        """Apply a new config to the faults that wait for repair, since no condition would restate them."""
         for finding in [each for each in host.open_findings() if each.until_repaired and each.severity != "info"]:
             tuning = host.tuning(FindingKey.of(finding))
             own_severity = (finding.host.vendor, finding.code) in self.config.error_codes
+            action = tuning.action or finding.action
             tuned = replace(
                 finding,
                 severity=finding.severity if own_severity else tuning.severity or finding.severity,
-                action=tuning.action or finding.action,
+                action=action,
+                subject=self.config.subject_of(finding.kind, finding.host.vendor, finding.code, action),
                 until_repaired=tuning.until != "hold",
             )
             if tuned != finding:
@@ -122,8 +138,7 @@ class Lifecycle:
 
     def put(self, host: Host, finding: Finding) -> None:
         host.findings[FindingKey.of(finding)] = finding
-        host.needs_verdict = True
-        self._journal.finding_changed(host.record, finding)
+        self._draft.edit(host)
 
     def _folded(self, host: Host, condition: Condition) -> bool:
         """A card that reports one code after another gets only so many findings. The latest counts the others."""
@@ -138,7 +153,7 @@ class Lifecycle:
         if not key.code or len(alike) < CODES_OF_A_KIND:
             return False
         self.put(host, replace(alike[-1], count=alike[-1].count + condition.times))
-        self._journal.folded += condition.times
+        self._draft.folded += condition.times
         return True
 
     def _hold_open(self, host: Host, condition: Condition, now: float) -> float:
@@ -161,43 +176,40 @@ class Lifecycle:
             again = replace(self._restated(host, finding, condition), count=finding.count + 1, ended=None, ending=None)
             self.put(host, again := replace(again, since=finding.since if bursts else since, last=since))
             if not bursts:
-                self._journal.record_finding(again, "opened", since, condition.evidence)
+                self._draft.record_finding(again, "opened", since, condition.evidence)
         return math.inf
 
-    def _end_if_over(self, host: Host, key: FindingKey, sight: Callable[[FindingKey], Sight], now: float) -> float:
+    def _end_if_over(self, host: Host, key: FindingKey, look: Look, now: float) -> Review:
         finding = host.findings[key]
         if finding.open_until is None:
-            if (deadline := self._waits_until(host, key, sight, now)) > now:
-                return deadline
+            if (deadline := self._waits_until(host, key, look, now)) > now:
+                return Review(deadline, on_every_page=True)
             has_left = host.record.gone_since is not None and key.kind != "host_gone"
             self.end(host, finding, now, "unwatched" if has_left else "stopped")
-            return math.inf
+            return NEVER
         # With a long scrape interval, the next page may well show it again.
         checked_since = host.rows.heard > finding.last
         deadline = finding.open_until if checked_since else max(finding.open_until, finding.last + self.config.hold)
-        if now >= deadline:
-            lasted = finding.open_until - finding.last > OCCURRENCE_SECONDS
-            self.end(host, finding, finding.open_until if lasted else finding.last, "stopped")
-            return math.inf
-        host.watchful |= not checked_since
-        return deadline
+        if now < deadline:
+            return Review(deadline, on_every_page=not checked_since)
+        lasted = finding.open_until - finding.last > OCCURRENCE_SECONDS
+        self.end(host, finding, finding.open_until if lasted else finding.last, "stopped")
+        return NEVER
 
-    def _waits_until(self, host: Host, key: FindingKey, sight: Callable[[FindingKey], Sight], now: float) -> float:
-        """A short gap in the readings ends nothing, and does not start a card's five hot minutes afresh."""
-        seen = sight(key)
-        deadline = {"stopped": now, "indefinitely": math.inf}.get(seen)
+    def _waits_until(self, host: Host, key: FindingKey, look: Look, now: float) -> float:
+        """When a condition that is not seen counts as over. A short gap in the readings ends nothing."""
+        visibility = look(key)
+        deadline = {"visible": now, "unwatched": math.inf}.get(visibility)
         if deadline is None:
             deadline = host.unseen.setdefault(key, now) + self.config.down_after
-        if deadline <= now or seen == "indefinitely":
+        if deadline <= now or visibility == "unwatched":
             host.unseen.pop(key, None)
-        host.watchful |= deadline > now
         return deadline
 
     def _open(self, host: Host, condition: Condition, open_until: float | None = None, *, counts: bool = True) -> None:
         key, since = condition.key, condition.since
-        check, device = self.config.checks[key.kind], host.devices.get(key.card)
-        place = Place(device.record.number if device else NO_DEVICE, key.device, key.link)
-        peer = host.record.peers.get(place, Peer())
+        check, card = self.config.checks[key.kind], host.cards.get(key.card)
+        peer = host.peer_at(Place(card.record.number if card else NO_DEVICE, key.device, key.link))
         hit = _workloads_hit(host, condition)
         blank = Finding(
             id=xxh3_64_hexdigest(ascii((host.record.id, key, since)).encode())[:12],
@@ -211,7 +223,7 @@ class Lifecycle:
             since=since,
             last=since,
             card=key.card,
-            identity=device.identity if device else Identity(key.device),
+            identity=card.identity if card else Identity(key.device),
             link=key.link,
             peer=peer.name,
             peer_port=peer.port,
@@ -225,10 +237,10 @@ class Lifecycle:
         )
         finding = self._restated(host, blank, condition)
         finding = replace(finding, follows=_leader(host, finding))
-        if counts and device and finding.is_hardware_fault and not host.maintenance:
+        if counts and card and finding.is_hardware_fault and not host.maintenance:
             self._count_fault(host, finding)
         self.put(host, finding)
-        self._journal.record_finding(finding, "opened", since)
+        self._draft.record_finding(finding, "opened", since)
 
     def _restated(self, host: Host, finding: Finding, condition: Condition) -> Finding:
         """The evidence stays that of the worst reading."""
@@ -256,12 +268,11 @@ class Lifecycle:
     def _count_fault(self, host: Host, finding: Finding) -> None:
         """Faults that overlap are one, since nobody has tried a repair between them."""
         others = [each for each in host.open_findings() if each.card and each.is_hardware_fault]
-        record = host.devices[finding.card].record
+        card = host.cards[finding.card]
         if all(each.card != finding.card for each in others):
-            record.faults = (*record.faults, finding.since)[-_FAULTS_KEPT:]
+            card.update(faults=(*card.record.faults, finding.since)[-_FAULTS_KEPT:])
         if not others:
-            host.record.faults = (*host.record.faults, finding.since)[-_FAULTS_KEPT:]
-        self._journal.host_changed(host.record)
+            host.update(faults=(*host.record.faults, finding.since)[-_FAULTS_KEPT:])
 
     def _promote_followers(self, host: Host) -> None:
         if followers := [each for each in host.open_findings() if each.follows]:
@@ -272,8 +283,8 @@ class Lifecycle:
 
     def _drop(self, host: Host, finding: Finding) -> None:
         del host.findings[FindingKey.of(finding)]
-        host.needs_verdict = True
-        self._journal.finding_changed(host.record, finding, listed=False)
+        self._draft.edit(host)
+        self._draft.unlisted.append(StoredFinding(host.record.id, finding, listed=False))
         if finding.ending == "stopped" and self.config.checks[finding.kind].bursts:
             self._record_end(finding, "")
 
@@ -283,7 +294,7 @@ class Lifecycle:
         if event == "unwatched" and not message:
             message = f"no longer watched: {finding.evidence}"
         lasted = round(ended - finding.since, 3)
-        self._journal.record_finding(finding, event, ended, message, duration=lasted, author=author)
+        self._draft.record_finding(finding, event, ended, message, duration=lasted, author=author)
 
 
 def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workload, ...]) -> bool:
@@ -294,8 +305,8 @@ def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workloa
 
 
 def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
-    device = host.devices.get(condition.key.card)
-    return device.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if device else ()
+    card = host.cards.get(condition.key.card)
+    return card.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if card else ()
 
 
 def _leader(host: Host, finding: Finding) -> str:

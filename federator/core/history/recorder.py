@@ -1,14 +1,14 @@
 """Follows the fleet as its rows are filled, and stores a chart when a finding opens on a card."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from federator.core.fleet import Fleet
 from federator.core.history.ring import SCALES, Ring
-from federator.model.charts import STEP_SECONDS, STEPS, STEPS_STORED, TABLE, Chart, JobChange
+from federator.model.changes import CHARTS, Write
+from federator.model.charts import STEP_SECONDS, STEPS, STEPS_STORED, Chart, JobChange
 from federator.model.findings import Event
 from federator.model.identity import PRESENT
 from federator.model.views import DeviceView, HostView, Readings, Rows
@@ -37,9 +37,8 @@ class DevicePeak(NamedTuple):
 class Recorder:
     readings = tuple(SCALES)
 
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
-        self.began = fleet.clock.now()
+    def __init__(self, hosts: Iterable[HostView], now: float) -> None:
+        self.began = now
         self.ring = Ring(_step_of(self.began))
         self._cards: list[str] = []  # by row, whose history it holds
         self._workloads: list[tuple[Workload, ...] | None] = []  # by row, as last seen
@@ -47,44 +46,48 @@ class Recorder:
         self._opened: dict[str, str] = {}  # the severity, by card, of findings that await their chart
         self._allowance = dict.fromkeys(("critical", "warning"), CHARTS_AT_ONCE)
         self._charted: dict[str, list[int]] = {}  # by card, the steps in which it stored one
-        for host in fleet.served():
+        for host in hosts:
             self._follow(host, self.began)
 
-    def note(self, event: Event) -> None:
-        worth_a_chart = event.event == "opened" and event.card and event.severity in self._allowance
-        if worth_a_chart and self._opened.get(event.card) != "critical":
-            self._opened[event.card] = event.severity
+    def record(
+        self, table: Readings, rows: Rows, changed: Sequence[HostView], events: Iterable[Event], now: float
+    ) -> list[Write]:
+        """Take in the rows that were just filled, and return the charts of the findings that these events open.
 
-    def record(self, table: Readings, rows: Rows, changed: Sequence[HostView]) -> None:
-        """`rows` have just been filled. `changed` are the hosts among them of which more than values may differ."""
-        now = self._fleet.clock.now()
+        `changed` are the hosts among them of which more than values may differ.
+        """
+        for event in events:
+            worth_a_chart = event.event == "opened" and event.card and event.severity in self._allowance
+            if worth_a_chart and self._opened.get(event.card) != "critical":
+                self._opened[event.card] = event.severity
         if (step := _step_of(now)) > self.ring.step:
             self._move_to(step)
         for host in changed:
             self._follow(host, now)
         self.ring.record(table, rows)
+        charts: list[Write] = []
         for host in changed if self._opened else ():
             for device, row in _with_rows(host):
                 if severity := self._opened.pop(device.card, ""):
-                    self._store(device.card, row, severity)
+                    charts += self._store(device.card, row, severity, now)
+        return charts
 
-    def charts(self, host: HostView) -> list[Chart]:
+    def charts(self, host: HostView, now: float) -> list[Chart]:
         """The last hour of each of its devices."""
         return [
-            self._chart(device.card, row, STEPS)
+            self._chart(device.card, row, STEPS, now)
             for device, row in _with_rows(host)
             if row < len(self._cards) and self._cards[row] == _unique_name(host, device)
         ]
 
-    def peaks(self, reading: str, count: int) -> list[DevicePeak]:
+    def peaks(self, hosts: Sequence[HostView], reading: str, count: int, now: float) -> list[DevicePeak]:
         """The devices with the last hour's highest values."""
-        hosts = list(self._fleet.served())
         if not hosts:
             return []
         rows = np.concatenate([host.rows["device"] for host in hosts])
         starts = np.cumsum([0, *(len(host.devices) for host in hosts)])
         found = []
-        for row, value, step in self.ring.peaks(reading, self._steps(STEPS), rows, count):
+        for row, value, step in self.ring.peaks(reading, self._steps(STEPS, now), rows, count):
             position = int((rows == row).argmax())
             host = hosts[number := int(np.searchsorted(starts, position, "right")) - 1]
             found.append(DevicePeak(host, host.devices[position - starts[number]], value, step * STEP_SECONDS))
@@ -116,7 +119,7 @@ class Recorder:
                 self._workloads[row] = device.workloads
         self._changes.extend(_Change(now, tuple(cards), workloads) for workloads, cards in taken.items())
 
-    def _store(self, card: str, row: int, severity: str) -> None:
+    def _store(self, card: str, row: int, severity: str, now: float) -> Iterator[Write]:
         """Findings that open on one card within a step share its chart."""
         step, charted = self.ring.step, self._charted.get(card, [])
         if step not in charted:
@@ -124,16 +127,16 @@ class Recorder:
                 return
             self._allowance[severity] -= 1
             self._charted[card] = [*charted, step]
-        if (chart := self._chart(card, row, STEPS_STORED)).readings:
+        if (chart := self._chart(card, row, STEPS_STORED, now)).readings:
             # A restart within the step must not overwrite the chart from before it, hence `began`.
-            self._fleet.journal.store(TABLE, f"{card}/{self.began}/{step}", chart, chart.end)
+            yield CHARTS.put(f"{card}/{self.began}/{step}", chart, chart.end)
 
-    def _steps(self, count: int) -> range:
-        step = _step_of(self._fleet.clock.now())
+    def _steps(self, count: int, now: float) -> range:
+        step = _step_of(now)
         return range(max(_step_of(self.began), step - count + 1), step + 1)
 
-    def _chart(self, card: str, row: int, count: int) -> Chart:
-        clock, steps = self._fleet.clock, self._steps(count)
+    def _chart(self, card: str, row: int, count: int, now: float) -> Chart:
+        steps = self._steps(count, now)
         start = steps[0] * STEP_SECONDS
         jobs = tuple(
             JobChange(each.time, tuple(dict.fromkeys(map(str, each.workloads))))
@@ -141,7 +144,7 @@ class Recorder:
             if self._cards[row] in each.cards and each.time >= start
         )
         bands = self.ring.bands(row, steps)
-        return Chart(1, card, start, clock.now(), STEP_SECONDS, bands, jobs)
+        return Chart(1, card, start, now, STEP_SECONDS, bands, jobs)
 
 
 def _step_of(time: float) -> int:

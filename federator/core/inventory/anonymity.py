@@ -6,9 +6,9 @@ had a say, and the actions trust no fault that began before then, and no repair 
 
 import math
 
-from federator.core.findings.journal import Journal
-from federator.core.inventory.host import Host
-from federator.core.inventory.records import HostRecord
+from federator.core.state.host import Host
+from federator.core.state.source import HostSource
+from federator.model.records import HostRecord
 
 
 def until(record: HostRecord) -> float:
@@ -16,23 +16,24 @@ def until(record: HostRecord) -> float:
     return math.inf if record.anonymous else record.anonymous_until or -math.inf
 
 
-def mark(host: Host, journal: Journal) -> None:
-    if not host.record.anonymous:
-        host.record.anonymous = host.needs_verdict = True
-        journal.host_changed(host.record)
+def take(host: Host, source: HostSource) -> None:
+    """Note whether the source's latest values came with a credential."""
+    others = host.record.anonymous_sources - {source.id}
+    if source.anonymous:
+        host.update(anonymous=True, anonymous_sources=others | {source.id})
+    elif not source.error and source.id in host.record.anonymous_sources:
+        host.update(anonymous_sources=others)
 
 
-def review(host: Host, journal: Journal, now: float) -> None:
-    """Its say ends once its values have expired, and a scrape or a push with a credential shows the host."""
-    record = host.record
-    if not record.anonymous or any(each.anonymous for each in host.sources):
-        return
-    if any(each.status == "good" for each in host.exporters):
-        record.anonymous, record.anonymous_until = False, now
-        journal.host_changed(record)
+def review(host: Host, now: float) -> None:
+    """End its say once its values have expired, and a scrape or a push with a credential shows the host."""
+    is_over = host.record.anonymous and not any(each.anonymous for each in host.sources)
+    if is_over and any(each.status == "good" for each in host.exporters):
+        host.update(anonymous=False, anonymous_until=now)
 
 
-def share(one: HostRecord, other: HostRecord, now: float) -> None:
+def share(one: Host, other: Host, now: float) -> None:
     """Pass it on with a card that moves, since the card takes its faults from the one host to the other."""
-    if (latest := min(now, max(until(one), until(other)))) > 0:
-        one.anonymous_until = other.anonymous_until = latest
+    if (latest := min(now, max(until(one.record), until(other.record)))) > 0:
+        one.update(anonymous_until=latest)
+        other.update(anonymous_until=latest)

@@ -4,28 +4,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 
-from federator.core.inventory.records import DeviceRecord
 from federator.model.identity import Identity, bus
-from federator.profiles.devices import Device, real
+from federator.model.records import CardRecord
+from federator.profiles.devices import Device
 
 
 def identity_of(device: Device) -> Identity:
     return Identity(device.index_label, device.uuid, device.serial, device.bus_id, device.model, device.driver)
-
-
-def unique_names(cards: Sequence[Identity]) -> list[str]:
-    """For each of one machine's cards, a name that no other card anywhere has, or the empty string.
-
-    The four IPUs of a machine share its serial, so theirs has the index too.
-    """
-    uuids, serials = Counter(each.uuid for each in cards), Counter(each.serial for each in cards)
-
-    def name(card: Identity) -> str:
-        if real(card.uuid) and uuids[card.uuid] == 1:
-            return card.uuid
-        return real(card.serial) and (card.serial if serials[card.serial] == 1 else f"{card.serial}/{card.device}")
-
-    return list(map(name, cards))
 
 
 def marks(cards: Sequence[Identity]) -> frozenset[str]:
@@ -40,9 +25,9 @@ def _bus(card: Identity) -> str:
 _KEYS: tuple[Callable[[Identity], str], ...] = (attrgetter("uuid"), attrgetter("serial"), _bus, attrgetter("device"))
 
 
-def match(cards: Sequence[Identity], records: Sequence[DeviceRecord]) -> list[DeviceRecord | None]:
+def match(cards: Sequence[Identity], records: Sequence[CardRecord]) -> list[CardRecord | None]:
     """By UUID, then serial, then bus address, then index; never against a better kind of evidence."""
-    matched: list[DeviceRecord | None] = [None] * len(cards)
+    matched: list[CardRecord | None] = [None] * len(cards)
     free = list(records)
     for rank, key in enumerate(_KEYS):
         waiting = [position for position, record in enumerate(matched) if record is None]
@@ -67,7 +52,7 @@ def _conflict(one: Identity, other: Identity, keys: Sequence[Callable[[Identity]
     return any(key(one) and key(other) and key(one) != key(other) for key in keys)
 
 
-def predecessor(card: Identity, absent: Sequence[DeviceRecord]) -> DeviceRecord | None:
+def predecessor(card: Identity, absent: Sequence[CardRecord]) -> CardRecord | None:
     """The absent device whose place a new one has taken."""
     if place := _bus(card):
         absent = [record for record in absent if _bus(record.identity) in (place, "")]

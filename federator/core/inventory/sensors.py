@@ -2,51 +2,50 @@
 
 from collections.abc import Collection
 
-from federator.core.findings.journal import Journal
-from federator.core.inventory.host import Device, Host
-from federator.core.inventory.records import shared
 from federator.core.readings.table import Block
+from federator.core.state.host import Card, Host
 from federator.model.inputs import UNPROVEN
+from federator.model.records import shared
 
 _PHYSICAL = frozenset({"temperature", "power"})  # a virtual GPU has neither
 SENSORS = _PHYSICAL | {"clock", "utilization", "memory_used"}
 
 
-def find_dark_devices(host: Host, block: Block, journal: Journal) -> None:
+def find_dead_sensors(host: Host, block: Block) -> None:
+    """Mark the cards that have no live sensor, and remember which sensors the others have."""
     names = [name for name in SENSORS if name in block.columns]
     cells = host.rows.rows["device"][:, None], [block.columns[name] for name in names]
-    live: dict[Device, frozenset[str]] = {}
-    blank: dict[Device, frozenset[str]] = {}
+    live: dict[Card, frozenset[str]] = {}
+    blank: dict[Card, frozenset[str]] = {}
     if names:
-        rows = zip(host.devices.values(), block.values[cells].tolist(), block.origins[cells].tolist(), strict=True)
-        for device, values, origins in rows:
-            live[device] = frozenset(name for name, value in zip(names, values, strict=True) if value == value)
-            blank[device] = (
-                frozenset(name for name, origin in zip(names, origins, strict=True) if origin) - live[device]
-            )
+        rows = zip(host.cards.values(), block.values[cells].tolist(), block.origins[cells].tolist(), strict=True)
+        for card, values, origins in rows:
+            live[card] = frozenset(name for name, value in zip(names, values, strict=True) if value == value)
+            blank[card] = frozenset(name for name, origin in zip(names, origins, strict=True) if origin) - live[card]
     by_model: dict[str, frozenset[str]] = {}
-    for device, own in live.items():
-        model = device.record.identity.model
+    for card, own in live.items():
+        model = card.record.identity.model
         by_model[model] = by_model.get(model, frozenset()) | own
-    for device in host.devices.values():
-        record, source, own = device.record, device.source, live.get(device, frozenset())
-        device.blanked = bool(blank.get(device))
+    for card in host.cards.values():
+        record, source, own = card.record, card.source, live.get(card, frozenset())
+        card.blanked = bool(blank.get(card))
         if source is None or source.silence is UNPROVEN:  # a pushing host's collectors run apart
-            device.dark = False
+            card.has_no_sensors = False
             continue
         model = record.identity.model
         siblings = by_model.get(model, frozenset()) if model else frozenset().union(*by_model.values())
-        if source.filtered and not device.blanked:  # sample rules may be what hides this card's sensors
+        if source.filtered and not card.blanked:  # sample rules may be what hides this card's sensors
             siblings = siblings if record.sensors else frozenset()
-        device.dark = _is_dark(own, siblings, record.sensors, blank.get(device, frozenset()))
+        card.has_no_sensors = _is_dead(own, siblings, record.sensors, blank.get(card, frozenset()))
         # A field that is turned off for every card is forgotten, so that it cannot count as one that has died.
-        remembered = record.sensors if device.dark else own | (record.sensors & (siblings | blank.get(device, set())))
+        remembered = (
+            record.sensors if card.has_no_sensors else own | (record.sensors & (siblings | blank.get(card, set())))
+        )
         if remembered != record.sensors:
-            record.sensors = shared(remembered)
-            journal.host_changed(host.record)
+            card.update(sensors=shared(remembered))
 
 
-def _is_dark(live: frozenset[str], siblings: frozenset[str], had: frozenset[str], blank: Collection[str]) -> bool:
+def _is_dead(live: frozenset[str], siblings: frozenset[str], had: frozenset[str], blank: Collection[str]) -> bool:
     """`siblings` are the sensors that its host's cards of the same model have now."""
     if live & _PHYSICAL:
         return False

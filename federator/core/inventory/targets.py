@@ -1,15 +1,16 @@
 """Which targets speak for which hosts, and what each observation does to them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from federator.config.fleet import FleetConfig
-from federator.core.inventory import identity, matching
-from federator.core.inventory.host import Host
+from federator.core.inventory import anonymity, identity, matching
 from federator.core.inventory.hosts import Hosts
-from federator.core.inventory.source import RECENT_SCRAPES, HostSource, Status
-from federator.model.identity import HostKey
+from federator.core.state.draft import Draft, Need
+from federator.core.state.host import Host
+from federator.core.state.source import RECENT_SCRAPES, HostSource, Status
+from federator.model.identity import HostKey, unique_names
 from federator.model.inputs import UNPROVEN, Observation, TargetInfo
 from federator.profiles.bound import BoundProfile
 
@@ -34,16 +35,17 @@ class _Target:
 
 
 class Targets:
-    def __init__(self, hosts: Hosts, config: FleetConfig) -> None:
+    def __init__(self, hosts: Hosts, draft: Draft, config: FleetConfig) -> None:
         self.config = config
         self._hosts = hosts
+        self._draft = draft
         self._targets: dict[int, _Target] = {}
 
     def __getitem__(self, key: int) -> TargetInfo:
         return self._targets[key].info
 
     def add(self, info: TargetInfo) -> None:
-        """Also for a target whose settings have changed. It then keeps what it has shown."""
+        """Add a target, or give one new settings. It then keeps what it has shown."""
         target = self._targets.setdefault(info.key, _Target(info))
         target.info = info
         for host in self._in_cluster(info.labels.get("host", ""), info):
@@ -52,16 +54,14 @@ class Targets:
             if not attached and any(each.job == info.job for each in known):
                 self._attach(target, _Name(name, host.record.key.vendor), host, confirmed=info.source_id(name) in known)
 
-    def names_sought(self, key: int, observation: Observation | None) -> Iterator[str]:
-        """The names of hosts and cards that observing this would look up, or with None, adding the target."""
+    def names_sought(self, key: int, observation: Observation) -> Iterator[str]:
+        """The names of hosts and cards that observing this would look up."""
         target = self._targets[key]
-        if observation is None:
-            yield target.info.labels.get("host", "")
-        for bound in observation.hosts if observation else ():
+        for bound in observation.hosts:
             known = target.sources.get(_Name(bound.host, bound.profile.vendor or ""))
             if not (known and known[1].bound is bound and known[1].status == "good"):
                 yield bound.host
-                yield from filter(None, identity.unique_names(matching.cards_on(bound)))
+                yield from filter(None, unique_names(matching.cards_on(bound)))
 
     def _in_cluster(self, name: str, info: TargetInfo) -> list[Host]:
         """A target or a host with no `cluster` label may be in any."""
@@ -76,7 +76,7 @@ class Targets:
                 self._detach(target, name)
 
     def release(self, host: Host) -> None:
-        """Its targets find their host afresh with their next page."""
+        """Detach the host from its targets, which find their host afresh with their next page."""
         for source in list(host.sources):
             target = self._targets[source.target.key]
             self._detach(target, next(name for name, (_, each) in target.sources.items() if each is source))
@@ -94,14 +94,25 @@ class Targets:
         for name in list(target.sources):
             if name in target.sources and not name.accompanied:
                 self._take(target, name, shown.get(name), observation, now)
+        if len(target.sources) > len(shown) > 0:
+            self._drop_former_names(target, shown)
         if len(shown) < len(observation.hosts) or len(shown) < len(target.sources):
             self._accompany(target, observation, now)
+
+    def _drop_former_names(self, target: _Target, shown: Mapping[_Name, BoundProfile]) -> None:
+        """Stop expecting a host from a target that now shows another in its place, as after a swap of names."""
+        for name, (host, source) in list(target.sources.items()):
+            others = [each.host for each, bound in shown.items() if each.vendor == name.vendor and bound.devices]
+            if others and name not in shown and not name.accompanied:
+                only_guessed = source.bound is None and target.info.labels.get("host") in others
+                if only_guessed or any(each.status == "good" for each in host.exporters):
+                    self._detach(target, name)
 
     def _accompany(self, target: _Target, observation: Observation, now: float) -> None:
         """node_exporter's page adds to each host of its name that has accelerators, and to no other."""
         shown = {}
         for bound in (each for each in observation.hosts if each.profile.accompanies):
-            for host in (each for each in self._in_cluster(bound.host, target.info) if each.record.devices):
+            for host in (each for each in self._in_cluster(bound.host, target.info) if each.known):
                 name = _Name(bound.host, host.record.key.vendor, accompanied=True)
                 shown[name] = bound
                 if name not in target.sources:
@@ -117,7 +128,7 @@ class Targets:
                 self._detach(target, name)
         elif not target.info.ended and name.host and (observation.error or observation.blank):
             hosts = self._in_cluster(name.host, target.info)
-            if not any(host.record.devices and not host.record.retired for host in hosts):
+            if not any(host.known and not host.record.retired for host in hosts):
                 self._attach(target, name, self._hosts.ensure(target.key(name), now), confirmed=True)
 
     def _find_host(self, target: _Target, name: _Name, bound: BoundProfile, now: float) -> None:
@@ -138,58 +149,54 @@ class Targets:
         source = HostSource(target.info, target.info.source_id(host.record.key.name), confirmed)
         target.sources[name] = host, source
         host.sources.append(source)
-        self._hosts.rewire(host)
+        self._draft.edit(host, Need.BIND)
         return source
 
     def _detach(self, target: _Target, name: _Name) -> None:
         host, source = target.sources.pop(name)
         host.sources.remove(source)
-        self._hosts.rewire(host)
+        self._draft.edit(host, Need.BIND)
 
     def _take(
         self, target: _Target, name: _Name, bound: BoundProfile | None, observation: Observation, now: float
     ) -> None:
         host, source = target.sources[name]
-        self._hosts.changed[host] = None
-        if observation.anonymous or source.anonymous:
-            host.needs_verdict |= observation.anonymous != source.anonymous
-            source.anonymous = observation.anonymous
-            self._hosts.mark_anonymous(host)
-        silence, before = observation.silence, source.silence
-        same = (
-            bound is source.bound and source.status == "good" and source.target is target.info and not source.outdated
-        )
+        silence, before, need = observation.silence, source.silence, Need.CHECK
+        same = bound is source.bound and source.status == "good" and source.target is target.info
+        same &= not source.outdated and source.anonymous == observation.anonymous
         if silence or before:
             same &= (silence and silence.absent, silence is UNPROVEN) == (before and before.absent, before is UNPROVEN)
         if not same:
             # Its last page was read under the settings before, so those have stood until now.
             source.target = target.info
             source.take_details(observation)
+            anonymity.take(host, source)
             host, source = self._change(target, name, bound, now)
         elif bound and bound.moving(observation.values) != bound.moving(source.values):
             source.still_since, source.has_moved = now, True
-            host.needs_verdict |= source.frozen
+            need = Need.JUDGE if source.frozen else need
         elif source.judged_still < source.still_since + host.frozen_after <= now:
-            host.needs_verdict = True
-        source.values, source.time, source.silence = observation.values, observation.time, silence
-        source.scrapes += 1
+            need = Need.JUDGE
         if (source.failures or observation.error) and not observation.excused:
-            source.failures = (source.failures << 1 | bool(observation.error)) & _RECENT
-            host.needs_verdict = True
+            source.failures, need = (source.failures << 1 | bool(observation.error)) & _RECENT, Need.JUDGE
+        if host.review.on_every_page or silence is not None or source.filling:
+            need = Need.JUDGE
+        source.values, source.time, source.silence = observation.values, observation.time, silence
+        source.scrapes, source.filling = source.scrapes + 1, observation.filling
         if source.status == "good":
             source.good_pages += 1
             host.rows.heard = now
         host.rows.time = max(host.rows.time, observation.time)
-        host.needs_verdict |= host.watchful or silence is not None or source.filling
-        source.filling = observation.filling
+        self._draft.want(host, need)
 
     def _change(self, target: _Target, name: _Name, bound: BoundProfile | None, now: float) -> tuple[Host, HostSource]:
-        """The target has a new layout, or is not good."""
+        """Take in a page that has a new layout, or is not good."""
+        self._draft.edit(target.sources[name][0])
         host, source = target.sources[name]
         status: Status = "failing" if source.error else "empty"
         if bound and bound.profile.accompanies:
             source.bound, status = bound, "good"
-        elif bound and (bound.devices or not host.record.devices):
+        elif bound and (bound.devices or not host.known):
             if bound is not source.bound:
                 matching.detect_swap(host, source, bound, now, self.config.lost_after)
             source.bound, source.plan, source.confirmed = bound, None, True
@@ -200,9 +207,8 @@ class Targets:
                 self._hosts.match(host, source, bound, now)
         if source.excused or (status != source.status and not {status, source.status} <= {"failing", "empty"}):
             source.since = now
-        if status == "good" or status != source.status:
-            self._hosts.rewire(host)
-        host.needs_verdict = True  # the evidence has the latest error
+        # A target that goes on failing needs only a verdict, whose evidence has the latest error.
+        self._draft.edit(host, Need.BIND if status == "good" or status != source.status else Need.JUDGE)
         source.status, source.still_since = status, now
         return host, source
 
@@ -217,19 +223,18 @@ class Targets:
                 self.release(host)
                 self._hosts.displace(host, now)
             home = self._hosts.ensure(target.key(name), now)
-        source.id, source.records = target.info.source_id(home.record.key.name), ()
+        source.id, source.numbers = target.info.source_id(home.record.key.name), ()
         target.sources[name] = home, source
         home.sources.append(source)
-        if source.anonymous:
-            self._hosts.mark_anonymous(home)
+        anonymity.take(home, source)
         return home
 
     def _is_new_machine(self, host: Host, source: HostSource, bound: BoundProfile) -> bool:
         """Whether none of the host's cards is left. In a host with one card, that is a replacement."""
-        if len(host.record.devices) < 2 or not bound.devices or bound.claimed_only or host.record.serviced:
+        if len(host.known) < 2 or not bound.devices or bound.claimed_only or host.record.serviced:
             return False
-        matched = identity.match(matching.cards_on(bound), host.record.devices)
-        return not any(matched) and len(matching.absent_from(host, source, matched)) == len(host.record.devices)
+        matched = identity.match(matching.cards_on(bound), host.records)
+        return not any(matched) and len(matching.absent_from(host, source, matched)) == len(host.known)
 
     def settle_name(self, host: Host, now: float) -> None:
         """A host takes the name under which its cards are now seen, once no target gives it the old one."""

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from federator.core.jobs.job import LATE_SECONDS, TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
+from federator.model.changes import JOBS, Write
 from federator.model.identity import PRESENT
-from federator.model.jobs import ENDED, RUNNING, JobRecord, JobWrite
+from federator.model.jobs import ENDED, RUNNING, JobRecord
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
@@ -26,7 +27,7 @@ _Seats = dict[tuple[TrackedJob, str], bool]  # by job and card, whether the card
 class RecentJobs:
     def __init__(self, stored: Iterable[JobRecord], now: float) -> None:
         self.jobs: dict[str, TrackedJob] = {}  # by key
-        self._changes: dict[str, JobWrite] = {}  # by key, those that have not been taken yet
+        self._changes: dict[str, Write] = {}  # by key, those that have not been taken yet
         self._started = now
         self._meter = Meter()
         self._latest: dict[str, TrackedJob] = {}  # by workload
@@ -40,7 +41,7 @@ class RecentJobs:
         self._restored: dict[str, list[TrackedJob]] = {}  # by card, until its host has a view
         for record in sorted(stored, key=lambda each: each.start):
             if not record.has_possible_times:
-                self._changes[record.key] = JobWrite(record.key, None)
+                self._changes[record.key] = JOBS.put(record.key, None)
                 continue
             job = self.add(record)
             job.kept_until = now + (_STARTING_SECONDS if record.end is None else KEPT_SECONDS)
@@ -117,13 +118,13 @@ class RecentJobs:
             self._let_go(job, now)
             yield
 
-    def take_changes(self, now: float, *, everything: bool) -> Steps[list[JobWrite]]:
+    def take_changes(self, now: float, *, everything: bool) -> Steps[list[Write]]:
         if everything or now >= self._save_at:
             self._save_at = now + SAVE_SECONDS
             self._unsaved.update(dict.fromkeys(job for job in self.jobs.values() if job.facts.end is None))
         while self._unsaved:
             job, _ = self._unsaved.popitem()
-            self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job))
+            self._changes[job.facts.key] = JOBS.put(job.facts.key, self.record_of(job))
             yield
         taken, self._changes = self._changes, {}
         return list(taken.values())
@@ -131,7 +132,7 @@ class RecentJobs:
     def _let_go(self, job: TrackedJob, now: float) -> None:
         if job.facts.end is not None:
             if not job.seats:
-                self._changes[job.facts.key] = JobWrite(job.facts.key, self.record_of(job), job.facts.end)
+                self._changes[job.facts.key] = JOBS.put(job.facts.key, self.record_of(job), job.facts.end)
                 self._remove(job)
         elif not job.is_scheduled and (not job.seats or now >= job.counted_until + _UNSEEN_SECONDS):
             self.end(job, job.counted_until, ENDED, now)
@@ -217,7 +218,7 @@ class RecentJobs:
         if not job.is_scheduled:
             job.facts = replace(job.facts, start=min(job.facts.start, early.facts.start))
         self._remove(early)
-        self._changes[early.facts.key] = JobWrite(early.facts.key, None)
+        self._changes[early.facts.key] = JOBS.put(early.facts.key, None)
         self.changed(job)
 
     def holding(self, host: HostView, cards: Collection[str]) -> Iterator[TrackedJob]:

@@ -10,7 +10,8 @@ from federator.config.fleet import FleetConfig
 from federator.core.jobs.allocations import Allocations
 from federator.core.jobs.recent import RecentJobs
 from federator.core.placement import NO_PLACEMENT, Placement
-from federator.model.jobs import JobRecord, JobWrite
+from federator.model.changes import Write
+from federator.model.jobs import JobRecord
 from federator.model.schedulers import SchedulerSnapshot
 from federator.model.views import FleetView, HostView
 from federator.steps import Steps
@@ -46,7 +47,7 @@ class JobTracker:
         self._news += 1
 
     def placements(self, hosts: Sequence[HostView], now: float) -> Steps[Mapping[str, Placement]]:
-        """Return the placements that have changed since the last call, by the host's id."""
+        """Return, by the host's id, the placements that have changed since the last call, or whose hosts have."""
         news, listing, owners = self._news, list(self._allocations.values()), list(self._owners.values())
         if anew := news != self._placed_for:
             for name in {job.facts.scheduler for job in self._recent.jobs.values()} - {"", *self._allocations}:
@@ -64,7 +65,7 @@ class JobTracker:
             new = _placement(host, listing, owners) if anew or seen is not host else old
             if listing or owners:
                 placed[host.id] = host, new
-            if seen is None or new != old:
+            if seen is not host or new != old:
                 changed[host.id] = new
             yield
         self._placed, self._placed_for, self._taken_for = placed, news, taken_for
@@ -78,7 +79,7 @@ class JobTracker:
         for each in listing.values():
             yield from each.look(view)
 
-    def take_changes(self, now: float, *, everything: bool = False) -> Steps[list[JobWrite]]:
+    def take_changes(self, now: float, *, everything: bool = False) -> Steps[list[Write]]:
         """Return what must be stored. The use of running jobs is included every few minutes, or with `everything`."""
         return self._recent.take_changes(now, everything=everything)
 

@@ -8,6 +8,7 @@ from federator.inputs.intake import Intake
 from federator.inputs.push.batch import Batch
 from federator.inputs.push.sender import Sender
 from federator.model.findings import Author
+from federator.model.inputs import Forget, Pushes
 from federator.model.views import DeviceView, HostView
 from federator.steps import Steps, finish
 from federator.system.turns import paced
@@ -23,23 +24,24 @@ class Receiver:
         self.points = 0
         self.bad_lines = 0
         self._intake = intake
-        self._started = intake.fleet.clock.steady()
+        self._started = intake.clock.steady()
         self._turn = asyncio.Lock()  # a host's points must not change while its layout is being made
 
     @property
     def warm(self) -> bool:
         """Pushed values are not stored, so after a start they take a round of every collector to return."""
-        return self.job is None or self._intake.fleet.clock.steady() >= self._started + self.job.targets.interval / 2
+        return self.job is None or self._intake.clock.steady() >= self._started + self.job.targets.interval / 2
 
     def set_job(self, job: Job | None) -> None:
         """Hosts keep their values unless the job's name changes."""
-        fleet, before, self.job = self._intake.fleet, self.job, job
+        before, self.job = self.job, job
         if job is None or before is None or before.name != job.name:
             for host in list(self.senders):
                 self.senders.pop(host).withdraw()
-        for host in fleet.senders if job else ():
+        self._intake.tell_now()  # so that it knows of any host that was just dropped
+        for host in sorted(self._intake.fleet.pushing_hosts) if job else ():
             if job and host not in self.senders:
-                self._sender(job, host).resume(fleet.clock.system())
+                self._sender(job, host).resume(self._intake.clock.system())
             elif job and job is not before:
                 self.senders[host].set_job(job)
 
@@ -53,7 +55,7 @@ class Receiver:
         self.bad_lines += batch.bad_count
 
     def store_part(self, batch: Batch) -> Steps[None]:
-        clock = self._intake.fleet.clock
+        clock = self._intake.clock
         hosts = yield from batch.next_part()
         now = clock.steady()
         silent = self._silent(now, but=hosts)
@@ -72,7 +74,7 @@ class Receiver:
                 batch.refuse_fields(host, refused, sender.field_limit)
 
     def expire(self) -> Steps[None]:
-        now = self._intake.fleet.clock.steady()
+        now = self._intake.clock.steady()
         for sender in [sender for sender in self.senders.values() if sender.due <= now]:
             yield from sender.expire(now)
         if self.job and (wait := self.job.retire_after):
@@ -89,7 +91,7 @@ class Receiver:
 
     def _drop(self, host: str) -> None:
         """To the fleet, this is a host that has left discovery."""
-        self._intake.fleet.set_sender(host, known=False)
+        self._intake.tell(Pushes(host, known=False))
         if host in self.senders:
             self.senders.pop(host).withdraw()
 
@@ -107,7 +109,7 @@ class Receiver:
         async with self._turn:
             for sender in self.speaking_for([host]):
                 finish(sender.drop_device(device.identity.device))
-            self._intake.fleet.forget_device(host, device, author)
+            self._intake.tell_now(Forget(host.id, author, device.card))
 
     async def configure(self, job: Job | None) -> None:
         async with self._turn:
@@ -120,7 +122,6 @@ class Receiver:
                 await paced(self.expire())
 
     def _sender(self, job: Job, host: str) -> Sender:
-        fleet = self._intake.fleet
-        fleet.set_sender(host, known=True)
-        sender = self.senders[host] = Sender(job, host, self._intake, fleet.clock.steady())
+        self._intake.tell(Pushes(host, known=True))
+        sender = self.senders[host] = Sender(job, host, self._intake, self._intake.clock.steady())
         return sender

@@ -193,7 +193,7 @@ class Sender(TargetState):
             self.fail(
                 error,
                 Report(False, 0, 0, 0, 0, 0, 0, 0),
-                self._intake.fleet.clock.system(),
+                self._intake.clock.system(),
                 excused=self._intake.overload.active,
             )
             self.started = pushed
@@ -243,7 +243,7 @@ class Sender(TargetState):
             if self._proofs[index] <= newest - wait and since <= newest - min(wait / 2, _PARTS_SECONDS)
         }
         absent |= {index: self._first_proof for index in indexes if index not in self._proofs}
-        jumped = self._intake.fleet.clock.jumped  # a sender's own times leave out the clock's steps
+        jumped = self._intake.clock.jumped  # a sender's own times leave out the clock's steps
         return Silence(newest + jumped, {index: since + jumped for index, since in absent.items()})
 
     def __str__(self) -> str:

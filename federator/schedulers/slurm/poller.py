@@ -19,6 +19,7 @@ from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes
 from federator.schedulers.slurm.nodes import node_reply, read_nodes
 from federator.schedulers.slurm.replies import R, SlurmError, SlurmReply
 from federator.steps import Steps
+from federator.system.backoff import Backoff
 from federator.system.turns import paced
 
 T = TypeVar("T")
@@ -43,7 +44,8 @@ class Query(Generic[T]):
         self._read = read
         self._reading = asyncio.Lock()
         self._tried = -math.inf
-        self._retry = math.inf  # a failure is tried again sooner, since it may be only a restart
+        # A failure is tried again sooner, since it may be only a restart.
+        self._retry, self._backoff = math.inf, Backoff(FIRST_RETRY_SECONDS, math.inf)
 
     async def refresh(self, config: SlurmConfig) -> None:
         """Unless the last attempt is recent enough."""
@@ -58,6 +60,7 @@ class Query(Generic[T]):
                 self._fail(str(error))
             else:
                 self.error, self.last_good, self._retry = "", time.time(), math.inf
+                self._backoff.reset()
             self._tried = time.monotonic()
 
     async def until_due(self, config: SlurmConfig) -> None:
@@ -69,8 +72,7 @@ class Query(Generic[T]):
         return self._tried + min(config.refresh_interval, self._retry) - time.monotonic()
 
     def _fail(self, error: str) -> None:
-        self._retry = 2 * self._retry if self.error else FIRST_RETRY_SECONDS
-        self.error = error
+        self.error, self._retry = error, self._backoff.fail()
 
 
 class Poller:

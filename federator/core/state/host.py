@@ -1,19 +1,24 @@
-"""All that is held of one host while federator runs. The other modules are functions over it."""
+"""All that is held of one host and its cards while federator runs."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from federator.config.check import Case
 from federator.config.fleet import Tuning
-from federator.core.inventory.records import DeviceRecord, HostRecord
-from federator.core.inventory.source import HostSource
 from federator.core.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.core.readings.filling import HostRows
 from federator.core.readings.table import Place
+from federator.core.state.source import HostSource
 from federator.formats.verdicts import Action, Severity
-from federator.model.findings import Finding, Maintenance
-from federator.model.identity import Identity, SourceId, State
+from federator.model.findings import Finding, FindingKey, Maintenance
+from federator.model.identity import Identity, State
+from federator.model.inputs import UNPROVEN
+from federator.model.records import CardRecord, HostRecord, Peer, StoredHost
 from federator.profiles.devices import Workload
 
 # An exporter may drop a job's label some scrapes before it shows the error that ended the job.
@@ -21,13 +26,13 @@ _LATE_ERROR_SECONDS = 60.0
 
 
 @dataclass(slots=True, eq=False)
-class Device:
-    record: DeviceRecord
+class Card:
+    record: CardRecord
     row: int = 0
     tunings: Mapping[str, Tuning] = field(default_factory=dict)
     source: HostSource | None = None  # the best one whose page lists it
     position: int = 0  # on that page
-    dark: bool = False  # the page lists it, with no live sensor
+    has_no_sensors: bool = False  # the page lists it, and none of its sensors is live
     blanked: bool = False  # its sensors are on the page, as blank codes
     shares_index: bool = False  # with a renumbered sibling
     state: State = "unknown"
@@ -41,9 +46,12 @@ class Device:
     earlier_workloads: tuple[Workload, ...] = ()
     workloads_since: float = 0.0
 
+    def update(self, **fields: object) -> None:
+        self.record = replace(self.record, **fields)
+
     @property
     def is_present(self) -> bool:
-        return self.source is not None and not self.dark
+        return self.source is not None and not self.has_no_sensors
 
     @property
     def identity(self) -> Identity:
@@ -88,22 +96,6 @@ def _same_labels(some: tuple[Workload, ...], others: tuple[Workload, ...]) -> bo
     return len(some) == len(others) and all(map(Workload.is_same_label, some, others))
 
 
-class FindingKey(NamedTuple):
-    """What a finding is about. A host has one finding for each."""
-
-    kind: str
-    card: str = ""
-    device: str = ""  # the index on the page, for a link whose card has no record
-    link: str = ""
-    code: str = ""
-    source: SourceId | None = None
-
-    @classmethod
-    def of(cls, finding: Finding) -> "FindingKey":
-        index = "" if finding.card else finding.identity.device
-        return cls(finding.kind, finding.card, index, finding.link, finding.code, finding.source)
-
-
 class ConditionAt(NamedTuple):
     """One case of a check, in one row."""
 
@@ -133,17 +125,36 @@ class Condition(NamedTuple):
     overridden: bool = False  # the config has set its severity, which then beats the check's own setting
 
 
+class Review(NamedTuple):
+    """When a host must be judged again, even if no check sees anything new."""
+
+    due: float = math.inf
+    on_every_page: bool = False
+
+    def __or__(self, other: "Review") -> "Review":
+        return self if other is NEVER else Review(min(self.due, other.due), self.on_every_page or other.on_every_page)
+
+
+NEVER, NEXT_PAGE = Review(), Review(on_every_page=True)
+_NO_FINDINGS: Mapping[FindingKey, Finding] = MappingProxyType({})
+
+
 @dataclass(slots=True, eq=False)
 class Host:
     record: HostRecord
+    known: dict[int, Card] = field(default_factory=dict)  # by number, with the retired ones
+    findings: dict[FindingKey, Finding] = field(default_factory=dict)  # open, or ended and held
+    # Those three as they were last committed:
+    saved: StoredHost | None = None
+    saved_findings: Mapping[FindingKey, Finding] = field(default_factory=lambda: _NO_FINDINGS)
+    # The rest is worked out again after a restart.
     sources: list[HostSource] = field(default_factory=list)
-    devices: dict[str, Device] = field(default_factory=dict)  # by card, in the order of their indexes
+    cards: dict[str, Card] = field(default_factory=dict)  # those that are served, by id, in the order of their indexes
     rows: HostRows = field(default_factory=HostRows)
     tunings: Mapping[str, Tuning] = field(default_factory=dict)
-    overrides: tuple[int, ...] = ()  # those that match it or one of its devices
+    overrides: tuple[int, ...] = ()  # those that match it or one of its cards
     conditions: dict[ConditionAt, Condition] = field(default_factory=dict)  # what the engine's checks see now
     steps: dict[ConditionAt, list[float]] = field(default_factory=dict)  # their times, where a check counts them
-    findings: dict[FindingKey, Finding] = field(default_factory=dict)  # open, or ended and held
     pending: dict[FindingKey, float] = field(default_factory=dict)  # since when each has waited to open
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
@@ -152,14 +163,35 @@ class Host:
     frozen_after: float = 0.0  # how long its exporters may repeat themselves
     placement: Placement = NO_PLACEMENT
     labelled_runs: frozenset[str] = frozenset()  # those of its placement that an exporter has named
-    needs_wiring: bool = True  # its sources, their layouts or its records have changed
-    needs_verdict: bool = True
-    watchful: bool = False  # any page may change the verdict, whatever its values
-    due: float = 0.0  # when time alone may change it
+    review: Review = NEVER
+
+    @classmethod
+    def of(cls, stored: StoredHost, findings: Iterable[Finding]) -> "Host":
+        host = cls(stored.host)
+        host.restore(stored, {FindingKey.of(each): each for each in findings})
+        return host
+
+    def update(self, **fields: object) -> None:
+        self.record = replace(self.record, **fields)
+
+    def stored(self) -> StoredHost:
+        return StoredHost(self.record, tuple([card.record for card in self.known.values()]))
+
+    def restore(self, stored: StoredHost, findings: Mapping[FindingKey, Finding]) -> None:
+        """Take on a committed state, as at a start or after a failure."""
+        self.record, self.saved, self.saved_findings = stored.host, stored, findings or _NO_FINDINGS
+        self.known = {each.number: self.known.get(each.number) or Card(each) for each in stored.cards}
+        for each in stored.cards:
+            self.known[each.number].record = each
+        self.findings = dict(findings)
+
+    @property
+    def records(self) -> list[CardRecord]:
+        return [card.record for card in self.known.values()]
 
     @property
     def exporters(self) -> list[HostSource]:
-        """The sources that can show devices."""
+        """The sources that can show cards."""
         return [each for each in self.sources if not each.accompanies]
 
     @property
@@ -171,15 +203,62 @@ class Host:
     def good_pages(self) -> int:
         return sum(each.good_pages for each in self.exporters)
 
-    def device_at(self, number: int) -> Device | None:
-        for device in self.devices.values():
-            if device.record.number == number:
-                return device
-        return None
+    def card_at(self, number: int) -> Card | None:
+        """The served card of this number."""
+        return card if (card := self.known.get(number)) and not card.record.retired else None
+
+    def owner_of(self, place: Place) -> "Card | Host":
+        """Whose record has the baselines and the peer of this row."""
+        return self.known.get(place.number) or self
+
+    def peer_at(self, place: Place) -> Peer:
+        return dict(self.owner_of(place).record.peers).get((place.device, place.part), Peer())
+
+    def trusted(self, sources: Sequence[HostSource]) -> list[HostSource]:
+        """Leave out the sources that push with no credential."""
+        return [each for each in sources if each.id not in self.record.anonymous_sources]
+
+    def shown_by(self, source: HostSource) -> Iterator[tuple[int, Card]]:
+        """The cards that the source shows now, with their positions on its page."""
+        if source.status != "good" or not source.bound:
+            return
+        silent = source.silence.absent if source.silence else {}
+        # A push with no credential cannot vouch for a card that a trusted exporter misses.
+        others = [each for each in self.trusted(self.exporters) if each.status == "good"] if source.anonymous else ()
+        for position, (device, number) in enumerate(zip(source.bound.devices, source.numbers, strict=False)):
+            if (
+                (card := self.known.get(number))
+                and device.index_label not in silent
+                and (card.record.lost_since is None or source.silence is not UNPROVEN)
+                and not any(number not in each.numbers and self.would_report(each, card.record) for each in others)
+            ):
+                yield position, card
+
+    def would_report(self, source: HostSource, record: CardRecord) -> bool:
+        """Whether the source would show the card if that were there: it did before, and no rule now hides it.
+
+        A target at a new port counts as the old one if it shows a card that the old one showed.
+        """
+        siblings = (self.known[number].record for number in source.numbers if number in self.known)
+        own = {source.id, *(each for sibling in siblings for each, _ in sibling.shown_by)}
+        if not source.anonymous:
+            own -= self.record.anonymous_sources
+        return any(each in own and source.sees_as(config) for each, config in record.shown_by)
 
     def tuning(self, key: FindingKey) -> Tuning:
-        device = self.devices.get(key.card)
-        return (device.tunings if device else self.tunings)[key.kind]
+        card = self.cards.get(key.card)
+        return (card.tunings if card else self.tunings)[key.kind]
 
     def open_findings(self) -> Iterator[Finding]:
         return (finding for finding in self.findings.values() if finding.ended is None)
+
+    def skip(self, seconds: float) -> None:
+        """Put off every wait that is under way, since the clock was set forward and no time has really passed."""
+        self.pending = {key: since + seconds for key, since in self.pending.items()}
+        self.unseen = {key: since + seconds for key, since in self.unseen.items()}
+        self.rows.heard += seconds
+        for source in self.sources:
+            source.since += seconds
+            source.still_since += seconds
+        for card in self.cards.values():
+            card.absent_since = card.absent_since and card.absent_since + seconds

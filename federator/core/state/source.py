@@ -1,16 +1,14 @@
 """One target, as a source of one host's devices and readings."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
 from federator.config.profile import Profile
-from federator.core.inventory.records import DeviceRecord
 from federator.formats.labels import Labels
 from federator.formats.readings import FIRST_READINGS
 from federator.model.identity import ConfigDigest, SourceId
-from federator.model.inputs import UNPROVEN, Observation, Silence, TargetInfo
+from federator.model.inputs import Observation, Silence, TargetInfo
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values
 from federator.profiles.extraction import Plan
@@ -35,8 +33,8 @@ class HostSource:
     since: float = 0.0  # of the status
     bound: BoundProfile | None = None  # of its last good page
     plan: Plan | None = None
-    records: Sequence[DeviceRecord] = ()  # for each device of that page
-    outdated: bool = False  # one of those records has gone, so its next page must be matched afresh
+    numbers: tuple[int, ...] = ()  # of the card that each device of that page is
+    outdated: bool = False  # one of those cards has gone, so its next page must be matched afresh
     # From its latest observation:
     values: Values = ()
     time: float = 0.0
@@ -63,9 +61,9 @@ class HostSource:
     ambiguous_since: float | None = None
 
     @property
-    def rank(self) -> tuple[int, int]:
-        """The lowest supplies a reading. It depends on nothing but the config, so that replicas agree."""
-        return -_richness(self.bound.profile) if self.bound else 0, self.target.key
+    def rank(self) -> tuple[int, int, int]:
+        """The lowest supplies a reading. Replicas agree on it, and a push with no credential hides nothing."""
+        return self.anonymous, -_richness(self.bound.profile) if self.bound else 0, self.target.key
 
     @property
     def accompanies(self) -> bool:
@@ -86,27 +84,12 @@ class HostSource:
     def take_details(self, observation: Observation) -> None:
         self.error, self.excused, self.blank = observation.error, observation.excused, observation.blank
         self.unrecognised, self.filtered = observation.unrecognised, observation.filtered
-
-    def shown(self) -> Iterator[tuple[int, DeviceRecord]]:
-        """The devices that it shows now, with their positions on its page."""
-        if self.status == "good" and self.bound:
-            silent = self.silence.absent if self.silence else {}
-            for position, (device, record) in enumerate(zip(self.bound.devices, self.records, strict=True)):
-                if device.index_label not in silent and (record.lost_since is None or self.silence is not UNPROVEN):
-                    yield position, record
+        self.anonymous = observation.anonymous
 
     def sees_as(self, config: ConfigDigest | None) -> bool:
         """Whether it shows every device that it would have shown under that config."""
         own = self.target.config
         return config == own or (config is not None and not self.filtered and config.rest == own.rest)
-
-    def would_report(self, record: DeviceRecord) -> bool:
-        """Whether it would show the device if that were there: it did before, and no rule now hides it.
-
-        A target at a new port counts as the old one if it shows a device that the old one showed.
-        """
-        own = {self.id, *(source for sibling in self.records for source, _ in sibling.shown_by)}
-        return any(source in own and self.sees_as(config) for source, config in record.shown_by)
 
     def __str__(self) -> str:
         return f"{self.target.labels.get('instance', '')} of job {self.target.job}"

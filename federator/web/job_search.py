@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 
 import orjson
 from msgspec import structs
 
-from federator.core.findings.journal import StoredFinding
-from federator.core.jobs.tracker import JobTracker
+from federator.core.step import Core
+from federator.model.changes import FINDINGS, JOBS
 from federator.model.findings import Finding
 from federator.model.jobs import JobRecord
 from federator.model.views import HostView
@@ -16,7 +17,7 @@ from federator.system.turns import paced
 
 
 async def find_jobs(
-    tracker: JobTracker,
+    fleet: Core,
     persister: Persister,
     *,
     called: str = "",
@@ -30,16 +31,14 @@ async def find_jobs(
         is_recent = job.has_possible_times and (job.end is None or job.end >= since)
         return is_recent and in_cluster(job.cluster) and (not called or job.is_called(called))
 
-    found = await paced(tracker.find(wanted, limit))
+    found = await paced(fleet.jobs.find(wanted, limit))
     if limit is None or len(found) < limit:
         keys, text = {each.key for each in found}, orjson.dumps(called).decode() if called else ""
-        found += await persister.search(
-            "jobs",
-            JobRecord,
-            since,
-            text,
-            lambda job: job.key not in keys and wanted(job),
-            limit and limit - len(found),
+        room = limit and limit - len(found)
+        found += await persister.read(
+            lambda file: list(
+                islice((j for j in file.newest(JOBS, since, text) if j.key not in keys and wanted(j)), room)
+            )
         )
     return found
 
@@ -52,7 +51,7 @@ async def with_findings_as_now(
     if not were_open:
         return jobs
     now = {each.id: each for host in hosts for each in host.findings if each.id in were_open}
-    stored = await persister.lookup("findings", StoredFinding, were_open - now.keys())
+    stored = await persister.read(lambda file: file.lookup(FINDINGS, were_open - now.keys()))
     now |= {each.finding.id: each.finding for each in stored}
     return [
         replace(job, findings=tuple(_as_now(f, now) for f in job.findings)) if job.findings else job for job in jobs
