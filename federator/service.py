@@ -19,7 +19,7 @@ from federator.core.step import Core
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
-from federator.inputs.scrape.scheduler import Scheduler
+from federator.inputs.scrape.scheduler import ScrapeScheduler
 from federator.model.changes import Changes
 from federator.model.inputs import Started
 from federator.outputs.event_log import EventLog
@@ -72,7 +72,7 @@ class Service:
             self._event_log(changes)
 
         intake = Intake(view, fleet, clock, deliver)
-        scheduler, receiver = Scheduler(config.jobs, intake), Receiver(intake)
+        scheduler, receiver = ScrapeScheduler(config.jobs, intake), Receiver(intake)
         discovery.on_change(lambda: scheduler.set_targets(discovery.targets()))
         receiver.set_job(config.pushes)
         parts = (view, fleet, intake, saver, discovery, scheduler, receiver)

@@ -26,7 +26,7 @@ from federator.formats.target_lists import Discovered, discovered
 from federator.formats.text import decode_file, printable
 from federator.inputs.pages import PageReader, ScrapeCache, build_cache
 from federator.inputs.push.batch import Batch
-from federator.inputs.push.sender import merge_point, pushed_target
+from federator.inputs.push.pushing_host import merge_point, pushed_target
 from federator.inputs.scrape.fetch import Fetcher
 from federator.relabel.targets import Dropped, Refused, Target, make_target
 from federator.series.layout import Layout, Snapshot

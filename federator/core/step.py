@@ -26,8 +26,8 @@ from federator.model.changes import (
     PROGRESS,
     PUSHING_HOSTS,
     Changes,
+    KnownToPush,
     Progress,
-    PushingHost,
     Stored,
     Write,
 )
@@ -166,7 +166,7 @@ class Core:
                 fleet.start()
             case Pushes(name, known) if known != (name in self._pushing):
                 (self._pushing.add if known else self._pushing.discard)(name)
-                fleet.changes.writes.append(PUSHING_HOSTS.put(name, PushingHost() if known else None))
+                fleet.changes.writes.append(PUSHING_HOSTS.put(name, KnownToPush() if known else None))
 
     def _note(self, given: Input, before: float) -> None:
         """Take in what has happened outside."""

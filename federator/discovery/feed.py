@@ -9,7 +9,7 @@ from time import monotonic
 
 from federator.discovery.catalog import Catalog
 from federator.discovery.source import Source, Update
-from federator.discovery.store import StoredLists, StoreError
+from federator.discovery.store import StoredListError, StoredLists
 from federator.system.threads import in_thread
 from federator.system.turns import paced
 
@@ -77,7 +77,7 @@ class Feed:
                 async with asyncio.timeout(RETRY_SECONDS):
                     lists = await in_thread(store.load)
                 self._cached = self._cached or (Update(lists) if lists else None)
-        except StoreError as error:
+        except StoredListError as error:
             log.warning("%s", error)
 
     async def _publish(self, update: Update) -> None:
@@ -114,7 +114,7 @@ class Feed:
             try:
                 if self._store:
                     await in_thread(partial(self._store.save, self.catalog.good_lists()))
-            except StoreError as error:
+            except StoredListError as error:
                 if not self._save_failed:
                     log.warning("%s", error)
                 self._save_failed = True

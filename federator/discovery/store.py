@@ -17,7 +17,7 @@ from federator.system.files import describe, replace_file
 VERSION = 1
 
 
-class StoreError(Exception):
+class StoredListError(Exception):
     """The message names the file, the cause and the remedy."""
 
 
@@ -30,12 +30,12 @@ class StoredLists:
         self._writable = True
 
     def load(self) -> dict[str, Listing]:
-        """Raises StoreError. A file from a newer federator is left as it is from then on."""
+        """Raises StoredListError. A file from a newer federator is left as it is from then on."""
         try:
             stored = orjson.loads(self._path.read_bytes())
             if stored["version"] > VERSION:
                 self._writable = False
-                raise StoreError(
+                raise StoredListError(
                     f"{self._path} has format version {stored['version']}, and this federator reads {VERSION}. "
                     "It is left untouched; upgrade federator, or delete the file"
                 )
@@ -43,19 +43,21 @@ class StoredLists:
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except OSError as error:
-            raise StoreError(f"cannot read {self._path}: {describe(error)}; check --data-dir") from None
+            raise StoredListError(f"cannot read {self._path}: {describe(error)}; check --data-dir") from None
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise StoreError(f"{self._path} is damaged; the source's next good list will replace it") from None
+            raise StoredListError(f"{self._path} is damaged; the source's next good list will replace it") from None
 
     def save(self, lists: Mapping[str, Listing]) -> None:
-        """Raises StoreError."""
+        """Raises StoredListError."""
         if not self._writable or not (lists or self._path.exists()):
             return
         body = {origin: [dict(target) for target in listing.targets] for origin, listing in lists.items()}
         try:
             replace_file(self._path, orjson.dumps({**self._header, "lists": body}), 0o600)
         except OSError as error:
-            raise StoreError(f"cannot write {self._path}: {describe(error)}; free space or change --data-dir") from None
+            raise StoredListError(
+                f"cannot write {self._path}: {describe(error)}; free space or change --data-dir"
+            ) from None
 
 
 def _target(labels: dict[str, str]) -> tuple[tuple[str, str], ...]:

@@ -29,7 +29,7 @@ _MAX_NEW_SHARE = 0.3  # of the last page's samples. With more new lines, parsing
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Changes:
+class PageChanges:
     """A page, told by how it differs from the last one."""
 
     origins: Numbers  # for each sample, its position in the last page, or NEW
@@ -60,7 +60,7 @@ class ChangeParser(Parser):
             return False
         return True
 
-    def changes(self) -> tuple[Changes, bytes, Shape] | None:
+    def changes(self) -> tuple[PageChanges, bytes, Shape] | None:
         """With the values of all samples, and the new page's shape."""
         try:
             page, shape = self.close()
@@ -69,7 +69,7 @@ class ChangeParser(Parser):
         if shape is None:
             return None
         origins = np.concatenate(self._origins)
-        return Changes(origins, page, self._number - len(origins)), b"".join(self._values), shape
+        return PageChanges(origins, page, self._number - len(origins)), b"".join(self._values), shape
 
     def _check_whole(self) -> None:
         """A page with a known sample has labels, so it is neither empty nor prose."""

@@ -9,7 +9,7 @@ import numpy as np
 from federator.config.jobs import Job
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings
-from federator.formats.changes import ChangeParser, Changes, Numbers
+from federator.formats.changes import ChangeParser, Numbers, PageChanges
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, PageError, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
@@ -104,7 +104,7 @@ def build_pushed_cache(
 
 
 def _update_cache(
-    last: ScrapeCache, changes: Changes, shape: Shape | None, job: Job, target: Target, report: Layout
+    last: ScrapeCache, changes: PageChanges, shape: Shape | None, job: Job, target: Target, report: Layout
 ) -> Steps[ScrapeCache | None]:
     """What `build_cache` gives for the whole page, at the cost of what changed. The job must be the same as before.
 

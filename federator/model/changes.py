@@ -35,7 +35,7 @@ class Write(NamedTuple):
     ended: float | None
 
 
-class PushingHost(Record, frozen=True):
+class KnownToPush(Record, frozen=True):
     """That the host of this key pushes, so that it is expected again after a restart."""
 
 
@@ -48,7 +48,7 @@ class Progress(Record, frozen=True):
 HOSTS = Table("hosts", StoredHost)
 FINDINGS = Table("findings", StoredFinding)
 EVENTS = Table("events", Event)
-PUSHING_HOSTS = Table("senders", PushingHost)
+PUSHING_HOSTS = Table("senders", KnownToPush)
 MAINTENANCE = Table("maintenance", Window)
 INTENTS = Table("actions", Intent)
 JOBS = Table("jobs", JobRecord)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federator.formats.changes import Changes, Numbers
+from federator.formats.changes import Numbers, PageChanges
 from federator.formats.exposition import Page, PageError
 from federator.formats.families import COMPOUND
 from federator.formats.labels import CollisionError, Labels, classic_labels, format_labels
@@ -164,7 +164,7 @@ class Numbered:
     names: Numbers
     rows: Numbers
 
-    def with_changes(self, changes: Changes, new: "Numbered") -> "Numbered":
+    def with_changes(self, changes: PageChanges, new: "Numbered") -> "Numbered":
         return Numbered(self.numbering, changes.merge(self.names, new.names), changes.merge(self.rows, new.rows))
 
     def distinct_names(self) -> Iterable[int]:

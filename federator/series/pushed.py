@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 
-from federator.formats.changes import NEW, Changes
+from federator.formats.changes import NEW, PageChanges
 from federator.formats.exposition import Page
 from federator.formats.line_protocol import Point, Tags
 
@@ -159,7 +159,7 @@ class PushedSeries:
         page.values = self.values().splitlines(keepends=True)
         return page
 
-    def changes(self) -> Changes:
+    def changes(self) -> PageChanges:
         """How the page differs from that of the last call to this or to `page`. Its samples have no values."""
         page = Page()
         origins: list[int] = []
@@ -172,7 +172,7 @@ class PushedSeries:
                 origins += [NEW] * (len(page.names) - before)
             entry.samples = range(start, len(origins))
         self.reshaped = False
-        return Changes(np.array(origins, np.intp), page)
+        return PageChanges(np.array(origins, np.intp), page)
 
     def values(self) -> bytes:
         """One on each line, in the order of `page`."""

@@ -13,7 +13,7 @@ from federator.core.step import Core
 from federator.discovery.manager import Discovery
 from federator.inputs.intake import Intake
 from federator.inputs.push.receiver import Receiver
-from federator.inputs.scrape.scheduler import Scheduler
+from federator.inputs.scrape.scheduler import ScrapeScheduler
 from federator.inputs.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
@@ -37,7 +37,7 @@ class State:
     intake: Intake
     persister: Persister
     discovery: Discovery
-    scheduler: Scheduler
+    scheduler: ScrapeScheduler
     receiver: Receiver
     reload: Callable[[], Awaitable[str]]  # gives the errors, if any
     ready: asyncio.Event  # it serves what it has

@@ -10,7 +10,7 @@ from aiohttp import web
 from federator.config.load import load_config
 from federator.formats import document
 from federator.formats.exposition import PageError
-from federator.inputs.push import sender
+from federator.inputs.push import pushing_host
 from federator.series import limits
 from federator.system import files, turns
 from federator.system.errors import SetupError
@@ -81,7 +81,7 @@ async def test_a_host_too_many_is_refused_until_another_is_forgotten(federator):
 
 
 async def test_a_full_host_keeps_its_known_fields_current(federator, monkeypatch):
-    monkeypatch.setattr(sender, "MAX_PUSHED_FIELDS", 2)
+    monkeypatch.setattr(pushing_host, "MAX_PUSHED_FIELDS", 2)
     running = await federator("influx:")
     lines = "m,host=a f=1,g=1 1\nx,host=a,id=1 v=1\nx,host=a,id=2 v=1\nm,host=a f=2 2\nn,host=b f=3"
     status, text = await reply(running, "/write?db=t", "POST", data=lines)
@@ -91,7 +91,7 @@ async def test_a_full_host_keeps_its_known_fields_current(federator, monkeypatch
 
 
 def test_expired_fields_make_room(site, monkeypatch):
-    monkeypatch.setattr(sender, "MAX_PUSHED_FIELDS", 2)
+    monkeypatch.setattr(pushing_host, "MAX_PUSHED_FIELDS", 2)
     fleet = site().push("m f=1,g=1").wait(100).push("m f=2").wait(100).push("m h=3,f=3").push("m i=4")
     assert fleet.series('{__name__=~"m_.+"}') == {"m_f{}": "3", "m_h{}": "3"}
 

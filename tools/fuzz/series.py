@@ -15,7 +15,7 @@ from federator.formats.line_protocol import Point, parse_lines
 from federator.formats.target_lists import discovered
 from federator.inputs.intake import Intake
 from federator.inputs.pages import PageReader, ScrapeCache, build_cache
-from federator.inputs.push.sender import merge_point
+from federator.inputs.push.pushing_host import merge_point
 from federator.inputs.target_state import TargetState
 from federator.model.changes import Changes
 from federator.model.inputs import Started

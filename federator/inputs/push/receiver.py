@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from federator.config.jobs import Job
 from federator.inputs.intake import Intake
 from federator.inputs.push.batch import Batch
-from federator.inputs.push.sender import Sender
+from federator.inputs.push.pushing_host import PushingHost
 from federator.model.findings import Author
 from federator.model.inputs import Forget, Pushes
 from federator.model.views import DeviceView, HostView
@@ -19,7 +19,7 @@ EXPIRY_CHECK_SECONDS = 0.25
 class Receiver:
     def __init__(self, intake: Intake) -> None:
         self.job: Job | None = None  # None while it is off
-        self.senders: dict[str, Sender] = {}
+        self.senders: dict[str, PushingHost] = {}
         self.batches = 0
         self.points = 0
         self.bad_lines = 0
@@ -100,7 +100,7 @@ class Receiver:
             for host in hosts:
                 self._drop(host)
 
-    def speaking_for(self, hosts: Iterable[HostView]) -> list[Sender]:
+    def speaking_for(self, hosts: Iterable[HostView]) -> list[PushingHost]:
         """Rules may have given the hosts other names than their senders have."""
         keys = {target.key for host in hosts for target in host.targets}
         return [sender for sender in self.senders.values() if sender.target.key in keys]
@@ -121,7 +121,7 @@ class Receiver:
             async with self._turn:
                 await paced(self.expire())
 
-    def _sender(self, job: Job, host: str) -> Sender:
+    def _sender(self, job: Job, host: str) -> PushingHost:
         self._intake.tell(Pushes(host, known=True))
-        sender = self.senders[host] = Sender(job, host, self._intake, self._intake.clock.steady())
+        sender = self.senders[host] = PushingHost(job, host, self._intake, self._intake.clock.steady())
         return sender

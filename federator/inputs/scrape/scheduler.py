@@ -43,7 +43,7 @@ class _Wheel:
         return self.slots[scraper.target.key % self.count]
 
 
-class Scheduler:
+class ScrapeScheduler:
     def __init__(self, jobs: Sequence[Job], intake: Intake) -> None:
         self.id = token_hex(8)
         self.pools: dict[str, Pool] = {}

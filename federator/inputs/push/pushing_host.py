@@ -85,7 +85,7 @@ def _collections(job: Job, points: Iterable[Point]) -> Iterator[list[Point]]:
     yield current
 
 
-class Sender(TargetState):
+class PushingHost(TargetState):
     __slots__ = (
         "_anonymous_at",
         "_began",
