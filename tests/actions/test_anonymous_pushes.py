@@ -101,3 +101,30 @@ async def test_a_token_counts_only_where_it_is_checked(federator, tmp_path, web,
     point = "DCGM_FI_DEV_GPU_TEMP,host=n1,gpu=0,UUID=GPU-1 gauge=50"
     assert await service.status("/write?db=t", method="POST", data=point, headers={"Authorization": "Token t"}) == 204
     await becomes(lambda: [each.anonymous_until > 0 for each in service.service.state.fleet.served()], [anonymous])
+
+
+async def test_a_push_that_has_expired_does_not_keep_a_later_scraped_fault_from_being_acted_on(rig):
+    rig = rig()
+    push(rig, "n1", page("n1"), anonymous=True)
+    await rig.run(2 * TTL)
+    rig.set("n1", xid=79)
+    assert await rig.run(30) == ["n1"]
+
+
+async def test_a_forged_card_never_takes_a_node_out(rig):
+    rig = rig()
+    push(rig, "n1", 'DCGM_FI_DEV_GPU_TEMP{gpu="7",UUID="GPU-1forged"} 50', anonymous=True)
+    assert await rig.run(3 * TTL) == []
+    rig.site.clear()
+    assert await rig.run(3 * TTL) == []
+
+
+@pytest.mark.parametrize(
+    ("state", "finding"), [({"xid": 79}, "error_code an1 79"), ({"lost": True}, "device_lost an1")], ids=str
+)
+async def test_pushes_of_healthy_values_hide_no_scraped_fault(rig, state, finding):
+    rig = rig()
+    push(rig, "n1", page("n1"), anonymous=True)
+    rig.set("n1", **state)
+    await keep_pushing(rig, 120, anonymous=True)
+    assert rig.site.findings() == [finding]

@@ -60,6 +60,12 @@ def test_it_opens_whole_before_and_after_and_a_copy_is_kept(site, tmp_path):
     assert fleet.history()[2].card == "GPU-1b"
 
 
+def test_the_author_of_old_maintenance_is_shown_as_unverified(tmp_path):
+    write_version_2(tmp_path / "data")
+    windows = rows(tmp_path / "data")[0]["maintenance"].values()
+    assert {str(each.maintenance.by).endswith(" (unverified)") for each in windows} == {True}
+
+
 def test_a_kind_of_finding_that_is_not_known_is_carried_over(site, tmp_path):
     write_version_1(tmp_path / "data", "UPDATE hosts SET record = replace(record, 'device_lost', 'from_a_fork');")
     fleet = site().restart()

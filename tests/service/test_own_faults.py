@@ -19,4 +19,4 @@ async def test_it_is_shown_logged_once_and_survived(exporter, federator, monkeyp
     await becomes(failures, 1)
     monkeypatch.undo()
     await becomes(failures, 0)
-    assert caplog.text.count("unexpected error in") == 1
+    assert caplog.text.count("unexpected error") == 1
