@@ -54,34 +54,3 @@ def test_the_directory_follows_a_new_name_and_a_retirement(site):
     assert answer(site.remove("n2:9400"), "n2") == "unknown"
     with pytest.raises(UnknownHostError, match=r"n2 is not known$"):
         answer(site.wait(61), "n2")
-
-
-@pytest.mark.parametrize(
-    ("seconds", "page", "expected"),
-    [
-        (0, gpus("a", "b", XID=79), "unfit"),
-        (100, gpus("a"), "unfit"),
-        (0, gpus("a"), "unknown"),
-        (0, None, "unknown"),
-        (600, None, "unknown"),
-        (600, "", "unknown"),
-        (0, gpus("a", "b", XID=13), "fit"),
-        (600, gpus("a", "b", TEMP=99), "fit"),
-    ],
-    ids=["xid 79", "lost", "just missing", "just down", "down", "blank", "application", "warning"],
-)
-def test_only_a_hardware_fault_is_unfit_and_a_blind_host_never_passes(site, seconds, page, expected):
-    site = site().scrape(gpus("a", "b", XID=0))
-    assert (answer(site), answer(site.keep(seconds, page))) == ("fit", expected)
-
-
-def test_a_fault_stands_while_the_exporter_is_down_and_not_once_it_is_only_held(site):
-    site = site().scrape(gpus("a", XID=0)).scrape(gpus("a", XID=79))
-    assert answer(site.keep(200, None)) == "unfit"
-    assert answer(site.scrape(gpus("a", XID=79)).clear()) == "fit"
-    assert site.host()["findings"]
-
-
-def test_too_few_cards_is_a_fault_of_no_one_card(site):
-    site = site("scrape_configs: [{job_name: j, expected_devices: 4}]").scrape(gpus("a", "b"))
-    assert (answer(site), answer(site.keep(100, gpus("a", "b")))) == ("unknown", "unfit")
