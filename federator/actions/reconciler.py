@@ -64,7 +64,8 @@ class Reconciler:
         self.schedulers = schedulers
         self.plan = ActionPlan()
         self.guard = Guard()
-        self._door, self._state, self._save, self._why_paused = door, state, save, why_paused
+        self._door, self._state, self._save, self._why_held = door, state, save, why_paused
+        self._jumped, self._settled_at = door.clock.jumped, 0.0
         self._surveyor = Surveyor(config, lambda: door.fleet.config.external_labels, discovered)
         self._failures: dict[NodeId, _Failure] = {}
         self._cap = 1
@@ -121,6 +122,13 @@ class Reconciler:
             )
         if self.plan.stranded:
             yield f"no repair was seen, so these stay out until a person returns them: {_listed(self.plan.stranded)}"
+
+    def _why_paused(self) -> str:
+        """A step of the clock would cut every wait short, so nothing is done for one whole wait after it."""
+        now = self._door.clock.now()
+        if self._jumped != self._door.clock.jumped:
+            self._jumped, self._settled_at = self._door.clock.jumped, now + self.config.for_
+        return self._why_held() or ("the system's clock was just set forward" if now < self._settled_at else "")
 
     async def _read(self, fresh: str | None) -> Nodes:
         read = {name: await each.nodes(fresh=name == fresh) for name, each in self.schedulers.items()}

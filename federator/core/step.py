@@ -6,6 +6,7 @@ The same inputs at the same times always give the same changes. Every other memb
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -69,7 +70,7 @@ class _Round:
     longest_rest: float
     work: _Work | None = None
     began: float = -math.inf
-    has_news: bool = False
+    has_inputs: bool = False  # since it began
     is_failing: bool = False
 
 
@@ -95,30 +96,38 @@ class Core:
 
     def step(self, now: float, inputs: Sequence[Input] = ()) -> Changes:
         """Take in the inputs in their order, and let time pass. Many pages at once cost little more than one."""
-        fleet, before, waiting = self._fleet, self.now, set[int]()
-        self.now = now = max(now, before)
+        fleet, before = self._fleet, self.now
+        self.now, waiting = max(now, before), set[int]()
         for each in inputs:
             # Every page must pass the checks, under the settings by which it was read.
             if waiting and (not isinstance(each, Observed) or each.target in waiting):
-                fleet.update(now)
+                self._guarded("judging pages", fleet.update)
                 waiting.clear()
             if isinstance(each, Observed):
                 waiting.add(each.target)
-                fleet.observe(each.target, each.observation, now)
+                self._guarded("taking in a page", partial(fleet.observe, each.target, each.observation))
             else:
                 self._take(each, before)
-        fleet.update(now)
-        fleet.advance(now)
-        more = bool(fleet.backlog or fleet.inventory.departed.expired(now))
+        is_sound = self._guarded("judging pages", fleet.update) & self._guarded("letting time pass", fleet.advance)
+        more = bool(fleet.backlog or fleet.inventory.departed.expired(self.now))
         for each_round in (self._job_round, self._account_round) if fleet.started else ():
-            each_round.has_news |= bool(inputs) or now > before
+            each_round.has_inputs |= bool(inputs)
             more |= self._go_on(each_round)
         changes, fleet.changes = fleet.changes, Changes()
-        if changes.writes or (self._accounts.current and now >= self._progress + _PROGRESS_SECONDS):
-            self._progress = now
-            changes.writes.append(PROGRESS.put("until", Progress(now)))
-        changes.more = more or bool(fleet.backlog)
+        if changes.writes or (self._accounts.current and self.now >= self._progress + _PROGRESS_SECONDS):
+            self._progress = self.now
+            changes.writes.append(PROGRESS.put("until", Progress(self.now)))
+        changes.more = is_sound and (more or bool(fleet.backlog))
         return changes
+
+    def _guarded(self, name: str, work: Callable[[float], None]) -> bool:
+        """Do the work, and return whether it succeeded. A failure is undone and reported, and the step goes on."""
+        try:
+            work(self.now)
+        except Exception as error:  # noqa: BLE001 - the service must go on watching
+            self._fleet.fail(name, error)
+            return False
+        return True
 
     def _take(self, given: Input, before: float) -> None:
         fleet = self._fleet
@@ -193,8 +202,8 @@ class Core:
         """Do a little of a round, if one is due. Returns whether it has more to do."""
         fleet, hosts = self._fleet, len(self._fleet.directory)
         rest = min(hosts / _HOSTS_A_SECOND, own.longest_rest) if hosts > _FEW_HOSTS else 0
-        if own.work is None and own.has_news and self.now >= own.began + rest:
-            own.work, own.began, own.has_news = own.begin(), self.now, False
+        if own.work is None and (own.has_inputs or self.now > own.began) and self.now >= own.began + rest:
+            own.work, own.began, own.has_inputs = own.begin(), self.now, False
         if own.work is None or fleet.backlog:  # a round looks at views, so they must be up to date
             return own.work is not None
         try:
@@ -206,7 +215,8 @@ class Core:
         fleet.changes.writes += filter(None, done)
         if len(done) < _ROUND_STEPS:
             own.work, own.is_failing = None, False
-        return own.work is not None or (own.has_news and not rest)
+        # Time alone must not ask for the next step, or a real clock would keep the rounds going for ever.
+        return own.work is not None or (own.has_inputs and not rest)
 
     def _follow_jobs(self) -> _Work:
         placements = yield from self._jobs.placements(list(self.served()), self.now)

@@ -34,7 +34,7 @@ async def test_a_kill_before_or_after_any_save_or_call_changes_no_result(tmp_pat
         await rig.run(0)
         rig.kill_in = moment
         assert await story(rig) == [["n1", "n2"], ["n1", "n2"], []], moment
-        assert (set(rig.scheduler.calls), rig.state.intents) == (set(calls), {}), moment
+        assert (set(rig.scheduler.calls), rig.site.fleet.intents) == (set(calls), {}), moment
         assert rig.events().count("taken_out") == 2 * len(wanted), moment
         assert "overridden" not in rig.events(), moment
         rig.site.database.close()
@@ -87,4 +87,4 @@ async def play(rig, happenings):
         rig.set(name, energy=energy[name] / 3)
     await rig.run(10)
     rig.site.wait(300)
-    assert (await rig.run(40), rig.state.intents) == ([], {})
+    assert (await rig.run(40), rig.site.fleet.intents) == ([], {})

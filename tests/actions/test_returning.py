@@ -2,6 +2,7 @@
 
 import pytest
 
+from federator.model.inputs import Forget
 from tests.support.actions import LIVE, Rig
 from tests.support.site import ADMIN, Site, gpus
 
@@ -25,7 +26,7 @@ async def test_a_repair_returns_the_host_once_it_has_been_fit_for_the_wait(drain
     else:
         drained.pages["n1"] = gpus("a-new", "bn1")
     assert (await drained.run(20), await drained.run(10)) == (["n1"], [])
-    assert (drained.events(), drained.state.intents) == (["taken_out", "returned"], {})
+    assert (drained.events(), drained.site.fleet.intents) == (["taken_out", "returned"], {})
     assert drained.site.hosts()[0]["out_of_service"] is None
 
 
@@ -52,7 +53,7 @@ async def test_a_host_that_leaves_discovery_and_retires_stays_out(drained):
 @pytest.mark.parametrize("how", ["forget", "check off"])
 async def test_a_fault_that_is_no_longer_watched_is_no_repair(drained, how):
     if how == "forget":
-        drained.site.fleet.forget([next(drained.site.fleet.served())], (), ADMIN)
+        drained.site.tell(Forget(next(drained.site.fleet.served()).id, ADMIN))
         drained.set("n1")
     else:
         drained.configure(f"actions: {{slurm: {{}}, {LIVE}}}\nfleet: {{findings: {{error_code: {{enabled: false}}}}}}")
@@ -61,7 +62,7 @@ async def test_a_fault_that_is_no_longer_watched_is_no_repair(drained, how):
     assert await drained.run(100) == ["n1"]
     assert "error_code is no longer watched, which is not a repair" in drained.events("refused")[-1]
     drained.scheduler.change("n1", ours=())
-    assert (await drained.run(20), drained.state.intents) == ([], {})
+    assert (await drained.run(20), drained.site.fleet.intents) == ([], {})
 
 
 async def test_a_persons_undo_stands_through_a_restart_until_there_is_a_new_fault(drained):
@@ -90,7 +91,7 @@ async def test_a_drain_that_an_administrator_takes_over_outlasts_the_repair(drai
     drained.scheduler.change("n1", ours=(), barred={"drain"})
     drained.set("n1", energy=5)
     await drained.run(200)
-    assert (len(drained.scheduler.calls), drained.state.intents) == (1, {})
+    assert (len(drained.scheduler.calls), drained.site.fleet.intents) == (1, {})
 
 
 async def test_going_back_to_a_dry_run_touches_nothing_and_forgets_nothing(drained):

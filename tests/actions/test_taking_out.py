@@ -4,7 +4,6 @@ import pytest
 
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
-from federator.model.findings import Maintenance
 from tests.support.actions import LIVE, page
 
 
@@ -117,9 +116,7 @@ async def test_maintenance_holds_back_both_a_drain_and_a_return(rig):
     rig = rig()
     rig.set("n1", xid=79)
     await rig.run(30)
-    fleet, now = rig.site.fleet, rig.site.clock.now()
-    for host in list(fleet.served())[:2]:
-        fleet.maintenance.start(host.key, Maintenance("new fans", "ana", now, now + 300))
+    rig.site.plan(300, "n1", "n2")
     rig.set("n1", energy=5)
     rig.set("n2", xid=79)
     assert (await rig.run(290), await rig.run(40)) == (["n1"], ["n2"])

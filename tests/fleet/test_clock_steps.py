@@ -67,3 +67,11 @@ async def test_a_fault_is_drained_after_a_restart_with_the_clock_a_day_back(site
     times = [each.time for each in rig.site.history()]
     (fault,) = (each for host in rig.site.fleet.served() for each in host.findings)
     assert (times == sorted(times), 0 < fault.ended - fault.since < 120) == (True, True)
+
+
+async def test_a_step_forward_drains_no_node_early(site):
+    rig = Rig(site("actions: {slurm: {}, dry_run: false, for: 2m}"))
+    rig.set("n1", xid=79)
+    await rig.run(20)
+    rig.site.set_clock(HOUR)
+    assert (await rig.run(60), await rig.run(70)) == ([], ["n1"])

@@ -9,6 +9,7 @@ from federator.core.evaluation import HostEvaluator
 from federator.core.findings.lifecycle import Lifecycle
 from federator.core.inventory.hosts import Hosts
 from federator.model.changes import FINDINGS, HOSTS
+from federator.model.inputs import Observation, Observed
 from federator.store.persister import Persister
 from tests.support.site import gpus, with_job
 
@@ -92,3 +93,13 @@ async def test_a_count_that_rises_during_a_save_is_stored_with_its_finding_or_no
     await saving
     assert site.restart(killed=True).findings() == []
     assert site.scrape(gpus("a", ECC=1)).findings() == ["ecc_uncorrectable a"]
+
+
+def test_a_failure_outside_any_host_is_reported_and_the_step_goes_on(site, monkeypatch):
+    site = site().scrape(gpus("a", XID=0))
+    with monkeypatch.context() as patch:
+        patch.setattr("federator.core.stages.Stages.compare_peers", None)
+        site.wait(10).scrape(gpus("a", XID=79)).tell(Observed(-1, Observation()))
+    assert {each.place for each in site.failures} == {"letting time pass", "taking in a page"}
+    site.failures.clear()
+    assert site.findings() == ["error_code a 79"]

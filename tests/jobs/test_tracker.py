@@ -46,3 +46,11 @@ def test_a_schedulers_times_are_put_on_our_time_base_after_the_clock_was_set_bac
     lab = site("slurm:").scrape(page()).refresh().submit(7, n1=[0], ago=3600)
     lab.hear(replace(lab.snapshot, running=dict(lab.queue), clock_ahead=3600)).wait(10)
     assert lab.job()["usage"]["allocated_seconds"] == 10
+
+
+def test_the_core_comes_to_rest_on_a_clock_that_always_moves(site):
+    lab = site("slurm:").scrape(page())
+    for number in range(200):
+        lab.submit(number, n2=[0])  # nobody scrapes that node
+    core = lab.refresh().fleet
+    assert not all(core.step(core.now + 0.001).more for _ in range(100))

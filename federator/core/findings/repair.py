@@ -31,7 +31,7 @@ class Repairs:
     def apply(self, signs: ResetSigns, now: float) -> None:
         """Take in the signs of resets. This comes before the checks, so that an error right after one is new."""
         for host, booted in signs.boot_times:
-            self._take_boot_time(host, booted)
+            self._take_boot_time(host, booted, now)
         for host, _ in signs.energy_falls:
             host.restarted = now
         for host, card in (*signs.energy_falls, *signs.restarts):
@@ -76,8 +76,9 @@ class Repairs:
             if finding.kind == "repeat_offender":
                 (host.cards.get(finding.card) or host).update(faults=())
 
-    def _take_boot_time(self, host: Host, booted: float) -> None:
+    def _take_boot_time(self, host: Host, booted: float, now: float) -> None:
         if host.record.boot_time is not None:
+            host.restarted = now  # the boot time is by another clock
             for card in host.cards.values():
                 card.update(rebooted=True)
                 card.reboot_page = host.good_pages
