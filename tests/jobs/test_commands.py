@@ -59,7 +59,7 @@ async def test_a_job_from_slurm_to_the_terminal_and_into_the_history(exporter, t
         assert all(each in listing for each in ("10_2", "RUNNING (old)", r'a"b\n\x1b[2J<b>'))
         monkeypatch.setattr(recent, "KEPT_SECONDS", 2)
         slurm_says(state="FAILED", end=int(time.time()))
-        await eventually(lambda: not finish(service.service.state.jobs.find(lambda _: True)))
+        await eventually(lambda: not finish(service.service.state.fleet.jobs.find(lambda _: True)))
     async with running(tmp_path, one_job(node.address)) as service:
         for name in ("10_2", "12", HOSTILE):
             status, text = await command(service, "jobs", name)
@@ -81,7 +81,7 @@ async def test_a_reload_starts_and_stops_the_reading_of_slurm(federator, tmp_pat
     for config, problems in (("slurm: {command_prefix: [no-such-program]}", 1), ("scrape_configs: []", 0)):
         (tmp_path / "federator.yml").write_text(config)
         await service.text("/-/reload", method="POST")
-        await becomes(lambda: len(list(service.service.state.jobs.problems(0))), problems)
+        await becomes(lambda: len(list(service.service.state.fleet.jobs.problems(0))), problems)
         assert ("federator_scheduler_up{" in await service.text("/metrics")) == bool(problems)
 
 

@@ -137,7 +137,7 @@ async def test_a_job_that_its_card_kills_is_blamed_on_that_card_even_after_a_res
         (tmp_path / "fault").touch()
         await becomes(holders, [[first], [], [], []])
         await service.scrape_again()
-        await eventually(lambda: any(job.findings for job in finish(service.service.state.jobs.find(bool))))
+        await eventually(lambda: any(job.findings for job in finish(service.service.state.fleet.jobs.find(bool))))
         before = await told()
     async with running(tmp_path, config) as service:
         after = await told()
