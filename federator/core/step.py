@@ -56,6 +56,7 @@ from federator.steps import Steps, finish
 _ROUND_STEPS = 64  # of one round's work, in one step
 _HOSTS_A_SECOND = 200  # at which a round goes through the fleet
 _FEW_HOSTS = 20  # of which every change is followed at once
+_LONG_PAUSE = 30.0  # between two steps. The service takes several in a second.
 _PROGRESS_SECONDS = 60.0  # the most that a crash turns into unseen time
 
 _Work = Iterator[Write | None]
@@ -92,11 +93,13 @@ class Core:
         self._progress = stored.until
         self._fleet.changes.writes += self._accounts.lose_sight(stored.until)
         self._job_round = _Round("following jobs", self._follow_jobs, 10.0)
-        self._account_round = _Round("counting availability", lambda: self._accounts.look(self.served(), self.now), 1.0)
+        self._account_round = _Round("counting availability", self._count_availability, 1.0)
 
     def step(self, now: float, inputs: Sequence[Input] = ()) -> Changes:
         """Take in the inputs in their order, and let time pass. Many pages at once cost little more than one."""
         fleet, before = self._fleet, self.now
+        if fleet.started and now > before + _LONG_PAUSE:
+            self._end_rounds()
         self.now, waiting = max(now, before), set[int]()
         for each in inputs:
             # Every page must pass the checks, under the settings by which it was read.
@@ -198,10 +201,16 @@ class Core:
                 self._progress, self._job_round.work = -math.inf, None
                 writes += finish(self._jobs.take_changes(self.now, everything=True))
 
-    def _go_on(self, own: _Round) -> bool:
+    def _end_rounds(self) -> None:
+        """Take in now what the rounds have put off, or it would be dated after the pause, as in a replay."""
+        for own in (self._job_round, self._account_round):
+            while self._go_on(own, at_once=True) and not self._fleet.backlog:
+                pass
+
+    def _go_on(self, own: _Round, *, at_once: bool = False) -> bool:
         """Do a little of a round, if one is due. Returns whether it has more to do."""
         fleet, hosts = self._fleet, len(self._fleet.directory)
-        rest = min(hosts / _HOSTS_A_SECOND, own.longest_rest) if hosts > _FEW_HOSTS else 0
+        rest = min(hosts / _HOSTS_A_SECOND, own.longest_rest) if hosts > _FEW_HOSTS and not at_once else 0
         if own.work is None and (own.has_inputs or self.now > own.began) and self.now >= own.began + rest:
             own.work, own.began, own.has_inputs = own.begin(), self.now, False
         if own.work is None or fleet.backlog:  # a round looks at views, so they must be up to date
@@ -217,6 +226,9 @@ class Core:
             own.work, own.is_failing = None, False
         # Time alone must not ask for the next step, or a real clock would keep the rounds going for ever.
         return own.work is not None or (own.has_inputs and not rest)
+
+    def _count_availability(self) -> _Work:
+        yield from self._accounts.look(self.served(), self.now)
 
     def _follow_jobs(self) -> _Work:
         placements = yield from self._jobs.placements(list(self.served()), self.now)
