@@ -142,6 +142,7 @@ class Profile(HashableSection):
     pushed: Pushed = Field(default_factory=Pushed)
     ticks: Pattern | None = None
     profiling_off: str = ""
+    disabled_by_any_code: bool = False  # the exporter calls a device unhealthy for the mildest code too
     claimed_only: ClaimedOnly | None = None
     error_codes: ErrorCodes = Field(default_factory=ErrorCodes)
     health_causes: Mapping[str, Verdict] = Field(default_factory=dict)

@@ -95,6 +95,18 @@ class Extractor:
         self._constants = _positions(each.source.value is not None for each in outputs)
         self._constant_values = np.array([outputs[at].source.value for at in self._constants], dtype=float)
         self._busy, self._profiling = self._profiling_positions()
+        self._alarms = self._alarm_positions() if profile.disabled_by_any_code else []
+        codes = profile.error_codes
+        self._mild = [code for code in codes.listed if self._alarms and codes.describe(code).severity != "critical"]
+
+    def _alarm_positions(self) -> list[tuple[int, list[int]]]:
+        """For each device that has both: where its `disabled` is, and where its active codes are."""
+        active: dict[int, list[int]] = {}
+        for number, each in enumerate(self.outputs):
+            if each.name == "error_active":
+                active.setdefault(each.slot.device, []).append(number)
+        flags = ((number, each.slot.device) for number, each in enumerate(self.outputs) if each.name == "disabled")
+        return [(number, active[device]) for number, device in flags if device in active]
 
     def _profiling_positions(self) -> tuple[Positions, Positions]:
         """For each device whose zeros may be false: where its utilisation is, and where each profiling reading."""
@@ -117,6 +129,10 @@ class Extractor:
             values[:, self._inexact] = _to_15_digits(values[:, self._inexact])
             values[(values < self._low) | (values > self._high)] = np.nan
         values[:, self._constants] = self._constant_values
+        for flag, active in self._alarms:
+            if (codes := values[:, active]).any():
+                mild = np.isin(codes, self._mild)
+                values[mild.any(axis=1) & (mild | (codes == 0)).all(axis=1) & (values[:, flag] > 0), flag] = 0
         if len(self._busy) and not false_zeros:
             off = (values[:, self._busy] > BUSY) & ~(values[:, self._profiling] > 0).any(axis=2)
             pages, devices = np.nonzero(off)

@@ -192,3 +192,21 @@ def test_node_exporters_raw_series_keep_their_labels():
 
 def test_a_page_with_node_exporters_metrics_too_is_still_the_accelerators():
     assert Bound(NODE + case("dcgm-board-serial.prom")).profile.name == "nvidia-dcgm"
+
+
+@pytest.mark.parametrize(
+    ("codes", "disabled"),
+    [
+        pytest.param([0x80E01809], 0, id="harmless"),
+        pytest.param([0x80E01809, 0x80C98000, 0], 0, id="harmless and a warning"),
+        pytest.param([0x80E01809, 0x80DE1801], 1, id="harmless and critical"),
+        pytest.param([0x80E01809, 0x12345678], 1, id="harmless and unlisted"),
+        pytest.param([0], 1, id="no code"),
+        pytest.param([-1], 1, id="unreadable"),
+        pytest.param([], 1, id="no row"),
+    ],
+)
+def test_an_unhealthy_ascend_chip_is_disabled_unless_mild_codes_explain_it(codes, disabled):
+    rows = ['npu_chip_info_health_status{id="0"} 0', 'npu_chip_info_health_status{id="1"} 0']
+    rows += [f'npu_chip_info_error_code{f"_{n}" if n else ""}{{id="0"}} {code}' for n, code in enumerate(codes)]
+    assert Bound("\n".join(rows) + "\n")["disabled"] == {"0": disabled, "1": 1}

@@ -13,6 +13,7 @@ device:
   bus_id: pcie_bus_info
   model: model_name
 blank: [-1]
+disabled_by_any_code: true # health_status is 0 at every level of alarm
 readings:
   temperature: temperature
   memory_temperature: hbm_temperature

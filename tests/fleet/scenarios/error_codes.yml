@@ -89,6 +89,11 @@ Ascend's codes are hexadecimal, and a second one counts:
   - scrape: [case ascend-harmless-code.1.prom, case ascend-harmless-code.2.prom]
     finding: {code: "80E21007", severity: info}
 
+an Ascend alarm that needs no handling leaves the host fit:
+  - keep 60s: case ascend-minor-alarm.prom
+    finding: {code: "80E01809", severity: info}
+    fitness: fit
+
 a job that ended long before is not blamed:
   - scrape: gpus a hpc_job=4711
   - keep 100s: gpus a
