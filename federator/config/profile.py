@@ -53,6 +53,7 @@ class Source(HashableSection):
     blank: tuple[FiniteFloat, ...] = ()
     zero: frozenset[FiniteFloat] = frozenset()  # raw values that are read as 0
     or_percent: bool = False  # a raw value above 1 is a percentage
+    packed: bool = False  # a raw value is 256 * m + e, and stands for m / 10**e
     map: Mapping[FiniteFloat, FiniteFloat] | None = None
     value: FiniteFloat | None = None
     rows: Literal["max", "mean"] = "max"

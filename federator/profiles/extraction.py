@@ -42,7 +42,7 @@ def _positions(flags: Iterable[object]) -> Positions:
 
 
 def _edits_values(source: Source) -> bool:
-    return bool(source.blank or source.zero or source.or_percent) or source.map is not None
+    return bool(source.blank or source.zero or source.or_percent or source.packed) or source.map is not None
 
 
 def _starts(sizes: Sequence[int]) -> Positions:
@@ -148,6 +148,8 @@ class Extractor:
                 raw[raw == blank] = np.nan
             for zero in source.zero:
                 raw[raw == zero] = 0
+            if source.packed:
+                raw = _unpacked(raw)
             if source.or_percent:
                 raw = np.where(raw > 1, raw / 100, raw)
             if source.map is not None:
@@ -196,6 +198,12 @@ class Extractor:
             order = np.array(sorted(found.tolist(), key=states.index if states else self.profile.error_codes.gravity))
             worst = order[np.maximum.reduceat(order.argsort()[at].reshape(cells.shape), starts, axis=1)]
         return np.where(np.isnan(lowest), np.nan, worst)
+
+
+def _unpacked(raw: Floats) -> Floats:
+    """NVML's form of a ratio: four bits of mantissa, above eight of a negative power of ten."""
+    mantissa, exponent = np.divmod(raw, 256)
+    return np.where((raw >= 0) & (raw < 16 * 256) & (raw % 1 == 0), mantissa / 10.0**exponent, np.nan)
 
 
 def _to_15_digits(values: Floats) -> Floats:

@@ -210,3 +210,14 @@ def test_an_unhealthy_ascend_chip_is_disabled_unless_mild_codes_explain_it(codes
     rows = ['npu_chip_info_health_status{id="0"} 0', 'npu_chip_info_health_status{id="1"} 0']
     rows += [f'npu_chip_info_error_code{f"_{n}" if n else ""}{{id="0"}} {code}' for n, code in enumerate(codes)]
     assert Bound("\n".join(rows) + "\n")["disabled"] == {"0": disabled, "1": 1}
+
+
+@pytest.mark.parametrize("field", ["COUNT_EFFECTIVE_BER", "EFFECTIVE_BER_RAW", "COUNT_SYMBOL_BER", "SYMBOL_BER_RAW"])
+@pytest.mark.parametrize(
+    ("raw", "ratios"),
+    [(0x108, [1e-8]), (0xA0D, [1e-12]), (0xFFF, [0]), (0, [0]), (-1, []), (0x1008, []), (9223372036854775794, [])],
+)
+def test_the_packed_bit_error_ratio_beats_the_rounded_one(field, raw, ratios):
+    rounded = 'DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER_FLOAT{gpu="0"} 0.000000\n'
+    page = Bound(rounded + f'DCGM_FI_DEV_NVLINK_{field}{{gpu="0"}} {raw}\n')
+    assert list(page["link_bit_error_ratio"].values()) == ratios

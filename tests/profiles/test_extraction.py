@@ -19,6 +19,8 @@ def plain_share(profile, reading, formula, share, cells):
     values = [float(cells[family][row]) for family, row in share.cells]
     values = [value for value in values if value not in (*profile.blank, *source.blank)]
     values = [0 if value in source.zero else value for value in values]
+    if source.packed:
+        values = [value // 256 / 10 ** (value % 256) for value in values if value in range(4096)]
     values = [value / 100 if source.or_percent and value > 1 else value for value in values]
     if source.map is not None:
         values = [source.map[value] for value in values if value in source.map]
@@ -81,6 +83,7 @@ SLICED = "".join(
         "PROF_SM_ACTIVE",
         "DEV_PCIE_LINK_GEN",
         "DEV_XID_ERRORS",
+        "DEV_NVLINK_COUNT_EFFECTIVE_BER",
         "DEV_GPU_RECOVERY_ACTION",
         "DEV_CLOCKS_EVENT_REASONS",
     )

@@ -429,6 +429,9 @@ checks:
       The link had an error that it could not correct, or is correcting many. A few corrected errors are normal, and
       raise nothing. The links dashboard ranks it against the rest of the fleet.
 
+      An NVLink's bit error ratio is exact with DCGM's packed field, which federator's counters files ask for. With only
+      a field that ends in `BER_FLOAT` or `BER_RATIO`, a ratio below 5e-7 reads as 0.
+
       ```sh
       nvidia-smi nvlink --errorcounters
       ```

@@ -142,9 +142,13 @@ readings:
       unless: '{__name__=~"DEV_NVLINK_.*(RECOVERY|RX_ERROR|MALFORMED|INTEGRITY).*",nvlink!=""}'
       from: &uncorrected [*recovery, *received, *malformed, *integrity, *failed]
     - {part: 'nvlink{nvlink}', partial: true, where: *each, from: *uncorrected}
-  link_bit_error_ratio: # the fields without FLOAT or RATIO pack two numbers into one
-    from: '{__name__=~"DEV_NVLINK_(COUNT_)?(EFFECTIVE|SYMBOL)_BER_(FLOAT|RATIO)"}'
-    part: 'nvlink{nvlink}'
+  link_bit_error_ratio:
+    - from: '{__name__=~"DEV_NVLINK_(COUNT_)?(EFFECTIVE|SYMBOL)_BER(_RAW)?"}'
+      part: 'nvlink{nvlink}'
+      packed: true
+      zero: [4095] # 15e-255, the driver's way to say no errors
+    # The exporter prints these with six decimals, so they show only a link that is very bad.
+    - {from: '{__name__=~"DEV_NVLINK_(COUNT_)?(EFFECTIVE|SYMBOL)_BER_(FLOAT|RATIO)"}', part: 'nvlink{nvlink}'}
   fabric_failed:
     # The manager's status is 1 before it starts, 2 while it starts, 3 when good and 4 when it has failed.
     # The health summary is 1 when healthy, 2 when not and 3 when limited. Both are 0 on a card with no fabric.
@@ -183,7 +187,7 @@ enable:
   link_corrected_errors: *links
   link_uncorrected_errors: *links
   link_up: add DCGM_FI_DEV_NVLINK_GET_STATE to the counters file, from dcgm-exporter 4.8.0
-  link_bit_error_ratio: add DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER_FLOAT (4.9, DCGM_FI_DEV_NVLINK_EFFECTIVE_BER_RATIO) to the counters file, from dcgm-exporter 4.4.0; it needs NVLink 5
+  link_bit_error_ratio: add DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER (4.9, DCGM_FI_DEV_NVLINK_EFFECTIVE_BER_RAW) to the counters file, from dcgm-exporter 4.4.0; it needs NVLink 5
   error_count: add DCGM_EXP_XID_ERRORS_TOTAL to the counters file, from dcgm-exporter 4.8.3; it is absent until the first XID
   error_recent: add DCGM_EXP_XID_ERRORS_COUNT to the counters file
   recovery_action: add DCGM_FI_DEV_GET_GPU_RECOVERY_ACTION (4.9, DCGM_FI_DEV_GPU_RECOVERY_ACTION) to the counters file, from dcgm-exporter 4.8.0

@@ -168,3 +168,9 @@ allocation is known once the exporter has named a workload:
   - scrape: gpus a pod=p
   - scrape: gpus a
     values allocated: {0: 0}
+
+a bit error ratio that is too small for six decimals is found:
+  - keep 60s: gpus a + text DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER{gpu="0",UUID="GPU-1a"} 268
+    findings: []
+  - keep 60s: gpus a + text DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER{gpu="0",UUID="GPU-1a"} 264
+    finding: {finding: link_errors, evidence: "...1e-08..."}
