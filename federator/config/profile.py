@@ -104,6 +104,7 @@ class WorkloadJoin(HashableSection):
 class Workloads(HashableSection):
     hpc_job: Names = ()
     no_job: Names = ()  # values of that label which stand for no job
+    job_in_value: Selectors = ()  # rows whose value is a job's id, where they lack that label
     user: Names = ()
     join: WorkloadJoin | None = None
     always: bool = False  # a device with no workload label is known to be unallocated

@@ -188,7 +188,7 @@ class PageReader:
     def close(self, target: Target, report: Layout, time: float) -> Steps[PageResult]:
         last = self._last
         if last and self._matcher and self._matcher.close():
-            return PageResult(last, last.binding.snapshot(self._matcher.values, time), 0, None)
+            return _result(last, last.binding.snapshot(self._matcher.values, time), 0, None)
         cache, page = None, None
         if last and (finder := (yield from self._find_changes())) and (found := finder.changes()):
             changes, values, shape = found
@@ -201,7 +201,7 @@ class PageReader:
                 b"".join(page.values),
             )
         added = count_added(last.binding.layout if last else None, cache.binding.layout)
-        return PageResult(cache, cache.binding.snapshot(values, time), added, page)
+        return _result(cache, cache.binding.snapshot(values, time), added, page)
 
     def _find_changes(self) -> Steps[ChangeParser | None]:
         """None if the page must be parsed whole."""
@@ -225,6 +225,13 @@ class PageReader:
             check_page_size(parser.so_far, parser.other_lines, _effective_sample_limit(self._job))
             yield
         return parser
+
+
+def _result(cache: ScrapeCache, snapshot: Snapshot, added: int, parsed: Page | None) -> PageResult:
+    if cache.profile and cache.profile.workloads.job_in_value:
+        hosts = tuple(each.with_jobs(snapshot.all_values) for each in cache.hosts)
+        cache = cache if hosts == cache.hosts else replace(cache, hosts=hosts)
+    return PageResult(cache, snapshot, added, parsed)
 
 
 def _pieces(chunks: Sequence[bytes], size: int) -> Iterator[bytes]:

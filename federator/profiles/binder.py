@@ -12,9 +12,9 @@ from xxhash import xxh32_hexdigest
 from federator.config.profile import DeviceLabels, Profile, Source
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
-from federator.profiles.bound import BoundProfile
+from federator.profiles.bound import BoundProfile, JobCell
 from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column, takes_worst
-from federator.profiles.devices import Roster, index_order, real, workload_of
+from federator.profiles.devices import Device, Roster, index_order, real, workload_of
 from federator.profiles.lost_labels import INTACT, Loss
 from federator.profiles.numbering import numbering
 from federator.profiles.rows import PLACEHOLDER, Row, Table, first, labels_read
@@ -56,11 +56,12 @@ def bind_profile(
         warnings = (*loss.warnings, *binder.warnings)
         if devices or columns or warnings:
             tells = names_workloads or profile.workloads.always or any(device.workloads for device in devices)
-            tells = tells and not loss.workloads
+            cells = binder.job_cells(devices)
+            tells = (tells or bool(cells)) and not loss.workloads
             moving = _moving(layout.schema, profile)
             claimed = binder.claimed_only(sets)
             doubts = warnings, binder.left_out
-            found.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving, *doubts))
+            found.append(BoundProfile(profile, host, devices, columns, peers, tells, claimed, moving, *doubts, cells))
     return tuple(found)
 
 
@@ -134,6 +135,15 @@ class _Binder:
         rule = self._profile.claimed_only
         claimed = {self.roster.position(labels) for labels in sets if rule and labels.get(rule.label)} - {-1}
         return bool(claimed) and len(claimed) == len(self.roster.keys)
+
+    def job_cells(self, devices: Sequence[Device]) -> tuple[JobCell, ...]:
+        """Only for the devices whose labels name no workload."""
+        rows = (row for each in self._profile.workloads.job_in_value for row in self._rows(each))
+        return tuple(
+            JobCell(position, first(row.labels, self._names.slice), row.family, row.position)
+            for row in rows
+            if (position := self.roster.position(row.labels)) >= 0 and not devices[position].workloads
+        )
 
     def columns(self, *, reuse: bool) -> Steps[_Bound]:
         """Like targets, and one target whose pods have changed, have the same. So they are looked up first."""

@@ -2,14 +2,24 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from federator.config.profile import Profile
 from federator.formats.readings import FIRST_READINGS
 from federator.profiles.columns import Column, Slot, Values
-from federator.profiles.devices import Device
+from federator.profiles.devices import Device, Workload
 from federator.profiles.extraction import extract, plan_for
+
+
+class JobCell(NamedTuple):
+    """A row whose value is the id of the job on a device, or on a slice of it."""
+
+    device: int
+    slice: str
+    family: int
+    row: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,6 +36,22 @@ class BoundProfile:
     moving: Callable[[Values], object]  # the values that stand still when the exporter is frozen
     warnings: tuple[str, ...] = ()  # why readings that are on the page were left out
     withheld: frozenset[str] = frozenset()  # those readings
+    job_cells: tuple[JobCell, ...] = ()
+
+    def with_jobs(self, values: Values) -> "BoundProfile":
+        """With the jobs that these values name, which can change while the layout does not. Itself if none has."""
+        if not self.job_cells:
+            return self
+        jobs: dict[int, set[Workload]] = {cell.device: set() for cell in self.job_cells}
+        for cell in self.job_cells:
+            number = float(values[cell.family].split()[cell.row])
+            if number.is_integer() and 0 < number < 2**53:
+                jobs[cell.device].add(Workload("", "", "", str(int(number)), cell.slice))
+        devices = tuple(
+            device._replace(workloads=tuple(sorted(jobs[position]))) if position in jobs else device
+            for position, device in enumerate(self.devices)
+        )
+        return self if devices == self.devices else replace(self, devices=devices)
 
     def read(self, values: Values, *, false_zeros: bool = False) -> dict[str, list[float | None]]:
         """Every column, by slot. None is a blank code, an impossible reading, or a zero of profiling that is off."""

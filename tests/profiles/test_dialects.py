@@ -221,3 +221,31 @@ def test_the_packed_bit_error_ratio_beats_the_rounded_one(field, raw, ratios):
     rounded = 'DCGM_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER_FLOAT{gpu="0"} 0.000000\n'
     page = Bound(rounded + f'DCGM_FI_DEV_NVLINK_{field}{{gpu="0"}} {raw}\n')
     assert list(page["link_bit_error_ratio"].values()) == ratios
+
+
+def jobs_on(page):
+    return [[(each.hpc_job, each.slice) for each in device.workloads] for device in page.devices]
+
+
+def test_jobstats_exporter_gives_devices_with_their_jobs():
+    page = Bound(case("jobstats-exporter.prom"))
+    assert ([each.uuid for each in page.devices], jobs_on(page)) == (["GPU-j-0", "GPU-j-1"], [[("4711", "")]] * 2)
+    assert (page["power"]["0"], page["utilization"]["0"], page["memory_used"]["0"]) == (300, 0.95, 4e10)
+
+
+@pytest.mark.parametrize(("value", "jobs"), [("1.2345678e+07", [("12345678", "")]), ("0", []), ("NaN", [])])
+def test_a_job_id_in_a_value_is_a_whole_number(value, jobs):
+    assert jobs_on(Bound(case("jobstats-exporter.prom").replace("4711", value)))[0] == jobs
+
+
+@pytest.mark.parametrize(
+    ("labels", "part"), [('ordinal="0",GPU_I_ID="3",jobid="7"', "3"), ('ordinal=""', "")], ids=["newer", "older"]
+)
+def test_a_jobstats_slice_belongs_to_its_card(labels, part):
+    card, mig = 'minor_number="2",ordinal="0",name="A100",uuid="GPU-a"', 'minor_number="2",name="A100 MIG",uuid="MIG-b"'
+    page = Bound(
+        f"nvidia_gpu_num_devices 1\nnvidia_gpu_memory_total_bytes{{{card}}} 8e10\n"
+        f"nvidia_gpu_memory_total_bytes{{{mig},{labels}}} 1e10\nnvidia_gpu_jobId{{{mig},{labels}}} 7\n"
+    )
+    assert ([each.uuid for each in page.devices], page["memory_total"]) == (["GPU-a"], {"0": 8e10})
+    assert jobs_on(page) == [[("7", part)]]
