@@ -106,6 +106,7 @@ class Workloads(HashableSection):
     no_job: Names = ()  # values of that label which stand for no job
     job_in_value: Selectors = ()  # rows whose value is a job's id, where they lack that label
     user: Names = ()
+    own_pod: Pattern | None = None  # the names of the exporter's pods, which are no workload
     join: WorkloadJoin | None = None
     always: bool = False  # a device with no workload label is known to be unallocated
 

@@ -11,7 +11,8 @@ from federator.profiles.rows import first
 
 _INDEX = re.compile(r"[\w.:-]+")
 _PLACEHOLDER = re.compile(r"(?i)(?:gpu-|mlu-)?[-0xf_ :.*]*|\[?(?:n/?a|none|null|unknown|not[ _].*)\]?|<<<.*>>>")
-_PAGE_LABELS = ("pod", "namespace", "container", "hpc_job", "slice")
+_POD_LABELS = ("pod", "namespace", "container")
+_PAGE_LABELS = (*_POD_LABELS, "hpc_job", "slice")
 _ALL_LABELS = (*_PAGE_LABELS, "user", "account", "owner")
 
 Index = Callable[[Labels], str]  # gives the index of the device that a row is about
@@ -86,8 +87,19 @@ def real(value: str) -> str:
     return "" if _PLACEHOLDER.fullmatch(value) else value
 
 
+def _pod_of(labels: Labels, profile: Profile) -> list[str]:
+    """A scraper on the way may have put the exporter's pod on the row. The workload's is then under another name."""
+    own = profile.workloads.own_pod
+    if not (own and own.match(labels.get("pod", ""))):
+        return [labels.get(name, "") for name in _POD_LABELS]
+    for spelling in ({name: "exported_" + name for name in _POD_LABELS}, profile.labels):
+        if (pod := labels.get(spelling.get("pod", ""))) and not own.match(pod):
+            return [labels.get(spelling.get(name, "exported_" + name), "") for name in _POD_LABELS]
+    return ["", "", ""]
+
+
 def workload_of(labels: Labels, profile: Profile, names: DeviceLabels) -> Workload | None:
-    pod, namespace, container = (intern(labels.get(name, "")) for name in ("pod", "namespace", "container"))
+    pod, namespace, container = map(intern, _pod_of(labels, profile))
     job = first(labels, profile.workloads.hpc_job)
     job = "" if job in profile.workloads.no_job else intern(job)
     if not (pod or container or job):

@@ -249,3 +249,26 @@ def test_a_jobstats_slice_belongs_to_its_card(labels, part):
     )
     assert ([each.uuid for each in page.devices], page["memory_total"]) == (["GPU-a"], {"0": 8e10})
     assert jobs_on(page) == [[("7", part)]]
+
+
+@pytest.mark.parametrize(
+    ("row", "own"),
+    [
+        ('gpu_gfx_activity{gpu_id="0"', "default-metrics-exporter-x7k2p"),
+        ('DCGM_FI_DEV_GPU_UTIL{gpu="0"', "nvidia-dcgm-exporter-x7k2p"),
+        ('npu_chip_info_utilization{id="0"', "npu-exporter-x7k2p"),
+        ('habanalabs_utilization{id="0"', "metric-exporter-ds-x7k2p"),
+    ],
+)
+def test_an_exporters_own_pod_is_no_workload(row, own):
+    def workloads(labels):
+        return [str(each) for each in Bound(f'{row},namespace="ops",container="c",{labels}}} 0\n').devices[0].workloads]
+
+    assert workloads(f'pod="{own}"') == []
+    assert workloads(f'pod="{own}",exported_pod="train-0",exported_namespace="ml"') == ["ml/train-0"]
+    assert workloads('pod="model-exporter-x7k2p"') == ["ops/model-exporter-x7k2p"]
+
+
+def test_a_workload_under_the_exporters_own_label_is_kept_beside_its_pod():
+    page = Bound('npu_chip_info_utilization{id="0",pod="npu-exporter-x7k2p",pod_name="train-0"} 0\n')
+    assert [each.pod for each in page.devices[0].workloads] == ["train-0"]

@@ -16,7 +16,7 @@ device:
   firmware: vbios_version
   slice: gpu_partition_id
   card: serial_number
-workloads: {hpc_job: job_id, user: job_user}
+workloads: {hpc_job: job_id, user: job_user, own_pod: '(.+-)?metrics-exporter-[a-z0-9]{5}'}
 readings:
   temperature: [{from: gpu_junction_temperature, blank: [0]}, {from: gpu_edge_temperature, blank: [0]}]
   memory_temperature: '{__name__=~"gpu_(memory|hbm)_temperature"}'

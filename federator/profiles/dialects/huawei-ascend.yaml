@@ -12,6 +12,7 @@ device:
   serial: serial_number
   bus_id: pcie_bus_info
   model: model_name
+workloads: {own_pod: '(.+-)?npu-exporter-[a-z0-9]{5}'}
 blank: [-1]
 disabled_by_any_code: true # health_status is 0 at every level of alarm
 readings:

@@ -13,6 +13,7 @@ device:
   serial: Serial
   driver: driver
   firmware: spi
+workloads: {own_pod: '(.+-)?metric-exporter-ds-[a-z0-9]{5}'}
 readings:
   temperature: {from: temperature_onchip, blank: [0]}
   power: {from: power_mW, scale: 0.001, blank: [0]}

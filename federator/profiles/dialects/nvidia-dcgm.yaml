@@ -20,7 +20,7 @@ device:
   firmware: DCGM_FI_DEV_VBIOS_VERSION
   slice: GPU_I_ID
   slice_size: GPU_I_PROFILE
-workloads: {hpc_job: hpc_job}
+workloads: {hpc_job: hpc_job, own_pod: '(.+-)?dcgm-exporter-[a-z0-9]{5}'}
 blank: [2147483632, 2147483633, 2147483634, 2147483635] # the 64-bit codes are out of every range
 
 readings:
