@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from federator.config.profile import Profile, Source
 from federator.formats.floats import parse_floats
 from federator.formats.readings import Reading
+from federator.formats.verdicts import needs_repair
 from federator.profiles.columns import Column, Slot, Values, takes_worst
 
 Floats = NDArray[np.float64]
@@ -96,8 +97,8 @@ class Extractor:
         self._constant_values = np.array([outputs[at].source.value for at in self._constants], dtype=float)
         self._busy, self._profiling = self._profiling_positions()
         self._alarms = self._alarm_positions() if profile.disabled_by_any_code else []
-        codes = profile.error_codes
-        self._mild = [code for code in codes.listed if self._alarms and codes.describe(code).severity != "critical"]
+        codes = {code: profile.error_codes.describe(code) for code in profile.error_codes.listed if self._alarms}
+        self._mild = [code for code, each in codes.items() if not needs_repair(each.action)]
 
     def _alarm_positions(self) -> list[tuple[int, list[int]]]:
         """For each device that has both: where its `disabled` is, and where its active codes are."""

@@ -201,6 +201,7 @@ def test_a_page_with_node_exporters_metrics_too_is_still_the_accelerators():
         pytest.param([0x80E01809, 0x80C98000, 0], 0, id="harmless and a warning"),
         pytest.param([0x80E01809, 0x80DE1801], 1, id="harmless and critical"),
         pytest.param([0x80E01809, 0x12345678], 1, id="harmless and unlisted"),
+        pytest.param([0x8F180220], 1, id="a warning that bars new jobs"),
         pytest.param([0], 1, id="no code"),
         pytest.param([-1], 1, id="unreadable"),
         pytest.param([], 1, id="no row"),

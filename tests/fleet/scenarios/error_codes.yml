@@ -90,8 +90,9 @@ Ascend's codes are hexadecimal, and a second one counts:
     finding: {code: "80E21007", severity: info}
 
 an Ascend alarm that needs no handling leaves the host fit:
-  - keep 60s: case ascend-minor-alarm.prom
+  - scrape: case ascend-minor-alarm.prom
     finding: {code: "80E01809", severity: info}
+  - keep 60s: case ascend-minor-alarm.prom
     fitness: fit
 
 a job that ended long before is not blamed:
