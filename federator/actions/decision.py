@@ -232,9 +232,9 @@ def _follow_faults(intent: Intent, host: Standing, now: Situation) -> Intent:
     followers = [
         FaultSpell.of(each)
         for each in host.faults
-        if each.follows in began
+        if each.incident in began
         and each.id not in began
         and not each.code
-        and each.since <= began[each.follows] + _SAME_FAULT_SECONDS
+        and each.since <= began[each.incident] + _SAME_FAULT_SECONDS
     ]
     return replace(intent, faults=(*unrepaired, *opened), excused=(*intent.excused, *followers))

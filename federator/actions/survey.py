@@ -74,6 +74,8 @@ class Surveyor:
             objection = "it is under maintenance"
         elif not self._is_selected(views):
             objection = "actions.match leaves it out"
+        elif faulty and all(each.doubt for view in faulty for each in hardware_faults(view)):
+            objection = "most hosts have its fault, so the check or the driver may be wrong"
         else:
             objection = "its exporter cannot be seen or believed" if not any(v.believed for v in faulty) else ""
         # Not the exporter's own error, whose words may change with each scrape.

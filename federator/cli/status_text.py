@@ -10,6 +10,7 @@ import click
 from federator.cli.options import count
 from federator.formats.text import align, printable
 from federator.formats.units import format_duration
+from federator.formats.verdicts import gravity
 
 Json = dict[str, Any]
 
@@ -86,6 +87,8 @@ def _totals(totals: Json) -> Iterator[_Line]:
     yield _Line(rest, lead=f"{seen} of {expected} devices", meaning="ok" if seen == expected else "critical")
     if found := {severity: number for severity, number in totals["findings"].items() if number}:
         listed = ", ".join(f"{number} {severity}" for severity, number in found.items())
+        if (number := sum(totals["incidents"].values())) < sum(found.values()):
+            listed += f", in {count(number, 'incident')}"
         yield _Line("", lead=f"Findings: {listed}", meaning=next(iter(found)))
     elif unseen := totals["states"]["unknown"]:
         yield _Line(
@@ -127,8 +130,23 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
         yield _entry(
             "action", "warning", f"{what} in {out['scheduler']}, for {_ago(out['since'], now)}: {out['reason']}"
         )
+    incidents: dict[str, list[Json]] = {}
     for finding in host["findings"]:
-        yield from _finding(finding, now)
+        incidents.setdefault("ended " + finding["id"] if finding["ended"] else finding["incident"], []).append(finding)
+    for findings in incidents.values():
+        yield from _incident(findings, now)
+
+
+def _incident(findings: Sequence[Json], now: datetime) -> Iterator[_Line]:
+    """Give its gravest finding in full, and the others a line each."""
+    first = max(findings, key=lambda each: (gravity(each["action"]), bool(each["code"])))
+    yield from _finding(first, now)
+    if len(devices := sorted({each["device"] for each in findings} - {""}, key=lambda each: (len(each), each))) > 1:
+        yield _Line(f"devices {', '.join(devices)} failed together, so suspect the host", _DETAIL, hang=_DETAIL)
+    for each in (each for each in findings if each is not first):
+        where = f"device {each['device']}: " if each["device"] not in ("", first["device"]) else ""
+        where = "" if each["evidence"].startswith("device ") else where
+        yield _Line(f"with {each['finding']}: {where}{each['evidence']}", _DETAIL, hang=_DETAIL)
 
 
 def name_maintenance(planned: Json) -> str:

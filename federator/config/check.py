@@ -78,10 +78,12 @@ class Test(HashableSection):
     """One thing that must be true of a reading."""
 
     reading: str
-    # At most one of these three changes the figure that is compared.
+    # At most one of these four changes the figure that is compared.
     over: str = ""
     per: Period | None = None
     peers: Literal["job", "host", "model"] | None = None
+    siblings: Literal["lowest"] | None = None
+    like: str = ""  # a reading of which those siblings must have at least about as much
     own: bool = False  # only the device itself must meet it, and not the peers that another condition compares it with
     # Exactly one of these is the comparison.
     above: Bound | None = None
@@ -100,9 +102,11 @@ class Test(HashableSection):
         comparisons = (self.above is not None, self.below is not None, self.is_, self.mask, self.differs)
         if sum(map(bool, (*comparisons, self.rises, self.falls))) != 1:
             raise ValueError("give exactly one of above, below, is, mask, differs, rises and falls")
-        changes = [key for key in ("over", "per", "peers") if getattr(self, key)]
+        changes = [key for key in ("over", "per", "peers", "siblings") if getattr(self, key)]
         if len(changes) > 1:
             raise KeyProblemError(changes[1], f"it cannot go with {changes[0]}; keep one")
+        if self.like and not self.siblings:
+            raise KeyProblemError("like", "it chooses among siblings; add siblings: lowest")
         if self.differs and not self.peers:
             raise KeyProblemError("differs", "say from what; add peers: model, host or job")
         if changes and not (self.differs or any(comparisons[:2])):
@@ -117,8 +121,15 @@ class Test(HashableSection):
         """Whether it is about a change, which is over as soon as it is seen."""
         return self.rises or self.falls
 
+    @property
+    def compares(self) -> bool:
+        """Whether it is about other devices too."""
+        return bool(self.peers or self.siblings)
+
     def readings(self) -> Iterator[str]:
         yield self.reading
+        if self.like:
+            yield self.like
         if self.over not in ("", HIGHEST):
             yield self.over
 
@@ -135,6 +146,7 @@ class Case(HashableSection):
     until: Literal["hold", "repaired"] | None = None
     link: str = ""  # the link that a reading of the device is about
     only_links: Pattern | None = None
+    shared: bool = False  # if all of a host's devices meet it, that is one finding of the host
 
     def readings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for test in self.when for name in test.readings()))
@@ -156,9 +168,11 @@ class Check(Case):
     settings: Mapping[Name, Setting] = Field(default_factory=dict)
     stays_while_unseen: bool = False
     bursts: bool = False  # occurrences within one hold are one entry in the history
+    recurs_within: Period | None = None  # a condition that returns this soon is the same finding
+    advice_by_action: bool = False  # each finding's advice starts with that for its action
     replaces: str = ""
     # For the built-in checks that federator's own code raises: what each is about, and the readings that it can use.
-    raised_for: Literal["device", "host"] | None = None
+    raised_for: Literal["device", "host", "cluster"] | None = None
     needs: tuple[str, ...] = ()
 
     def all_cases(self) -> tuple[Case, ...]:

@@ -120,8 +120,13 @@ def _test_faults(check: Check, test: Test, readings: Mapping[str, Reading]) -> I
             yield "reading", f"{test.reading} is text; compare it with `peers: model, differs: true`"
     elif test.reading not in readings:
         yield "reading", _no_reading(test.reading, readings)
-    elif test.peers and readings[test.reading].scope != "device":
-        yield "peers", "only devices have peers; use a reading of the device"
+    elif test.peers and (readings[test.reading].scope, test.peers) != ("link", "host"):
+        if readings[test.reading].scope != "device":
+            yield "peers", "only devices have peers, and links within their host; use a reading of the device"
+    elif test.siblings and readings[test.reading].scope != "device":
+        yield "siblings", "only devices have siblings; use a reading of the device"
+    if test.like and test.like not in readings:
+        yield "like", _no_reading(test.like, readings)
     if test.over not in ("", HIGHEST, *readings):
         yield "over", _no_reading(test.over, readings)
     for key in ("above", "below", "times", "within"):

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple, Self, get_args
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
-from federator.config.fields import KeyProblemError, Section
-from federator.formats.verdicts import SEVERITIES, Action, Severity, Subject, needs_repair
+from federator.config.fields import Duration, KeyProblemError, Section
+from federator.formats.verdicts import SEVERITIES, Action, Severity, Subject, gravity, needs_repair
 
 _CODES = {
     "decimal": re.compile(r"([0-9]{1,15})(?:-([0-9]{1,15}))?"),
@@ -25,6 +25,13 @@ class Verdict(Section):
 
 class CodeVerdict(Verdict):
     follows: bool = False
+    gone: bool = False  # it says that the card can no longer be reached
+    defers_to: str = ""  # a reading that, where the page has it, says better whether anything is wrong
+
+
+class HealthCause(Verdict):
+    for_: Duration | None = Field(default=None, alias="for")
+    shared: bool = False
 
 
 class ErrorCode(NamedTuple):
@@ -79,6 +86,9 @@ class ErrorCodes(Section):
         """The codes that declare their subject, as the vendor writes them."""
         return {self.describe(code).text: each.subject for code, each in self._table.items() if each.subject}
 
+    def entry(self, code: int) -> CodeVerdict | None:
+        return self._table.get(code)
+
     def parse(self, text: str) -> int | None:
         """One code, as the vendor writes it."""
         match = _CODES[self.format].fullmatch(text)
@@ -87,7 +97,7 @@ class ErrorCodes(Section):
     def gravity(self, code: int) -> tuple[int, ...]:
         """A key that sorts codes from the mildest to the gravest. 0, which is no error, comes first."""
         entry = self._table.get(code) or CodeVerdict(severity=self.unlisted)
-        severity, action = -SEVERITIES.index(entry.severity), get_args(Action).index(entry.action)
+        severity, action = -SEVERITIES.index(entry.severity), gravity(entry.action)
         repair = needs_repair(entry.action)
         hardware = entry.subject == "hardware" if entry.subject else entry.action != "restart_workload"
         return code != 0, severity, repair, hardware, code in self._table, not entry.follows, action, code

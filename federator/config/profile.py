@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from federator.config.error_codes import ErrorCodes, Verdict
+from federator.config.error_codes import ErrorCodes, HealthCause
 from federator.config.fields import HashableSection, KeyProblemError, Pattern, Selectors, one_or_many
 from federator.config.new_readings import NewReading, NewReadingName
 from federator.formats.labels import Labels
@@ -121,6 +121,16 @@ class ClaimedOnly(HashableSection):
     cause: str
 
 
+class WhenDead(HashableSection):
+    """What becomes of a card's readings when it dies, and its exporter goes on listing it."""
+
+    observed: bool = False  # on real cards, so that the loss of even one of `vanish` counts
+    stale: frozenset[ReadingName] = frozenset(
+        "temperature memory_temperature power clock utilization sm_active tensor_active engine_active".split()
+    )
+    vanish: frozenset[ReadingName] = frozenset(("memory_used", "energy", "ecc_correctable", "ecc_uncorrectable"))
+
+
 class Profile(HashableSection):
     version: Literal["1", "2"]  # what a file may say; one of version 1 is converted before it gets here
     name: Word
@@ -148,7 +158,8 @@ class Profile(HashableSection):
     disabled_by_any_code: bool = False  # the exporter calls a device unhealthy for the mildest code too
     claimed_only: ClaimedOnly | None = None
     error_codes: ErrorCodes = Field(default_factory=ErrorCodes)
-    health_causes: Mapping[str, Verdict] = Field(default_factory=dict)
+    when_dead: WhenDead = Field(default_factory=WhenDead)
+    health_causes: Mapping[str, HealthCause] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -5,31 +5,30 @@ from functools import partial
 
 from federator.config.fleet import FleetConfig
 from federator.core.checks.engine import Engine
-from federator.core.findings.lifecycle import Lifecycle, Visibility
+from federator.core.findings import merging, offenders
+from federator.core.findings.lifecycle import Visibility
 from federator.core.findings.repair import Repairs
 from federator.core.inventory import presence
+from federator.core.inventory.presence import BOOTING_SECONDS
 from federator.core.readings.table import Table
-from federator.core.state.draft import Draft
+from federator.core.registry import Inventory
 from federator.core.state.host import NEVER, Condition, Host, Review
 from federator.core.state.source import RECENT_SCRAPES, HostSource
-from federator.formats.units import format_duration
-from federator.model.findings import FindingKey
+from federator.model.findings import REPEAT_OFFENDER, FindingKey
+from federator.model.records import shared
 
-# Ports and fabric managers come up some time after a host's exporters do.
-_BOOTING_SECONDS = 300.0
 _SLOW_TO_BOOT = ("link_down", "link_degraded", "fabric_unhealthy")
 
 
 class HostEvaluator:
     def __init__(
-        self, config: FleetConfig, table: Table, engine: Engine, repairs: Repairs, lifecycle: Lifecycle, draft: Draft
+        self, config: FleetConfig, table: Table, engine: Engine, repairs: Repairs, inventory: Inventory
     ) -> None:
         self._config = config
         self._table = table
         self._engine = engine
         self._repairs = repairs
-        self._lifecycle = lifecycle
-        self._draft = draft
+        self._lifecycle, self._draft, self._widespread = inventory.lifecycle, inventory.draft, inventory.widespread
 
     def evaluate(self, host: Host, now: float, *, started: bool) -> Review:
         """Judge the host, and return when to do so again. Once `started`, one with no target has really left."""
@@ -40,25 +39,50 @@ class HostEvaluator:
                 here = presence.while_here(host, sources, config, self._draft, now)
             else:
                 here = presence.while_gone(host, config, self._draft, now)
-            offences, expiry = self._offenders(host, now)
             checked = (
                 host.conditions[at] for at in sorted(host.conditions, key=lambda at: self._engine.order[at.case])
             )
             conditions: dict[FindingKey, Condition] = {}
-            for each in (*here.conditions, *checked, *self._frozen(host, sources, now), *offences):
-                if host.tuning(each.key).enabled and not self._is_replaced(host, each.key):
-                    conditions.setdefault(each.key, self._after_boot(host, each))
+            for each in (*here.conditions, *checked, *self._frozen(host, sources, now)):
+                if self._is_wanted(host, each.key):
+                    conditions.setdefault(each.key, each)
+            conditions = self._after_boot(host, merging.merged(host, conditions, self._table), now)
             severe = {key.card for key, each in conditions.items() if self._is_critical(each) and key.card}
-            review = self._repairs.review(host, severe, now) | here.review | expiry
-            review |= self._lifecycle.settle(host, conditions, partial(self._visibility, host, sources), now)
+            review = self._repairs.review(host, conditions, severe, now) | here.review
+            review |= self._settle(host, conditions, sources, now)
         _set_states(host)
         return review
 
+    def _settle(
+        self, host: Host, conditions: Mapping[FindingKey, Condition], sources: Sequence[HostSource], now: float
+    ) -> Review:
+        """Some conditions follow from the host's findings, so those may have to be settled twice."""
+        derived, review = self._derived(host, now)
+        for _ in range(2):
+            look = partial(self._visibility, host, sources)
+            settled, before = self._lifecycle.settle(host, {**conditions, **derived}, look, now), derived
+            derived, review = self._derived(host, now)
+            if derived == before:
+                break
+        self._lifecycle.regroup(host, self._widespread.of(host))
+        return review | settled
+
+    def _derived(self, host: Host, now: float) -> tuple[dict[FindingKey, Condition], Review]:
+        found, expiry = offenders.conditions(host, self._config.checks[REPEAT_OFFENDER], now)
+        spread = [self._widespread.condition(host, now)] if self._widespread.of(host) else []
+        return {each.key: each for each in (*found, *spread)[::-1] if self._is_wanted(host, each.key)}, expiry
+
+    def _is_wanted(self, host: Host, key: FindingKey) -> bool:
+        is_on = host.tuning(key).enabled or ((known := host.findings.get(key)) and known.is_open)
+        return bool(is_on) and not self._is_replaced(host, key)
+
     def _drop_unwanted(self, host: Host, now: float) -> None:
+        """Hiding a card, or turning a check off, repairs nothing. A fault that would not show again stays open."""
         for key, finding in list(host.findings.items()):
-            if key.card and key.card not in host.cards:
+            stays = finding.is_open and (finding.is_hardware_fault or (finding.doubt == "age" and finding.needs_repair))
+            if key.card and key.card not in host.cards and not stays:
                 self._lifecycle.remove(host, [finding], now, "unwatched", "no target is set up to show its card")
-            elif not host.tuning(key).enabled:
+            elif not host.tuning(key).enabled and not (stays and finding.until_repaired):
                 self._lifecycle.remove(host, [finding], now, "unwatched", "its check was turned off")
             elif self._is_replaced(host, key):
                 self._lifecycle.remove(host, [finding], now, "stopped")
@@ -72,12 +96,27 @@ class HostEvaluator:
     def _is_critical(self, condition: Condition) -> bool:
         return (condition.severity or self._config.checks[condition.key.kind].severity) == "critical"
 
-    def _after_boot(self, host: Host, condition: Condition) -> Condition:
-        if condition.key.kind not in _SLOW_TO_BOOT:
-            return condition
-        return condition._replace(
-            wait=max(condition.wait, min(_BOOTING_SECONDS, host.booted + _BOOTING_SECONDS - condition.since))
+    def _after_boot(
+        self, host: Host, conditions: dict[FindingKey, Condition], now: float
+    ) -> dict[FindingKey, Condition]:
+        """Give links and fabrics time to come up. A first page may be of a host that booted while nobody watched."""
+        slow = frozenset(key for key in conditions if key.kind in _SLOW_TO_BOOT)
+        is_first = slow and any(
+            each.good_pages == each.good_from_page + 1 and each.heard[1] == now for each in host.sources
         )
+        down = {key for key in slow if key.kind == "link_down"} if is_first and not self._has_long_run(host) else ()
+        host.early = shared((slow & host.early).union(down))
+        for key in slow:
+            each = conditions[key]
+            left = BOOTING_SECONDS if key in host.early else host.booted + BOOTING_SECONDS - each.since
+            conditions[key] = each._replace(wait=max(each.wait, min(BOOTING_SECONDS, left)))
+        return conditions
+
+    def _has_long_run(self, host: Host) -> bool:
+        """Whether the cards have used more energy than they could have since a recent boot."""
+        block = self._table.blocks["device"]
+        used = [(block.get("energy", each.row), block.get("power", each.row)) for each in host.cards.values()]
+        return any(energy and power and energy > 2 * power * BOOTING_SECONDS for energy, power in used)
 
     def _frozen(self, host: Host, sources: Sequence[HostSource], now: float) -> Iterator[Condition]:
         """Only an exporter whose devices are busy has reason to change."""
@@ -99,35 +138,21 @@ class HostEvaluator:
                 evidence = f"{source} repeats the same readings while its devices are busy"
                 yield Condition(FindingKey("exporter_frozen", source=source.id), source.still_since, evidence)
 
-    def _offenders(self, host: Host, now: float) -> tuple[Sequence[Condition], Review]:
-        """The cards that keep failing, or else the host, and when the first of those counts runs out."""
-        kind = "repeat_offender"
-        if not host.record.faults and not any(each.record.faults for each in host.cards.values()):
-            return (), NEVER
-        check, found, expiry = self._config.checks[kind], list[Condition](), NEVER
-        histories = [(FindingKey(kind, card), each.record.faults, "faults") for card, each in host.cards.items()]
-        for key, faults, setting in (*histories, (FindingKey(kind), host.record.faults, "host_faults")):
-            tuning = host.tuning(key)
-            within, least = tuning.number(check, "within"), max(2, round(tuning.number(check, setting)))
-            recent = [time for time in faults if time > now - within]
-            if len(recent) >= least and (key.card or not found):  # one bad card does not make a bad host
-                evidence = f"{len(recent)} hardware faults within {format_duration(within)}, each after a repair"
-                found.append(Condition(key, recent[least - 1], evidence, value=len(recent), value_at=recent[-1]))
-                expiry |= Review(recent[-least] + within)
-        return found, expiry
-
     def _visibility(self, host: Host, sources: Sequence[HostSource], key: FindingKey) -> Visibility:
         check, card = self._config.checks[key.kind], host.cards.get(key.card)
-        if not sources:
-            return "visible"
+        is_fault = (finding := host.findings.get(key)) and finding.is_open and finding.awaits_repair
+        if not sources or host.record.retired:
+            return "unwatched" if is_fault else "visible"
         waiting = any(each.status == "pending" for each in sources)
         if key.source:
             return _visibility_of_exporter(key, sources, waiting=waiting)
         if check.raised_for:
             unsure = key == FindingKey("device_lost") and not presence.is_complete(sources)
             return "unwatched" if unsure or (waiting and not key.card) else "visible"
-        if self._engine.can_check(host, key):
+        if can_check := self._engine.can_check(host, key):
             return self._visibility_of_dormant(host, key)
+        if can_check is None and is_fault:  # a field that leaves the page repairs nothing
+            return "unwatched"
         hidden = not card.is_present if card else any(each.status != "good" for each in host.sources)
         lasting = check.stays_while_unseen and (
             (hidden and not (card and card.record.lost_since is not None)) or any(each.filling for each in sources)
@@ -140,7 +165,7 @@ class HostEvaluator:
         unmended = finding and finding.is_open and finding.last > host.booted
         if dormant and unmended and self._config.checks[key.kind].stays_while_unseen:
             return "unwatched"
-        return "briefly_hidden" if any(each.peers for each in dormant) else "visible"
+        return "briefly_hidden" if any(each.compares for each in dormant) else "visible"
 
 
 def _visibility_of_exporter(key: FindingKey, sources: Sequence[HostSource], *, waiting: bool) -> Visibility:

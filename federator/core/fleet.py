@@ -139,6 +139,8 @@ class Fleet:
                 self._release(host)
             if needs:
                 self._run(needs, now)
+            for host in self.inventory.widespread.update() if self.started else ():
+                draft.want(host, Need.JUDGE)
 
     def _run(self, needs: Mapping[Host, Need], now: float) -> None:
         """A host on which federator itself fails is shown as unknown, and holds up no other."""
@@ -180,6 +182,7 @@ class Fleet:
         else:
             self._views.pop(host, None)
         self.directory.put(host, view)
+        self.inventory.widespread.note(host, is_served=view is not None)
 
     def _release(self, host: Host) -> None:
         """Free what a host that has left memory still holds."""

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from federator.config.fleet import FleetConfig
 from federator.core.departed import Departed, is_at_rest
 from federator.core.findings.lifecycle import Lifecycle
+from federator.core.findings.widespread import Widespread
 from federator.core.inventory import anonymity
 from federator.core.inventory.hosts import Hosts
 from federator.core.inventory.targets import Targets
@@ -26,6 +27,7 @@ class Inventory:
         self.hosts = Hosts(self.draft, self.lifecycle)
         self.targets = Targets(self.hosts, self.draft, config)
         self.departed = Departed()
+        self.widespread = Widespread(())
         self.schedule = Schedule(self.hosts, self.lifecycle, self.draft, stored[MAINTENANCE].values())
 
     def restore(self, stored: Stored, shard: Shard | None, now: float) -> None:
@@ -44,6 +46,7 @@ class Inventory:
                 self.departed.put(host)
             else:
                 self.schedule.mark(self.hosts.add(host))
+        self.widespread = Widespread(self.hosts)
 
     def configure(self, config: FleetConfig, now: float) -> None:
         for host in self.hosts:

@@ -14,6 +14,7 @@ from federator.core.checks.tuning import Tunings
 from federator.core.evaluation import HostEvaluator
 from federator.core.findings.job_errors import JobErrors
 from federator.core.findings.repair import Repairs
+from federator.core.inventory.frozen import find_frozen
 from federator.core.inventory.sensors import find_dead_sensors
 from federator.core.readings.filling import Batch, Filler
 from federator.core.readings.table import Table
@@ -40,7 +41,7 @@ class Stages:
         self._codes = ErrorCodeCheck(config, table)
         self._job_errors = JobErrors(lifecycle)
         self._repairs = Repairs(config, table, lifecycle, draft)
-        self._evaluator = HostEvaluator(config, table, self._engine, self._repairs, lifecycle, draft)
+        self._evaluator = HostEvaluator(config, table, self._engine, self._repairs, inventory)
         self._coverage = Coverage(config, table, self._engine.rules)
 
     def run(self, hosts: Mapping[Host, Need], views: Mapping[Host, HostView], now: float, *, started: bool) -> Judged:
@@ -53,10 +54,11 @@ class Stages:
             self._lifecycle.retune(host)
         rows, owners = self._filler.fill([host.rows for host in hosts])
         reshaped = dict.fromkeys([*bound, *(host for host in hosts if host in owners)] if owners else bound)
-        for host in reshaped:
+        for host in reshaped:  # one with a frozen card always is, since its stale readings were taken out
             draft.edit(host)
             find_dead_sensors(host, table.blocks["device"])
-        self._check(hosts, rows, now)
+            find_frozen(host, table.blocks["device"])
+        self._check(hosts, rows, now, started=started)
         for host in bound:
             self._inventory.hosts.follow_cards(host, now)
         made: dict[Host, HostView | None] = {}
@@ -71,11 +73,11 @@ class Stages:
     def clear(self, host: Host, command: Clear, now: float) -> None:
         self._repairs.clear(host, command, now)
 
-    def _check(self, hosts: Iterable[Host], rows: Batch, now: float) -> None:
+    def _check(self, hosts: Iterable[Host], rows: Batch, now: float, *, started: bool) -> None:
         """Each check returns what it sees, and that is applied before the next one runs."""
         for host in hosts:
             if host.review.on_every_page:
-                self._repairs.look_after_reboot(host)
+                self._repairs.look_at_page(host, now, started=started)
         figures = self._engine.figures(rows, baselines := NewBaselines())
         self._repairs.apply(find_resets(figures, self._table), now)
         for host, card, record, gone_since, occurrences in self._codes.run(figures, now):

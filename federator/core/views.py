@@ -20,6 +20,10 @@ from federator.model.views import Blind, DeviceView, HostView, Part, Rows
 
 # While one of these is open, an exporter's readings cannot be trusted.
 _BLINDING = frozenset({"exporter_down", "exporter_empty", "exporter_ambiguous", "exporter_frozen", "host_gone"})
+_DOUBTS = {
+    "widespread": "most hosts have that, so the check or the driver may be at fault",
+    "age": "it was there when the card was first seen, and may be long repaired",
+}
 Parts = Mapping[str, Sequence[Part]]
 shared_part = lru_cache(maxsize=8192)(Part)
 
@@ -66,7 +70,8 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
         expected,
         findings,
         fitness_of(devices, expected, findings, note, host.maintenance),
-        any(each.id not in blinded for each in good) and any(each.state in PRESENT for each in devices),
+        any(each.id not in blinded for each in good)
+        and any(each.is_present or each.frozen for each in host.cards.values()),
         note,
         _warnings(host),
         blind,
@@ -83,8 +88,11 @@ def fitness_of(
     """Decide whether a host is fit for a job. A known fault stands while its exporter is down."""
     if planned:
         return Fitness("unfit", f"it is under maintenance: {planned.reason}")
-    if faults := [each for each in findings if each.is_open and each.is_hardware_fault]:
+    if faults := [each for each in findings if each.is_open and each.is_hardware_fault and not each.doubt]:
         return Fitness("unfit", describe_faults(faults))
+    for doubt, why in _DOUBTS.items():
+        if faults := [each for each in findings if each.is_open and each.needs_repair and each.doubt == doubt]:
+            return Fitness("unknown", f"{describe_faults(faults)}; {why}")
     if blinding := next((each for each in findings if each.is_open and each.kind in _BLINDING), None):
         return Fitness("unknown", note or f"it {blinding.summary}")
     present = sum(each.state in PRESENT for each in devices)
@@ -134,6 +142,8 @@ def _why_unknown(host: Host) -> str:
         }
         if reasons[source.status] and source.confirmed:
             return f"{source} {reasons[source.status]}"
+    if any(each.frozen for each in host.cards.values()):
+        return "some devices have lost readings, and the rest have not moved since"
     if any(each.has_no_sensors for each in host.cards.values()):
         return "some devices are listed with no live sensor"
     return "some devices are missing from the last readings"

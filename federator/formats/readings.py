@@ -97,10 +97,10 @@ READINGS = FIRST_READINGS | {
     "recovery_action": Reading(
         None,
         0,
-        4,
+        255,
         worst_wins=True,
-        worst=(0, 3, 1, 4, 2),
-        about="What the driver asks for: 0 nothing, 1 a reset, 2 a reboot, 3 no peer traffic, 4 a drain and a reset.",
+        worst=(0, 3, 5, *range(8, 256), 1, 4, 6, 2, 7),
+        about="What the driver asks for: 0 nothing, 2 or 7 a reboot, and any other number a reset of some kind.",
     ),
     "clock_events": Reading(
         None, 0, 0xFFFF, worst="every bit", about="NVML's bit mask of the reasons for a lowered clock."
@@ -114,6 +114,9 @@ READINGS = FIRST_READINGS | {
     "pcie_speed": Reading(None, 2, 256, worst="lowest", about="PCIe speed, in GT/s."),
     "pcie_speed_max": Reading(None, 2, 256, about="The highest PCIe speed that the card can use, in GT/s."),
     "fabric_failed": _flag("the fabric manager has failed, or the fabric is unhealthy."),
+    "fabric_status": Reading(
+        None, 0, 4, worst=(0, 3, 2, 1, 4), about="The fabric manager: 1 not started, 2 starting, 3 good, 4 failed."
+    ),
     "energy": Reading(None, 0, 1e12, about="Joules since the driver loaded. A fall shows a reset."),
     # The part is the code, in decimal.
     "error_count": Reading(None, 0, _COUNT, part="code", about="How often the code has occurred."),
@@ -132,6 +135,7 @@ READINGS = FIRST_READINGS | {
     "link_corrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors that it recovered from."),
     "link_uncorrected_errors": Reading(None, 0, _COUNT, part="link", about="Errors of which one is a fault."),
     "link_bit_error_ratio": Reading(None, 0, 1, part="link", about="Bad bits per bit."),
+    "link_optional": Reading(None, 0, 1, part="link", about="1 if the link may be unused on one card and not another."),
     "link_downs": Reading(None, 0, _COUNT, part="link", about="Times that the link went down."),
     "link_speed": Reading(None, 0, 1e13, part="link", worst="lowest", about="The link's speed, in bytes a second."),
     "link_width": Reading(None, 0, 1024, part="link", worst="lowest", about="The link's lanes."),

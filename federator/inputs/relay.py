@@ -14,7 +14,7 @@ from federator.formats import readings
 from federator.formats.labels import Labels
 from federator.formats.readings import Reading
 from federator.formats.verdicts import SEVERITIES, Action
-from federator.model.findings import Finding
+from federator.model.findings import Doubt, Finding
 from federator.model.identity import HostKey, Identity, State
 from federator.model.inputs import RelayedHost
 from federator.profiles.bound import BoundProfile
@@ -175,6 +175,9 @@ def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:
         peer_port=details.get("peer_port", ""),
         code=which[4],
         workloads=hit if which in host.details else tuple(host.workloads.get(device, ())),
+        incident=details.get("incident", ""),
         follows=details.get("follows", ""),
+        devices=tuple(filter(None, details.get("devices", "").split(","))),
+        doubt=next((each for each in get_args(Doubt) if each == details.get("doubt")), ""),
     )
     return structs.replace(finding, ended=0, ending="stopped") if which in host.ended else finding

@@ -11,6 +11,9 @@ from federator.profiles.devices import Workload
 
 # Why a finding ended: its cause stopped, the fault was repaired, or nobody can tell any longer.
 Ending = Literal["stopped", "repaired", "unwatched"]
+# Why a finding leaves it open whether its host is fit: it may be long past, or most hosts have it.
+Doubt = Literal["", "age", "widespread"]
+REPEAT_OFFENDER, WIDESPREAD = "repeat_offender", "widespread"
 
 
 class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -47,7 +50,10 @@ class Finding(Record, frozen=True):
     open_until: float | None = None  # for an occurrence, which has no cause that could stop
     until_repaired: bool = False
     reset_seen: bool = False  # the device was reset since, and only healthy readings are awaited
-    follows: str = ""  # the id of an open finding that is the same fault, and has already paged
+    incident: str = ""  # the id of its incident's first finding
+    follows: str = ""  # the id of the open finding that pages for its incident
+    devices: tuple[str, ...] = ()  # if it pages for an incident of several cards, their indexes
+    doubt: Doubt = ""
     ended: float | None = None
     ending: Ending | None = None
     spread: int = 1  # how many cards of one job reported it together; with several, it is the job's fault
@@ -64,7 +70,18 @@ class Finding(Record, frozen=True):
     @property
     def is_hardware_fault(self) -> bool:
         """Whether it makes its host unfit. Some, such as a failed fabric, are of no one card."""
-        return self.severity == "critical" and self.needs_repair
+        is_condemned = self.kind == REPEAT_OFFENDER and self.identity != NO_IDENTITY and self.action == "replace"
+        return (self.severity == "critical" or is_condemned) and self.needs_repair
+
+    @property
+    def joins_incidents(self) -> bool:
+        """Whether it is part of one incident with the faults that come with it. A repeat offender is about several."""
+        return self.is_hardware_fault and self.kind != REPEAT_OFFENDER
+
+    @property
+    def awaits_repair(self) -> bool:
+        """Whether it stays open while nobody can see it."""
+        return self.until_repaired or (self.is_hardware_fault and (bool(self.card) or self.kind != "device_lost"))
 
 
 class StoredFinding(Record, frozen=True):

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+from federator.formats.verdicts import gravity
 from federator.model.findings import Finding, Fitness
+from federator.model.incidents import incidents
 from federator.model.views import HostView
 
 
@@ -12,12 +14,14 @@ def hardware_faults(host: HostView) -> list[Finding]:
 
 
 def describe_faults(faults: Sequence[Finding]) -> str:
-    """Names the card and the fault of the first, in words that do not change while it is open."""
-    first = min(faults, key=lambda each: (bool(each.follows), each.since))
-    card = first.identity
+    """Name the card, the fault and the action of the gravest incident, and count the others."""
+    every = incidents(faults)
+    incident = max(every, key=lambda each: gravity(each.gravest.action))
+    first, card = incident.gravest, incident.gravest.identity
     marks = [("device", card.device), ("serial", card.serial) if card.serial else ("UUID", card.uuid)]
     place = " ".join(f"{name} {value}" for name, value in (*marks, ("link", first.link)) if value)
-    more = f", and {len(faults) - 1} more" if len(faults) > 1 else ""
+    place = f"devices {', '.join(incident.devices)}" if len(incident.devices) > 1 else place
+    more = f", and {len(every) - 1} more" if len(every) > 1 else ""
     return f"{first.kind} {first.code}".strip() + (place and f" on {place}") + f", action {first.action}{more}"
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from msgspec.structs import replace
 
 from federator.formats.labels import Labels
-from federator.model.findings import Record
+from federator.model.findings import Finding, Record
 from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId
 
 K = TypeVar("K")
@@ -70,16 +70,21 @@ class CardRecord(Record, frozen=True):
     shown_by: ShownBy = ()
     anonymous: bool = False  # only pushes with no credential have shown it, so it may not exist
     sensors: frozenset[str] = frozenset()  # those that it has had values for
+    vitals: frozenset[str] | None = None  # those of its readings that a dead card lacks; None until it is seen alive
+    suspect: bool = False  # it has lost them, and what is left has not been seen to move since
     lost_since: float | None = None
+    slipped_at: float | None = None  # when it last came back from being lost, with no sign of a reset
+    beyond_reboot: bool = False  # it has stayed lost through one
     retired: bool = False  # no source could show it any longer, so it is neither served nor lost
     baselines: Baselines = ()
     peers: Peers = ()
     error_code: float | None = None  # the last one; None before its first reading
     error_events: int = 0
-    asked_for_reset: bool = False  # its driver has, and has not taken that back yet
+    codes_unjudged: bool = False  # the codes on its page have passed no check, so they count as on first sight
     rebooted: bool = False  # its host has, and no page since has shown the card
-    energy: float | None = None  # when it last had a hardware fault, so that a reset shows after a restart too
-    faults: tuple[float, ...] = ()  # when each of its latest hardware faults began
+    energy: float | None = None  # kept while it has a hardware fault, so that a reset shows after a restart too
+    faults: tuple[float, ...] = ()  # when each of its own latest incidents began
+    unrepaired: tuple[Finding, ...] = ()  # of a card that was taken out, the faults that it had then
 
 
 class HostRecord(Record, frozen=True):
@@ -94,8 +99,11 @@ class HostRecord(Record, frozen=True):
     baselines: Baselines = ()  # these two are of the readings that belong to no card
     peers: Peers = ()
     tells_allocation: bool = False
-    boot_time: float | None = None
+    boot_time: float | None = None  # by the host's own clock
+    boot_seen: float | None = None  # when that was first seen
+    booted_at: float | None = None  # the same boot on our time base, if it was a reboot
     faults: tuple[float, ...] = ()  # as in a card's record, over all of its cards
+    joint_faults: tuple[float, ...] = ()  # the incidents among those that took several cards at once
     gone_since: float | None = None
     retired: bool = False
     displaced: bool = False  # another machine has its name now, so only its cards can identify it
@@ -111,6 +119,6 @@ class StoredHost(Record, frozen=True):
 
     def compact(self) -> "StoredHost":
         """The same, sharing with other hosts what a decoder has made anew."""
-        common = ("shown_by", "sensors", "baselines")
+        common = ("shown_by", "sensors", "vitals", "baselines")
         cards = (replace(card, **{name: shared(getattr(card, name)) for name in common}) for card in self.cards)
         return StoredHost(replace(self.host, shown_by=shared(self.host.shown_by)), tuple(cards))

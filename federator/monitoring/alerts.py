@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from federator.config.check import Check
 from federator.config.check_files import Checks
+from federator.formats.verdicts import ADVICE
 from federator.monitoring import paging
 from federator.monitoring.promql import ADDRESS, FINDINGS, OUTSIDE_MAINTENANCE
 from federator.monitoring.templates import if_any, label, listing, literal
@@ -33,7 +34,9 @@ _SUBJECT = "".join(
     )
 )
 _JOB = "{{ with $labels.workload }} It hit {{ . }}" + if_any("user", " of ") + ".{{ end }}"
-_TITLE = f"{_SUBJECT} {label('summary')}.{_JOB}{_ACTION}"
+_TOGETHER = if_any("devices", " Devices ", " failed together, so suspect the host.")
+_TITLE = f"{_SUBJECT} {label('summary')}.{_TOGETHER}{_JOB}{_ACTION}"
+_BY_ACTION = "".join(f'{{{{ if eq $labels.action "{name}" }}}}{text} {{{{ end }}}}' for name, text in ADVICE.items())
 _FACTS = "".join(
     if_any(name, f"{title} ", ". ")
     for name, title in {"model": "Model", "serial": "Serial", "bus_id": "Bus", "uuid": "UUID"}.items()
@@ -45,6 +48,12 @@ _EXPORTERS = if_any("job", "Scrape job ", ". ") + listing(
 
 def of_check(name: str, check: Check) -> Alert:
     findings, advice = f'{paging.ALERTING}{{finding="{name}"}}', literal(check.advice)
+    advice = _BY_ACTION + advice if check.advice_by_action else advice
+    if check.raised_for == "cluster":
+        title = "{{ $value }} hosts" + if_any("cluster", " of ") + " have one fault, so it is probably not theirs."
+        faults = listing("Findings", "finding", FINDINGS + "{doubt='widespread',MATCH}", ("cluster",))
+        expression = f"count by (cluster, finding, severity, action) ({findings})"
+        return Alert(check.alert, expression, title, faults + advice, check.runbook.strip())
     alert = Alert(check.alert, findings, _TITLE, _FACTS + advice, check.runbook.strip(), of_host=True)
     if not check.of_host:
         return alert

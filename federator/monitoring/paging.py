@@ -34,8 +34,8 @@ def _current(of_hosts: str) -> Record:
     return Record(
         _CURRENT,
         "(\n"
-        f'  max without (job, {ADDRESS}) (accel_finding_info{{follows="",finding!~"{of_hosts}"}})\n'
-        f'  or max without ({ADDRESS}) (accel_finding_info{{follows="",finding=~"{of_hosts}"}})\n'
+        f'  max without (job, incident, {ADDRESS}) (accel_finding_info{{follows="",finding!~"{of_hosts}"}})\n'
+        f'  or max without (incident, {ADDRESS}) (accel_finding_info{{follows="",finding=~"{of_hosts}"}})\n'
         f") {OUTSIDE_MAINTENANCE}",
         "The findings that deserve an alert: those that follow no other, on hosts that are not in maintenance.",
     )

@@ -26,7 +26,8 @@ def _idle_by(labels: str) -> str:
 # An alert's text reads this, so it is evaluated first and in the same group.
 DETAILED = Record(
     FINDINGS,
-    f'max without (job, {ADDRESS}, follows) (accel_finding_info{{device!=""}})\nor accel_finding_info{{device=""}}',
+    f'max without (job, {ADDRESS}, follows, incident) (accel_finding_info{{device!=""}})\n'
+    'or max without (incident) (accel_finding_info{device=""})',
     "Every finding, with its card, job, summary and action. A card's finding has no labels of the exporter's address.",
 )
 

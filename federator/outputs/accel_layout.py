@@ -160,7 +160,8 @@ class _Rendered(NamedTuple):
     info: bytes
 
 
-_labelled_by = attrgetter("severity", "action", "follows", "identity")  # all else that a label shows is fixed by the id
+# All else that a label shows is fixed by the id.
+_labelled_by = attrgetter("severity", "action", "follows", "devices", "doubt", "identity")
 _SCHEMAS = [schema_of(readings.OF_FINDINGS[:count]) for count in range(4)]
 
 
@@ -220,4 +221,7 @@ def _details(finding: Finding) -> dict[str, str]:
         "workload": ", ".join(dict.fromkeys(map(str, first))),
         "user": ", ".join(dict.fromkeys(each.user for each in first if each.user)),
         "follows": finding.follows,
+        "incident": finding.incident,
+        "devices": ",".join(finding.devices),
+        "doubt": finding.doubt,
     }

@@ -8,6 +8,7 @@ from typing import Any, get_args
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Event, Finding, Maintenance
 from federator.model.identity import PRESENT, State
+from federator.model.incidents import incidents
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
@@ -22,11 +23,13 @@ def timestamp(seconds: float) -> str:
 def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
     states = Counter(dict.fromkeys(get_args(State), 0))
     findings = Counter(dict.fromkeys(SEVERITIES, 0))
+    incidents_by_severity = findings.copy()
     free = unknown_allocation = 0
     allocated = fleet.readings["device"].column("allocated")
     for host in hosts:
         states.update(device.state for device in host.devices)
         findings.update(finding.severity for finding in host.open_findings)
+        incidents_by_severity.update(each.gravest.severity for each in incidents(host.open_findings))
         free += sum(fleet.free(host))
         unknown_allocation += host.expected - int((allocated[host.rows["device"]] >= 0).sum())
         yield
@@ -42,6 +45,7 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
         "allocation_unknown": unknown_allocation,
         "states": dict(states),
         "findings": dict(findings),
+        "incidents": dict(incidents_by_severity),
         "blind": blind,
     }
 
@@ -155,7 +159,9 @@ def describe_finding(finding: Finding) -> Json:
         "count": finding.count,
         "worst": finding.worst,
         "worst_at": when(finding.worst_at),
+        "incident": finding.incident or finding.id,
         "follows": finding.follows,
+        "doubt": finding.doubt or None,
         "spread": finding.spread,
         "evidence": finding.evidence,
         "advice": finding.advice,

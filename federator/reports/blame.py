@@ -8,6 +8,7 @@ from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
+from federator.model.incidents import incidents
 from federator.model.jobs import JobRecord
 
 Blame = Literal["hardware", "maybe", "application", "unknown", "none"]
@@ -66,14 +67,18 @@ def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> JobVerdict:
     """Judge by the gravest fault. One that began under the job comes before one that it found there."""
     first = min(faults, key=lambda f: (SEVERITIES.index(f.severity), f.last < job.start, bool(f.follows), f.since))
     doubt = ""
-    if first.last < job.start:
+    if first.doubt == "age":
+        doubt = ", at a time that is not known"
+    elif first.last < job.start:
         doubt = ", which began before the job did"
     elif job.state == "COMPLETED":
         doubt = f", though {title_of(job.scheduler)} says that the job completed"
     elif first.host.name in job.contradicted and _is_assumed(job, first):
         doubt = ", though that card may have been another job's"
-    others = f" ({len(faults)} findings in all)" if len(faults) > 1 else ""
-    what = f"{_told(first)}{doubt}{others}; the action is {first.action}."
+    every = incidents(faults)
+    others = f" ({len(every)} incidents in all)" if len(every) > 1 else ""
+    action = next(each.gravest.action for each in every if first in each.findings)
+    what = f"{_told(first)}{doubt}{others}; the action is {action}."
     if first.severity == "critical" and not doubt:
         return JobVerdict("hardware", f"Hardware is to blame: {what}")
     return JobVerdict("maybe", f"Hardware may be to blame: {what}")

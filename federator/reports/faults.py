@@ -4,17 +4,18 @@ from collections.abc import Hashable, Iterable, Sequence
 from statistics import fmean
 
 from federator.model.findings import Finding
+from federator.model.incidents import incidents
 from federator.reports.catalog import Row, Tables
 from federator.reports.period import Period, hours, stamp
 from federator.steps import Steps
 
 
 def faults(findings: Iterable[Finding], period: Period) -> Steps[Tables]:
-    """Of those that were open at any time in the period. Of two findings with one id, the later one counts."""
+    """Count the incidents that were open in the period. Of two findings with one id, the later one counts."""
     cards: dict[Hashable, list[Finding]] = {}
     kinds: dict[Hashable, list[Finding]] = {}
-    for each in sorted({each.id: each for each in findings}.values(), key=lambda each: each.since):
-        if each.needs_repair and (each.ended is None or each.ended >= period.since):
+    for incident in incidents(each for each in {each.id: each for each in findings}.values() if each.needs_repair):
+        if (each := incident.as_one()).ended is None or each.ended >= period.since:
             cards.setdefault((_part(each), each.kind, each.code, each.link), []).append(each)
             kinds.setdefault((each.kind, each.code, each.host.vendor, each.identity.model), []).append(each)
         yield

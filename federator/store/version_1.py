@@ -83,6 +83,7 @@ def _host(fields: Json) -> StoredHost:
             baselines=tuple(baselines[each["number"]].items()),
             peers=tuple(peers[each["number"]]),
             error_code=each["code"],
+            codes_unjudged=True,
             **{same: each[same] for same in ("lost_since", "retired", "error_events")},
         )
         for each, identity, name in zip(fields["devices"], identities, unique_names(identities), strict=True)
@@ -104,9 +105,9 @@ def _baselines(fields: Json) -> Mapping[int, dict[BaselineKey, float]]:
         about, signature, slot = text.rsplit(" ", 2)
         owner, device, part = _place(*about.split(" ", 1))
         if not slot or bus(slot) == buses.get(owner):
-            # Version 1 had one counter of each kind. The signature tells which of today's it was.
-            names = ("link_uncorrected_errors",) if part else ("ecc_uncorrectable", "ecc_uncorrectable_volatile")
-            found[owner] |= {BaselineKey(device, part, name, signature): float(count) for name in names}
+            # A count that restarts with the driver gets no baseline, so it is judged as on a first start.
+            name = "link_uncorrected_errors" if part else "ecc_uncorrectable"
+            found[owner][BaselineKey(device, part, name, signature)] = float(count)
     return found
 
 
@@ -119,6 +120,9 @@ def _finding(stored: StoredHost, fields: Json) -> Finding:
     check = builtin_checks().get(kind)
     card = next((each.id for each in stored.cards if each.number == fields["record"]), "")
     workloads = Workload.named(", ".join(fields["workloads"]))
+    # Version 1 ended these after a while, though nobody had seen a repair.
+    is_unrepaired = bool(check and check.until == "repaired" and fields["severity"] == "critical")
+    last, ended = since if ended is None else ended, None if is_unrepaired else ended
     return Finding(
         id=xxh3_64_hexdigest(ascii((host.id, fields)).encode())[:12],
         kind=kind,
@@ -129,7 +133,8 @@ def _finding(stored: StoredHost, fields: Json) -> Finding:
         advice=check.advice if check else "",
         host=host.key,
         since=since,
-        last=since if ended is None else ended,
+        last=last,
+        until_repaired=is_unrepaired,
         subject=(check and check.subject) or "hardware",
         card=card,
         identity=_identity(fields["device"]),

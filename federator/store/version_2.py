@@ -36,6 +36,9 @@ def _finding(fields: Json) -> Json:
     subject = "application" if action == "restart_workload" or kind == "starved" else "hardware"
     if vendor == "nvidia" and not needs_repair(action):
         subject = _NVIDIA_SUBJECTS.get(fields.get("code", ""), subject)
+    incident = fields.get("follows") or fields["id"]
+    is_hint = kind == "error_code" and fields["severity"] == "info" and fields.get("until_repaired")
+    fields = {"incident": incident, "doubt": "age" if is_hint else "", **fields}
     return {"subject": "monitoring" if kind.startswith(_ABOUT_MONITORING) else subject, **fields}
 
 
@@ -50,7 +53,12 @@ def _host(fields: Json) -> Json:
         }
 
     def card(own: Json) -> Json:
-        return {"id": own.pop("card"), **own, **owned(own["number"])}
+        found = {"id": own.pop("card"), **own, **owned(own["number"])}
+        if own.get("faults"):
+            return found
+        # What was on its page at an upgrade from version 1 raised nothing. So it is judged as on a first start.
+        judged = [each for each in found["baselines"] if each[0][2] != "ecc_uncorrectable_volatile"]
+        return {**found, "codes_unjudged": True, "baselines": judged}
 
     cards, removed = (list(map(card, fields.pop(name, ()))) for name in ("devices", "removed"))
     kept = {name: value for name, value in fields.items() if name not in ("clues", "due")}

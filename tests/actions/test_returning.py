@@ -21,6 +21,7 @@ async def drained(rig):
 async def test_a_repair_returns_the_host_once_it_has_been_fit_for_the_wait(drained, repair):
     if repair == "reset":
         drained.set("n1", energy=5)
+        await drained.run(0)  # it counts from the next page
     elif repair == "clear":
         drained.site.clear()
     else:
@@ -47,16 +48,12 @@ async def test_a_host_that_leaves_discovery_and_retires_stays_out(drained):
     drained.set("n1", xid=79)
     assert await drained.run(100) == ["n1"]
     drained.set("n1", energy=5)
-    assert await drained.run(30) == []
+    assert await drained.run(40) == []
 
 
-@pytest.mark.parametrize("how", ["forget", "check off"])
-async def test_a_fault_that_is_no_longer_watched_is_no_repair(drained, how):
-    if how == "forget":
-        drained.site.tell(Forget(next(drained.site.fleet.served()).id, ADMIN))
-        drained.set("n1")
-    else:
-        drained.configure(f"actions: {{slurm: {{}}, {LIVE}}}\nfleet: {{findings: {{error_code: {{enabled: false}}}}}}")
+async def test_a_fault_that_is_no_longer_watched_is_no_repair(drained):
+    drained.site.tell(Forget(next(drained.site.fleet.served()).id, ADMIN))
+    drained.set("n1")
     assert (await drained.run(100), drained.site.open()) == (["n1"], [])
     drained.kill()
     assert await drained.run(100) == ["n1"]
@@ -72,7 +69,7 @@ async def test_a_persons_undo_stands_through_a_restart_until_there_is_a_new_faul
     drained.set("n1", lost=True)  # the same fault, as the card has now left the bus
     assert await drained.run(200) == []
     assert sorted(each["finding"] for each in drained.site.open()) == ["device_lost", "error_code"]
-    drained.pages["n1"] = gpus("bn1", XID=48)
+    drained.pages["n1"] = gpus("bn1", XID=48, DEV_TOTAL_ENERGY_CONSUMPTION=1e9)
     assert await drained.run(30) == ["n1"]
     assert drained.events() == ["taken_out", "overridden", "taken_out"]
     assert "error_code 48" in drained.events("taken_out")[1]
@@ -141,7 +138,7 @@ async def test_clearing_the_condition_leaves_the_cordon_until_the_repair(rig):
     await rig.run(100)
     assert rig.scheduler.held["n1"].ours == {"cordon"}
     rig.set("n1", energy=5)
-    assert await rig.run(30) == []
+    assert await rig.run(40) == []
 
 
 async def test_a_pair_shares_one_cap_and_either_returns_the_others_drain(rig, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from federator.config.load import load_config
 from federator.config.problems import ConfigError
 from tests.support.actions import LIVE, page
+from tests.support.site import gpus
 
 
 async def test_a_fault_drains_its_host_after_the_wait_and_names_the_card(rig):
@@ -188,3 +189,11 @@ def test_a_bare_key_turns_a_scheduler_on_as_a_dry_run(tmp_path):
     actions = load_config(tmp_path / "f.yml").actions
     assert (actions.dry_run, actions.kubernetes.cordon, actions.slurm) == (True, False, None)
     assert [actions.max_hosts.of(hosts) for hosts in (0, 9, 29, 30)] == [1, 1, 2, 3]
+
+
+async def test_a_host_whose_cards_all_freeze_is_taken_out(rig):
+    rig = rig()
+    rig.set("n1", xid=79, energy=None)
+    assert (await rig.run(30), rig.site.states()["an1"]) == (["n1"], "lost")
+    rig.pages["n2"] = gpus("an2", "bn2", XID=79)
+    assert await rig.run(30) == ["n1", "n2"]

@@ -81,12 +81,12 @@ async def test_the_report_and_the_commands_reach_a_departed_host(departed, which
         return [each["open"] for each in (await service.json("/api/v1/report/faults"))["by_card"]]
 
     async with running(departed, one_job()) as service:
-        assert await open_faults(service) == [1, 1]
+        assert await open_faults(service) == [1]  # its two findings are one incident
         planned = {**which, "for": "1h", "reason": "new cards"}
         assert len((await service.change("/api/v1/maintenance/start", planned))["started"]) == 1
     async with running(departed, one_job()) as service:
         (forgotten,) = (await service.change("/api/v1/forget", which))["forgotten"]
-        assert (forgotten["host"], len(forgotten["findings"]), await open_faults(service)) == ("n1", 2, [0, 0])
+        assert (forgotten["host"], len(forgotten["findings"]), await open_faults(service)) == ("n1", 2, [0])
     assert stored_hosts(departed) == 0
 
 

@@ -128,7 +128,7 @@ def two_rows(field, labels, values):
         ("FI_DEV_XID_ERRORS", (BLANK, BLANK), "error_code", None),
         ("FI_DEV_GPU_RECOVERY_ACTION", (2, 4), "recovery_action", 2),
         ("FI_DEV_CLOCKS_EVENT_REASONS", (0x40, 0x100), "clock_events", 0x140),
-        ("FI_DEV_FABRIC_MANAGER_STATUS", (1, 3), "fabric_failed", 1),
+        ("FI_DEV_FABRIC_MANAGER_STATUS", (1, 3), "fabric_status", 1),
         ("FI_DEV_ROW_REMAP_FAILED", (0, 1), "remap_failed", 1),
         ('FI_DEV_NVLINK_GET_STATE ,nvlink="3"', (0, 2), "link_up", 0),
         ('EXP_GPU_HEALTH_STATUS ,health_watch="MEM"', (10, 20), "health_watch", 2),

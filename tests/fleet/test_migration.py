@@ -49,13 +49,16 @@ def rows(directory):
 
 def test_it_opens_whole_before_and_after_and_a_copy_is_kept(site, tmp_path):
     path = write_version_1(tmp_path / "data")
-    before, fleet = path.read_bytes(), site()
+    before, fleet, states = path.read_bytes(), site(), {"a": "degraded", "b": "lost", "0": "unknown"}
     for _ in range(2):
         fleet.scrape(gpus("a", XID=79, ECC=2))
-        assert (fleet.states(), fleet.findings()) == ({"a": "ok", "b": "lost", "0": "unknown"}, ["device_lost b"])
-        assert (list(fleet.receiver.senders), fleet.events()) == (["g"], ["added", "added", "opened device_lost"])
+        assert (fleet.states(), fleet.findings()) == (
+            states,
+            ["device_lost b", "ecc_uncorrectable a", "error_code a 79"],
+        )
+        assert (list(fleet.receiver.senders), fleet.events()[:3]) == (["g"], ["added", "added", "opened device_lost"])
+        assert len(fleet.events()) == 5  # what is on the page counts as on a first start, and only once
         fleet.restart()
-    assert fleet.scrape(gpus("a", XID=79, ECC=3)).findings() == ["device_lost b", "ecc_uncorrectable a"]
     assert (version(path), path.with_name("fleet.db.v1").read_bytes()) == (3, before)
     assert fleet.history()[2].card == "GPU-1b"
 

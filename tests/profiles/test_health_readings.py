@@ -119,7 +119,8 @@ def test_the_example_counters_files_turn_on_every_reading_but_the_switches(name,
     }
     page = Bound("".join(f'{field}{{gpu="0"{own}}} 1\n' for field, own in labels.items()))
     in_the_mask = {"hardware_slowdown", "thermal_slowdown", "power_brake"}
-    assert page.profile.readings.keys() - page.unit.columns.keys() == lacking | in_the_mask | {"switch_fatal_error"}
+    others = {"switch_fatal_error", "link_optional"}
+    assert page.profile.readings.keys() - page.unit.columns.keys() == lacking | in_the_mask | others
 
 
 def test_no_built_in_profile_has_a_remedy_for_a_reading_that_it_lacks():

@@ -67,6 +67,6 @@ def test_faults_leave_out_applications_and_exporters(books):
 
 
 def test_a_fault_that_was_only_forgotten_has_no_time_to_repair(books):
-    books.site.scrape(gpus("a", "b", XID=79)).wait(HOUR).forget()
+    books.site.scrape(gpus("a", "b", XID={"a": 79})).wait(HOUR).scrape(gpus("a", "b", XID=79)).forget()
     (row,) = books.faults()["kind"]
     assert [row[name] for name in ("hosts", "cards", "faults", "open", "mean_repair_hours")] == [1, 2, 2, 0, None]

@@ -24,8 +24,9 @@ def pytest_configure(config):
 
 
 def _rank(item):
-    """Installs take longest, and then the tests with peers."""
-    return 0 if item.get_closest_marker("installs") else 1 if _PEER_FIXTURES.intersection(item.fixturenames) else 2
+    """Installs and long replays take longest, and then the tests with peers."""
+    is_long = item.get_closest_marker("installs") or item.get_closest_marker("replays")
+    return 0 if is_long else 1 if _PEER_FIXTURES.intersection(item.fixturenames) else 2
 
 
 def _needs_a_server(item):

@@ -67,6 +67,8 @@ def _condition(test: Test) -> str:
         return f"{step} {_bound(test.times)} times within {within}"
     if test.over:
         figure += " divided by " + ("its highest value so far" if test.over == HIGHEST else f"`{test.over}`")
+    elif test.siblings:
+        figure += " less the lowest among its host's devices" + (test.like and f" with about as much `{test.like}`")
     elif test.peers:
         figure += f" divided by the usual value among its {test.peers}'s devices"
     elif test.per:

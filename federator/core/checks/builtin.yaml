@@ -11,8 +11,9 @@ checks:
     summary: is lost
     advice: Drain the host, then power-cycle it. If the card stays away, reseat or replace it.
     runbook: |
-      The host has answered for `lost_after` without this device, or lists it with no live sensor. With no `device`
-      label, the host has never shown as many devices as `expected_devices`.
+      The host has answered for `lost_after` without this device, or lists it with no sign of life: its
+      sensors are blank, or repeat their last values while its memory use and energy have gone. With no `device` label,
+      the host has never shown as many devices as `expected_devices`.
 
       The job in the alert has probably failed or hung. Drain the host and look for the card:
 
@@ -21,8 +22,12 @@ checks:
       dmesg -T | grep -iE 'xid|pcie|aer'
       ```
 
-      If a power cycle does not bring it back, reseat it, and then replace it by its serial. For a card that was removed
-      on purpose, run `federator forget --host HOST --device DEVICE`.
+      If a power cycle does not bring it back, reseat it, and then replace it by its serial. If several cards went at
+      once, suspect the host's GPU board or its power instead.
+
+      A card that was passed to a virtual machine cannot be told from a lost one. `lspci -k` then shows the driver
+      `vfio-pci`. For such a card, or one that was removed on purpose, run
+      `federator forget --host HOST --device DEVICE`.
 
   error_code:
     alert: AcceleratorErrorCode
@@ -34,10 +39,12 @@ checks:
     until: repaired
     bursts: true
     summary: reported an error code
-    advice: The kernel log has the detail. Follow the action, which is the one for this code.
+    advice: The kernel log has the detail.
+    advice_by_action: true
     runbook: |
       The device reported the error code in `code`, such as an NVIDIA XID. Each code has its own meaning, severity and
-      action. A code whose action is `reset_device` or worse stays open until the card is repaired.
+      action. A code whose action is `reset_device` or worse stays open until the card is repaired. One that was
+      already there when a working card was first seen is only a warning: the kernel log says how old it is.
 
       ```sh
       dmesg -T | grep -i xid
@@ -56,11 +63,11 @@ checks:
     summary: needs a reset
     advice: Drain the host, then reset the device, or reboot the host if the driver asks for that.
     cases:
-      - when: {reading: recovery_action, is: 2}
+      - when: {reading: recovery_action, is: [2, 7]}
         action: reboot_host
         summary: needs a reboot of its host
         evidence: the driver asks for a reboot
-      - when: {reading: recovery_action, is: [1, 3, 4]}
+      - when: {reading: recovery_action, above: 0}
         evidence: the driver asks for a reset
       - when: {reading: remap_pending, above: 0}
         evidence: bad memory is waiting to be remapped
@@ -79,7 +86,8 @@ checks:
     action: reset_device
     stays_while_unseen: true
     summary: is disabled
-    advice: Drain the host, then follow the action. Replace a card that stays disabled after a reset.
+    advice: Its vendor's software calls it unhealthy.
+    advice_by_action: true
     cases:
       - when: {reading: remap_failed, above: 0}
         action: replace
@@ -134,6 +142,25 @@ checks:
       The finding stays open until the card is repaired. If federator does not see the reset, run
       `federator clear --host HOST --device DEVICE`.
 
+  ecc_correctable:
+    alert: AcceleratorCorrectedECCStorm
+    subject: hardware
+    severity: warning
+    action: inspect
+    bursts: true
+    summary: corrects memory errors far faster than a healthy card
+    advice: The results are still right. Reset the card when its host is next free, and replace it if the storm returns.
+    settings: {per_minute: 1000}
+    when: {reading: ecc_correctable, per: 1m, above: per_minute}
+    evidence: '{value} memory errors were corrected in one minute'
+    runbook: |
+      A few corrected errors are normal. A storm of them comes from a bad part of the memory, can slow the card, and may
+      come before errors that cannot be corrected. A reset lets the card map the bad rows out.
+
+      ```sh
+      nvidia-smi -q -i DEVICE -d ECC,ROW_REMAPPER
+      ```
+
   memory_worn:
     alert: AcceleratorMemoryWorn
     subject: hardware
@@ -163,7 +190,8 @@ checks:
     action: inspect
     stays_while_unseen: true
     summary: has a warning from its health watch
-    advice: The exporter's own health watch warns of it. Follow the action for its cause.
+    advice: The exporter's own health watch warns of it.
+    advice_by_action: true
     when: {reading: health_watch, is: 1}
     evidence: 'a health watch warns: {cause}'
     runbook: |
@@ -185,7 +213,15 @@ checks:
     cases:
       - when: {reading: fabric_failed, above: 0}
         for: 1m # the manager says that it has failed until it has started
-        evidence: the fabric manager has failed, or reports the fabric as unhealthy
+        shared: true
+        evidence: &failed the fabric manager has failed, or reports the fabric as unhealthy
+      - {when: {reading: fabric_status, is: 4}, for: 1m, shared: true, evidence: *failed}
+      - when: # a card that does work has a fabric, whatever its status says
+          - {reading: fabric_status, is: [1, 2]}
+          - {reading: utilization, below: 0.01}
+        for: 5m
+        shared: true
+        evidence: the fabric has not finished starting
       - when: {reading: switch_fatal_error, rises: true}
         until: repaired
         summary: has a switch with a fatal error
@@ -248,6 +284,34 @@ checks:
 
       If its neighbours are hot too, check the fans and the inlet air. If it alone is, check its heat sink.
 
+  poor_cooling:
+    alert: AcceleratorPoorCooling
+    subject: hardware
+    severity: warning
+    action: inspect
+    for: 15m # a card that has just finished a job is hot for a while
+    recurs_within: 1d
+    summary: runs far hotter than its siblings
+    advice: Check its fans, heat sink or cold plate now. A card that goes on like this may fall off the bus.
+    settings:
+      hotter_by: {default: 25, min: 1} # healthy cards in one host differ by up to 16 °C
+    evidence: '{temperature} °C, against {usual} °C on a sibling under a like load'
+    cases:
+      - when: [{reading: temperature, siblings: lowest, above: hotter_by}, {reading: utilization, below: 0.05}]
+      - when:
+          - {reading: temperature, siblings: lowest, like: power, above: hotter_by}
+          - {reading: utilization, above: 0.8}
+    runbook: |
+      The card is far hotter than another of its model in the same host, while both are idle, or while both are busy and
+      the other draws about as much power. It may still be under its limit, but its cooling has failed.
+
+      ```sh
+      nvidia-smi --query-gpu=index,temperature.gpu,power.draw,utilization.gpu --format=csv
+      ```
+
+      Check the fans and the airflow, or the coolant's flow, and how the heat sink sits. Neighbours that are hot together
+      probably share a fan or a loop.
+
   throttled:
     alert: AcceleratorThrottled
     subject: hardware
@@ -287,12 +351,14 @@ checks:
     severity: warning
     action: inspect
     for: 5m
+    recurs_within: 1d
     summary: runs slower than its peers
     advice: It sets the pace of its whole job. Check its cooling and its power cap, and compare its clock settings.
     settings:
       clock_below: {default: 0.9, min: 0, max: 1} # healthy cards under one load differ by up to 5% or so
       utilization_above: {default: 0.8, min: 0, max: 1}
       hot_above: {default: 83, reading: temperature_limit}
+      collapsed_below: {default: 0.25, min: 0, max: 1} # a power cap alone does not take so much
     cases:
       - when:
           - &slow {reading: clock, peers: job, below: clock_below}
@@ -317,9 +383,16 @@ checks:
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; it is at {temperature} °C
       - when: [*slow, *busy]
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers
+      - when: [{reading: clock, over: highest, below: collapsed_below}, *busy]
+        summary: &collapsed runs at a small part of its clock
+        evidence: its clock is {value:MHz} under load, and has been {usual:MHz}
+      - when: [{reading: clock, peers: model, below: collapsed_below}, *busy]
+        summary: *collapsed
+        evidence: its clock is {value:MHz} under load, against {usual:MHz} on others of its model
     runbook: |
       The device is busy, and its clock has stayed well below that of its peers. Those are the busy devices of its model
-      in its job or, where the job has fewer than four, in its host. The summary names the cause where one shows.
+      in its job or, where the job has fewer than four, in its host. The summary names the cause where one shows. If
+      a whole host has slowed down, its cards are compared with their own past and with their model.
 
       ```sh
       nvidia-smi -q -i DEVICE -d CLOCK,PERFORMANCE,POWER,TEMPERATURE
@@ -336,10 +409,14 @@ checks:
     stays_while_unseen: true
     summary: is down
     advice: Check the cable, the transceiver and the port at the other end.
-    when: {reading: link_up, over: highest, below: 1} # so a port that was never up is no fault
     evidence: '{link} is down'
+    cases: # so a port that nobody uses is no fault
+      - when: {reading: link_up, over: highest, below: 1}
+      - when: {reading: link_up, peers: host, below: 1}
+        evidence: '{link} is down, and is up on most of its siblings'
     runbook: |
-      A link that had been up is down. `peer` and `peer_port` are the switch and port that were last seen on it. Check
+      A link is down that had been up, or that is up on most of the card's siblings. A card with no link left gets one
+      critical finding in place of its links'. `peer` and `peer_port` are the switch and port that were last seen on it. Check
       that port, then the cable and the transceivers. For a link inside the host, reset the device.
 
       ```sh
@@ -492,11 +569,33 @@ checks:
       faults: {default: 3, min: 2, max: 16}
       host_faults: {default: 5, min: 2, max: 16}
       within: 7d
+      joint_faults: {default: 2, min: 2, max: 16}
+      joint_within: 90d
     runbook: |
       The card has had several hardware faults, each after the one before was repaired. Its history follows it to any
-      host. With no `device` label, it is the host whose cards fail in turn, so suspect its board, power or cooling.
+      host, which is unfit while the card is in it. With no `device` label, it is the host whose cards fail in turn or
+      together, so suspect its board, power or cooling.
 
       Replace the part. To start its count afresh, run `federator clear --host HOST --finding repeat_offender`.
+
+  widespread:
+    alert: AcceleratorWidespreadFault
+    subject: monitoring
+    raised_for: cluster
+    severity: critical
+    action: inspect
+    summary: has a fault that most hosts have
+    advice: Look for a new driver, exporter or check. Meanwhile the gate cannot tell for these hosts, and none is taken out.
+    runbook: |
+      One hardware fault is open on over half of a cluster's hosts, and on at least ten. So many cards seldom fail at once,
+      and this one alert takes the place of theirs. Hosts that were already out stay out.
+
+      ```sh
+      federator status
+      ```
+
+      If a check is wrong, mend it and `federator clear` its findings. If the cards have really failed, set
+      `fleet.findings.widespread.enabled` to false, and the gate and the actions treat each host as usual.
 
   exporter_down:
     alert: AcceleratorExporterDown

@@ -73,36 +73,42 @@ class Engine:
         return results
 
     def compare_peers(self) -> None:
-        """Work out what is usual among each device's peers. Only devices that meet a case's other conditions count."""
-        block = self._table.blocks["device"]
-        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
+        """Work out what each row is compared with. Only devices that meet a case's other conditions count."""
+        figures: dict[str, Figures] = {}
         for rule in self._levels:
-            for test in rule.case.when if rule.scope == "device" and all(map(figures.has, rule.readings)) else ():
-                if test.peers:
-                    values = figures.reading(test.reading)
-                    with np.errstate(all="ignore"):
-                        for other in (each for each in rule.case.when if not (each.peers or each.per or each.own)):
-                            values = np.where(figures.holds(rule.name, rule.check, other), values, np.nan)
-                    kinds = ("job", "host") if test.peers == "job" else (test.peers,)
-                    groups = (block.state(peers.group_key(kind), 0, np.int64) for kind in kinds)
-                    best, *rest = (peers.usual(values, each, nearly_all=test.differs) for each in groups)
-                    block.state(usual_key(test))[:] = np.where(np.isnan(best), rest[0], best) if rest else best
+            block = self._table.block(rule.scope)
+            if not all(name in block.columns or name in DEVICE_FACTS for name in rule.readings):
+                continue
+            for test in (each for each in rule.case.when if each.compares):
+                if rule.scope not in figures:
+                    rows = np.arange(len(block.values), dtype=np.int32)
+                    figures[rule.scope] = Figures(block, rows, self._tunings, NewBaselines())
+                own = figures[rule.scope]
+                values = np.where(own.reading("link_optional") > 0, np.nan, own.reading(test.reading))
+                with np.errstate(all="ignore"):
+                    for other in (each for each in rule.case.when if not (each.compares or each.per or each.own)):
+                        values = np.where(own.holds(rule.name, rule.check, other), values, np.nan)
+                block.state(usual_key(test))[:] = peers.compared_with(test, values, own)
 
-    def can_check(self, host: Host, key: FindingKey) -> bool:
-        """Whether the figures are there that would show this finding's condition, had it not stopped."""
-        card = host.cards.get(key.card)
+    def can_check(self, host: Host, key: FindingKey) -> bool | None:
+        """Whether the figures are there that would show this finding's condition. None if even its readings are not."""
         seen = [
             not any(_warming_up(block, row, test) for test in rule.case.when)
             for rule, block, row in self._rows_read(host, key)
         ]
-        # A code's row leaves the page with its cause.
-        return all(seen) if seen else bool(key.code and card and card.is_present)
+        if seen:
+            return all(seen)
+        # A code's row leaves the page with its cause, while the rows of what is healthy stay.
+        numbers = {
+            each.record.number for name, each in host.cards.items() if each.is_present and key.card in ("", name)
+        }
+        return True if key.code and any(each.number in numbers for each in host.rows.places.get("watch", ())) else None
 
     def dormant(self, host: Host, key: FindingKey) -> Iterator[Test]:
         """The cases' first conditions that still hold, as for a slow PCIe link whose card has only gone idle."""
         for rule, block, row in self._rows_read(host, key):
             first, *others = rule.case.when
-            if others and not first.per:
+            if others and not first.per and not any(each.below is not None for each in others):
                 figures = Figures(block, as_rows([row]), self._tunings, NewBaselines())
                 with np.errstate(all="ignore"):
                     holds = figures.holds(rule.name, rule.check, first).all()
@@ -114,11 +120,15 @@ class Engine:
         card = host.cards.get(key.card)
         number = card.record.number if card else NO_DEVICE
         for rule in self._levels:
-            if rule.name == key.kind and (rule.scope != "device" or rule.case.link == key.link):
-                part = "" if rule.scope in ("device", "host") else key.link or key.code
-                row = host.rows.by_place(rule.scope).get(Place(number, key.device, part))
-                block = self._table.block(rule.scope)
-                if row and all(name in DEVICE_FACTS or block.get(name, row) is not None for name in rule.readings):
+            if rule.name != key.kind or (rule.scope == "device" and rule.case.link != key.link):
+                continue
+            part = "" if rule.scope in ("device", "host") else key.link or key.code
+            block, rows = self._table.block(rule.scope), host.rows.by_place(rule.scope)
+            own = [rows.get(Place(number, key.device, part), 0)]
+            if (rule.case.shared and not key.card) or (rule.scope == "link" and not part):  # it stands for many
+                own = [row for place, row in rows.items() if not card or place.number == number]
+            for row in filter(None, own):
+                if all(name in DEVICE_FACTS or block.get(name, row) is not None for name in rule.readings):
                     yield rule, block, row
 
     def _compare(
@@ -151,7 +161,7 @@ class Engine:
         for setting in rule.check.settings:
             bound = figures.bound(rule.name, rule.check, setting)
             words[setting] = float(bound if isinstance(bound, float) else bound[at])
-        if first.over or first.peers:
+        if first.over or first.compares:
             words["usual"] = float(figures.reference(first)[at])
         return {**words}
 
@@ -161,13 +171,14 @@ class Engine:
         name, check, case = rule[:3]
         host, key = evidence.key_of(name, case, block, row)
         first, summary, severity, action = case.when[0], case.summary, case.severity, case.action
-        origin = self._table.origin(block, first.reading, row)
+        origin, wait, is_shared = self._table.origin(block, first.reading, row), case.for_, case.shared
         if block.scope == "watch" and origin and (cause := origin.profile.health_causes.get(key.code)):
             if cause.action == "none":
                 return None
             words["cause"] = f"{cause.meaning} ({key.code})"
             summary, severity, action = f"reports that {cause.meaning}", cause.severity, cause.action
-        waits = (host.tuning(key).wait, case.for_, check.for_, 0.0)
+            wait, is_shared = cause.for_ or wait, cause.shared
+        waits = (host.tuning(key).wait, wait, check.for_, 0.0)
         value = None if first.reading in DEVICE_FACTS else float(words["value"])
         return Condition(
             key,
@@ -181,6 +192,7 @@ class Engine:
             value,
             now,
             lower_is_worse=first.below is not None,
+            shared=is_shared,
         )
 
     def _step(self, rules: list[Rule], block: Block, row: int, value: float, now: float, results: CheckResults) -> None:
@@ -189,6 +201,10 @@ class Engine:
         signature = origin.signature if (origin := self._table.origin(block, name, row)) else ""
         last = results.baselines.of(host, place, name, signature)
         if value == last:
+            return
+        # While its checks are off, such a count keeps no baseline, so that it counts in full once they are on again.
+        tunings = (host.tuning(evidence.key_of(each.name, each.case, block, row)[1]) for each in rules)
+        if self._config.readings[name].restarts and value > (last or 0) and not any(each.enabled for each in tunings):
             return
         results.baselines.set(host, place, name, signature, value)
         if self._config.readings[name].restarts and (last is None or value < last):
@@ -226,4 +242,5 @@ class Engine:
 def _warming_up(block: Block, row: int, test: Test) -> bool:
     if test.per:
         return bool(np.isnan(block.state((rate_key(test), "last"))[row]))
-    return bool(test.peers and np.isnan(block.state(usual_key(test))[row]))
+    # A link is also compared with its own past, which needs no peers.
+    return bool(test.compares and block.scope == "device" and np.isnan(block.state(usual_key(test))[row]))

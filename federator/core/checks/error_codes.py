@@ -15,7 +15,7 @@ from federator.core.checks.figures import Figures
 from federator.core.checks.results import CodeResult
 from federator.core.readings.table import Table
 from federator.core.state.host import Card, Condition, Host
-from federator.formats.verdicts import needs_repair
+from federator.formats.verdicts import Severity, needs_repair
 from federator.model.findings import FindingKey
 from federator.model.records import BaselineKey
 
@@ -59,6 +59,7 @@ class ErrorCodeCheck:
 
     def _read(self, host: Host, card: Card, codes: ErrorCodes, now: float) -> CodeResult:
         record, gone_since = card.record, card.code_gone_since
+        is_judged = card.tunings[KIND].enabled
         first_sight, last = record.error_code is None, record.error_code or 0
         counts = dict(self._counts(host, card))
         before = {key: count for key, count in record.baselines if key.reading in PER_CODE}
@@ -83,11 +84,15 @@ class ErrorCodeCheck:
                 error_events=record.error_events + (0 if first_sight else sum(new.values())),
                 baselines=record.baselines if counts == before else (*others, *counts.items()),
             )
+        standing = {int(shown or 0), *(int(key.part) for key in counts)} - {0, *new} if record.codes_unjudged else set()
+        if (is_unjudged := not is_judged and (record.codes_unjudged or bool(new))) != record.codes_unjudged:
+            record = replace(record, codes_unjudged=is_unjudged)
         live = {int(key.part) for key in counts if key.reading != COUNT}
         occurrences = [
             found._replace(times=times) if times > 1 else found
-            for code, times in new.items()
-            if (found := self._occurrence(host, card, codes, code, now, old=first_sight and code not in live))
+            for code, times in (new | dict.fromkeys(standing, 1)).items()
+            for is_old in [code in standing or (first_sight and code not in live)]
+            if (found := self._occurrence(host, card, codes, code, now, old=is_old))
         ]
         return CodeResult(host, card, record, gone_since, occurrences)
 
@@ -104,16 +109,18 @@ class ErrorCodeCheck:
     def _occurrence(
         self, host: Host, card: Card, codes: ErrorCodes, number: int, now: float, *, old: bool
     ) -> Condition | None:
-        """An `old` code was there when the card was first seen, so it may have been repaired long ago."""
+        """An `old` code was there when the card was first seen. If the card shows life, it may be long repaired."""
         code, evidence, summary, lasting, overridden = self._describe(codes, host.record.key.vendor, number)
-        key = FindingKey(KIND, card.record.id, "", "", code.text)
-        if old:
+        key, entry = FindingKey(KIND, card.record.id, "", "", code.text), codes.entry(number)
+        if entry and entry.defers_to and self._table.blocks["device"].get(entry.defers_to, card.row) is not None:
+            code, lasting = code._replace(severity="info", action="none"), False
+        known = host.findings.get(key)
+        if old and (not lasting or (known and known.is_open and known.until_repaired and known.severity != "info")):
+            return None
+        if old and (card.is_present or code.severity != "critical"):
             evidence += "; it was there when the card was first seen, so its age is unknown"
-            return (
-                Condition(key, now, evidence, 0, "info", code.action, summary, True, overridden=True)
-                if lasting
-                else None
-            )
+            severity: Severity = "warning" if code.severity == "critical" else "info"
+            return Condition(key, now, evidence, 0, severity, code.action, summary, True, doubt="age", overridden=True)
         if code.follows and not self._sees_every_code(host, card):
             evidence += f"; {_hidden(code)}"
         return Condition(key, now, evidence, 0, code.severity, code.action, summary, lasting, overridden=overridden)
@@ -125,7 +132,7 @@ class ErrorCodeCheck:
         own = codes.describe(number)
         override = self._config.error_codes.get((vendor, own.text))
         code = own._replace(**override.model_dump(exclude_none=True)) if override else own
-        evidence = ": ".join(filter(None, (f"{codes.name} {code.text}", code.meaning)))
+        evidence = f"{codes.name} {code.text}: {code.meaning or 'a code that federator does not know'}"
         # A code that nobody has described may be harmless, so it must not keep a card out of service for good.
         lasting = needs_repair(code.action) and (bool(code.meaning) or bool(override) or code.severity == "critical")
         described = _Described(code, evidence, f"reported {evidence}", lasting, bool(override and override.severity))

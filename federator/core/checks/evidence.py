@@ -65,6 +65,6 @@ def _plain(test: Test, scope: str) -> str:
         told = f"{name} went from {{from}} to {{value}}"
     elif test.per:
         told = f"{name} rose by {{value}} in {test.per:g} s"
-    elif test.over or test.peers:
+    elif test.over or test.compares:
         told += ", against {usual}"
     return "{link}: " + told if scope == "link" else told

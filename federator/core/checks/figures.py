@@ -67,13 +67,15 @@ class Figures:
         values = self.reading(test.reading)
         if test.per:
             return self._rate(test, test.per)
+        if test.siblings:
+            return values - self.reference(test)
         if test.differs or not (test.over or test.peers):
             return values
         return values / self.reference(test)
 
     def reference(self, test: Test) -> Floats:
         """What the reading is measured against."""
-        if test.peers:
+        if test.compares:
             return self.block.state(usual_key(test))[self.rows]
         return self._highest(test.reading) if test.over == HIGHEST else self.reading(test.over)
 

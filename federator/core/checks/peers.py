@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from federator.config.check import Test
+from federator.core.checks.figures import Figures
 from federator.core.readings.table import Table
 from federator.core.state.host import Host
 from federator.formats.readings import DEVICE_FACTS
@@ -10,6 +12,7 @@ from federator.profiles.extraction import Floats
 
 MIN_PEERS = 4  # with the device itself
 NEARLY_ALL = 0.8
+_ABOUT_AS_MUCH = 0.8
 Groups = NDArray[np.int64]
 
 
@@ -31,9 +34,46 @@ def place_among_peers(host: Host, table: Table) -> None:
     }
     for kind, numbers in groups.items():
         block.state(group_key(kind), 0, np.int64)[rows] = numbers
+    if links := host.rows.places.get("link"):  # a link's peers are those of its name on its card's siblings
+        of_card = dict(zip((each.record.number for each in devices), groups["host"], strict=True))
+        numbers = [hash((of_card[each.number], each.part)) if each.number in of_card else 0 for each in links]
+        table.blocks["link"].state(group_key("host"), 0, np.int64)[host.rows.rows["link"]] = numbers
     facts = [(each.record.identity.driver, each.record.firmware) if each.source else ("", "") for each in devices]
     for number, name in enumerate(DEVICE_FACTS):
         block.state(name)[rows] = [table.text_number(each[number]) for each in facts]
+
+
+def compared_with(test: Test, values: Floats, figures: Figures) -> Floats:
+    """For each row, the figure of its peers or siblings that the test asks for. NaN values take no part."""
+
+    def groups(kind: str) -> Groups:
+        return figures.block.state(group_key(kind), 0, np.int64)
+
+    if not test.peers:
+        return lowest(values, groups("host"), figures.reading(test.like) if test.like else np.zeros(len(values)))
+    best = usual(values, groups(test.peers), nearly_all=test.differs)
+    if test.peers == "job":
+        return np.where(np.isnan(best), usual(values, groups("host"), nearly_all=test.differs), best)
+    return best
+
+
+def lowest(values: Floats, groups: Groups, load: Floats) -> Floats:
+    """For each row, the lowest value among those of its group with about as much load or more. NaN if it is alone."""
+    result = np.full(len(values), np.nan)
+    rows = np.flatnonzero(~np.isnan(values) & (load >= 0) & (groups != 0))
+    rows = rows[np.lexsort((-load[rows], groups[rows]))]
+    _, starts, group = np.unique(groups[rows], return_index=True, return_inverse=True)
+    # All is done on ranks, with each group offset from the others, so that one pass serves every group.
+    offset, (levels, rank), loads = (
+        group * len(rows),
+        np.unique(values[rows], return_inverse=True),
+        np.sort(-load[rows]),
+    )
+    lowest_so_far = np.minimum.accumulate(rank - offset) + offset
+    enough = np.searchsorted(loads, -_ABOUT_AS_MUCH * load[rows], "right")
+    last = np.searchsorted(offset + np.searchsorted(loads, -load[rows]), offset + enough) - 1
+    result[rows] = np.where(last > starts[group], levels[lowest_so_far[last]], np.nan)
+    return result
 
 
 def usual(values: Floats, groups: Groups, *, nearly_all: bool) -> Floats:

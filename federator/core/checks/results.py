@@ -51,6 +51,4 @@ class CodeResult(NamedTuple):
 @dataclass(slots=True)
 class ResetSigns:
     boot_times: list[tuple[Host, float]] = field(default_factory=list)  # later than the known ones
-    restarts: list[tuple[Host, Card]] = field(default_factory=list)  # a count that restarts with the driver has fallen
-    energy_falls: list[tuple[Host, Card]] = field(default_factory=list)  # which also says when it restarted
-    requests: list[tuple[Host, Card, bool]] = field(default_factory=list)  # the driver asks for a reset, or no longer
+    falls: list[tuple[Host, Card, str, float]] = field(default_factory=list)  # the reading, and its value before

@@ -6,7 +6,7 @@ under the same id if the condition returns meanwhile.
 """
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Literal
 
 from msgspec.structs import replace
@@ -14,9 +14,11 @@ from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
 from federator.core.checks.results import CheckResults
+from federator.core.findings import incidents, offenders
 from federator.core.readings.table import NO_DEVICE, Place
 from federator.core.state.draft import Draft
 from federator.core.state.host import NEVER, Condition, Host, Review
+from federator.formats.verdicts import ADVICE
 from federator.model.findings import NOBODY, Author, Ending, Finding, FindingKey, StoredFinding
 from federator.model.identity import Identity
 from federator.model.records import shared
@@ -26,7 +28,6 @@ from federator.profiles.devices import Workload
 OCCURRENCE_SECONDS = 60.0
 CODES_OF_A_KIND = 3  # on one card, of one severity and, if they are critical, of one action
 _WORKLOADS_KEPT = 16
-_FAULTS_KEPT = 16
 
 # Whether a condition would be seen if it held. If so, and it is not, it has stopped.
 Visibility = Literal["visible", "briefly_hidden", "unwatched"]
@@ -85,8 +86,8 @@ class Lifecycle:
         """Bring the findings into line with the conditions that there are now. Returns when to look again."""
         due, review = math.inf, NEVER
         for key, condition in conditions.items():
-            host.unseen.pop(key, None)
             due = min(due, self._hold_open(host, condition, now))
+            host.unseen.pop(key, None)
         for key in [key for key in host.pending if key not in conditions]:
             # An exporter must fail for its whole wait, with nothing to excuse it.
             if key.source or (deadline := self._waits_until(host, key, look, now)) <= now:
@@ -101,7 +102,6 @@ class Lifecycle:
                     self._drop(host, host.findings[key])
                 else:
                     due = min(due, ended + self.config.hold)
-        self._promote_followers(host)
         return Review(due) | review
 
     def end(
@@ -122,7 +122,7 @@ class Lifecycle:
 
     def retune(self, host: Host) -> None:
         """Apply a new config to the faults that wait for repair, since no condition would restate them."""
-        for finding in [each for each in host.open_findings() if each.until_repaired and each.severity != "info"]:
+        for finding in [each for each in host.open_findings() if each.until_repaired and each.doubt != "age"]:
             tuning = host.tuning(FindingKey.of(finding))
             own_severity = (finding.host.vendor, finding.code) in self.config.error_codes
             action = tuning.action or finding.action
@@ -135,6 +135,14 @@ class Lifecycle:
             )
             if tuned != finding:
                 self.put(host, tuned)
+
+    def regroup(self, host: Host, widespread: Collection[Finding]) -> None:
+        """Mark the faults that are widespread, and choose which findings page."""
+        for finding in [each for each in host.open_findings() if each.doubt != "age"]:
+            if (is_widespread := finding in widespread) != bool(finding.doubt):
+                self.put(host, replace(finding, doubt="widespread" if is_widespread else ""))
+        for finding in list(incidents.regroup(host)):
+            self.put(host, finding)
 
     def put(self, host: Host, finding: Finding) -> None:
         host.findings[FindingKey.of(finding)] = finding
@@ -157,30 +165,48 @@ class Lifecycle:
         return True
 
     def _hold_open(self, host: Host, condition: Condition, now: float) -> float:
-        key, finding = condition.key, host.findings.get(condition.key)
+        key, finding, check = condition.key, host.findings.get(condition.key), self.config.checks[condition.key.kind]
         if finding and finding.ended is None:
-            if (restated := replace(self._restated(host, finding, condition), reset_seen=False)) != finding:
+            restated = replace(self._restated(host, finding, condition), reset_seen=False)
+            is_loss = key.kind == "device_lost" and key.card
+            if (is_loss or (check.recurs_within and key in host.unseen)) and condition.since > finding.last:
+                restated = replace(restated, count=finding.count + 1, last=condition.since)
+                if restated.joins_incidents:
+                    offenders.count(host, restated, condition.since)
+            if restated != finding:
                 self.put(host, restated)
+            if is_loss and (restated.count, restated.action) != (finding.count, finding.action):
+                self._draft.record_finding(restated, "opened", now)
             return math.inf
         since = host.pending.setdefault(key, condition.since)
         if now < since + condition.wait:
             return since + condition.wait
         del host.pending[key]
+        if (earlier := host.recent.pop(key, None)) and since < (earlier.ended or 0) + (check.recurs_within or 0):
+            finding = finding or earlier
         if finding is None:
             self._open(host, condition._replace(since=since))
-        elif finding.ending == "repaired":  # it was cleared, and its cause is still there
-            self._drop(host, finding)
+        elif finding.ending == "repaired" or (finding.joins_incidents and not check.bursts):
+            self._drop(host, finding)  # it is a further fault, or it was cleared and its cause is still there
             self._open(host, condition._replace(since=max(since, finding.ended or 0)), counts=since > finding.since)
         else:
-            bursts = self.config.checks[key.kind].bursts
             again = replace(self._restated(host, finding, condition), count=finding.count + 1, ended=None, ending=None)
-            self.put(host, again := replace(again, since=finding.since if bursts else since, last=since))
-            if not bursts:
+            is_same_spell = check.bursts or check.recurs_within
+            self.put(host, again := replace(again, since=finding.since if is_same_spell else since, last=since))
+            if not check.bursts:
                 self._draft.record_finding(again, "opened", since, condition.evidence)
         return math.inf
 
     def _end_if_over(self, host: Host, key: FindingKey, look: Look, now: float) -> Review:
         finding = host.findings[key]
+        if finding.count > 1 and (quiet := self.config.checks[key.kind].recurs_within) and not host.record.retired:
+            # One that keeps coming back is over only after so long without, while its card was there to show it.
+            card = host.cards.get(key.card)
+            host.unseen[key] = host.unseen.get(key, now) if not card or card.is_present else now
+            if now < host.unseen[key] + quiet:
+                return Review(host.unseen[key] + quiet, on_every_page=bool(card and not card.is_present))
+            self.end(host, finding, now, "stopped")
+            return NEVER
         if finding.open_until is None:
             if (deadline := self._waits_until(host, key, look, now)) > now:
                 return Review(deadline, on_every_page=True)
@@ -235,10 +261,9 @@ class Lifecycle:
             baseline=condition.baseline,
             open_until=open_until,
         )
-        finding = self._restated(host, blank, condition)
-        finding = replace(finding, follows=_leader(host, finding))
-        if counts and card and finding.is_hardware_fault and not host.maintenance:
-            self._count_fault(host, finding)
+        finding = incidents.join(host, self._restated(host, blank, condition))
+        if counts and finding.joins_incidents:
+            offenders.count(host, finding, since)
         self.put(host, finding)
         self._draft.record_finding(finding, "opened", since)
 
@@ -252,39 +277,27 @@ class Lifecycle:
         value, worst = condition.value, finding.worst
         worse = value is None or worst is None or (value < worst if condition.lower_is_worse else value > worst)
         worse |= condition.baseline is not None  # a counter's latest count, even after a reset
-        action = tuning.action or condition.action or check.action
+        action, severity = tuning.action or condition.action or check.action, severity or check.severity
+        until |= (severity, action) == ("critical", "replace") and tuning.until != "hold"
         return replace(
             finding,
-            severity=severity or check.severity,
+            severity=severity,
             action=action,
             subject=self.config.subject_of(finding.kind, finding.host.vendor, finding.code, action),
-            advice=check.advice,
+            advice=condition.advice or (f"{ADVICE[action]} {check.advice}" if check.advice_by_action else check.advice),
+            doubt=finding.doubt if finding.doubt == "widespread" else condition.doubt,
             until_repaired=until,
             evidence=condition.evidence if worse else finding.evidence,
             worst=value if worse and value is not None else worst,
             worst_at=condition.value_at if worse and value is not None else finding.worst_at,
         )
 
-    def _count_fault(self, host: Host, finding: Finding) -> None:
-        """Faults that overlap are one, since nobody has tried a repair between them."""
-        others = [each for each in host.open_findings() if each.card and each.is_hardware_fault]
-        card = host.cards[finding.card]
-        if all(each.card != finding.card for each in others):
-            card.update(faults=(*card.record.faults, finding.since)[-_FAULTS_KEPT:])
-        if not others:
-            host.update(faults=(*host.record.faults, finding.since)[-_FAULTS_KEPT:])
-
-    def _promote_followers(self, host: Host) -> None:
-        if followers := [each for each in host.open_findings() if each.follows]:
-            leaders = {each.id for each in host.open_findings()}
-            for finding in followers:
-                if finding.follows not in leaders:
-                    self.put(host, replace(finding, follows=_leader(host, finding)))
-
     def _drop(self, host: Host, finding: Finding) -> None:
         del host.findings[FindingKey.of(finding)]
         self._draft.edit(host)
         self._draft.unlisted.append(StoredFinding(host.record.id, finding, listed=False))
+        if finding.ending == "stopped" and self.config.checks[finding.kind].recurs_within:
+            host.recent[FindingKey.of(finding)] = finding
         if finding.ending == "stopped" and self.config.checks[finding.kind].bursts:
             self._record_end(finding, "")
 
@@ -300,25 +313,11 @@ class Lifecycle:
 def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workload, ...]) -> bool:
     """Whether an occurrence needs a finding of its own, whose labels say what is true of it."""
     if finding.ended is None:  # a code of unknown age has now really occurred
-        return finding.severity == "info" and finding.until_repaired and condition.severity != "info"
+        is_hint = finding.doubt == "age" or (finding.severity == "info" and finding.until_repaired)
+        return is_hint and (condition.severity, condition.doubt) != (finding.severity, finding.doubt)
     return finding.ending == "repaired" or hit != finding.workloads
 
 
 def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
     card = host.cards.get(condition.key.card)
     return card.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if card else ()
-
-
-def _leader(host: Host, finding: Finding) -> str:
-    """One fault shows in several ways, as XID 79 and the loss of its card do. Only a graver action pages again."""
-    if not (finding.card and finding.is_hardware_fault):
-        return ""
-    leaders = (
-        each.id
-        for each in host.open_findings()
-        if each.card == finding.card
-        and not each.follows
-        and each.is_hardware_fault
-        and (finding.action != "replace" or each.action == "replace")
-    )
-    return next(leaders, "")

@@ -1,17 +1,19 @@
 """Every host that is in memory, found by its name or by its cards. Hosts and findings follow the cards."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
+from federator.core.findings import incidents
 from federator.core.findings.lifecycle import Lifecycle
 from federator.core.inventory import anonymity, matching
 from federator.core.state.draft import Draft, Need
-from federator.core.state.host import Card, Host
+from federator.core.state.host import Card, Fall, Host
 from federator.core.state.source import HostSource
-from federator.model.findings import FindingKey
+from federator.model.findings import Finding, FindingKey
 from federator.model.identity import HostKey, unique_names
 from federator.model.records import CardRecord, HostRecord, StoredHost
 from federator.profiles.bound import BoundProfile
@@ -25,6 +27,12 @@ def host_id(key: HostKey, now: float) -> str:
 
 def _names(records: Sequence[CardRecord]) -> list[str]:
     return unique_names([each.identity for each in records])
+
+
+def _faults_of(host: Host, card: CardRecord) -> list[Finding]:
+    """The open faults that go with the card. A plain loss does not, since a card that turns up is not lost."""
+    own = (each for each in host.open_findings() if each.card == card.id and each.awaits_repair)
+    return [each for each in own if each.until_repaired or each.kind != "device_lost"]
 
 
 def lookup_keys(stored: StoredHost) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -104,10 +112,17 @@ class Hosts:
         for new, old in matching.match_cards(host, source, bound, now):
             if old:
                 self._draft.record(host, "replaced", f"{new.identity} replaced {old.identity}", now, new)
+                kept = replace(
+                    old, baselines=(), peers=(), unrepaired=tuple(replace(f, ended=now) for f in _faults_of(host, old))
+                )
                 self.remove_card(host, old, now, "the card was replaced")
-                host.update(removed=(*host.record.removed, replace(old, baselines=(), peers=()))[-_REMOVED_KEPT:])
+                host.update(removed=(*host.record.removed, kept)[-_REMOVED_KEPT:])
             elif not first_sight and not set(self._by_card.get(new.id, ())) - {host}:
                 self._draft.record(host, "added", f"{new.identity} is new", now, new)
+            if was := next((each for each in host.record.removed if each.id == new.id), None):  # it was put back
+                host.known[new.number].update(faults=was.faults)
+                host.update(removed=tuple(each for each in host.record.removed if each is not was))
+                self._bring(was.unrepaired, host, host.known[new.number], now)
         if first_sight and host.known:
             message = f"first seen, with {len(host.known)} {host.record.key.vendor} devices"
             self._draft.record(host, "added", message, now)
@@ -144,16 +159,30 @@ class Hosts:
         card.update(first_seen=was.first_seen, faults=was.faults, error_events=was.error_events)
         record = card.record
         self._draft.record(new, "moved", f"{record.identity} moved here from {old.record.key.name}", now, record)
-        for finding in [each for each in old.open_findings() if each.card == was.id and each.until_repaired]:
+        for finding in (faults := _faults_of(old, was)):
             del old.findings[FindingKey.of(finding)]
-            moved = replace(finding, host=new.record.key, card=record.id, identity=card.identity, reset_seen=False)
-            if twin := new.findings.get(FindingKey.of(moved)):
-                self._lifecycle.remove(new, [twin], now, "stopped")
-            self._lifecycle.put(new, moved)
+        self._bring((*faults, *was.unrepaired), new, card, now)
         if left:
             self.remove_card(old, was, now, f"the card moved to {new.record.key.name}")
         old.update(removed=tuple(each for each in old.record.removed if each not in removed))
         self._changed(old)
+
+    def _bring(self, faults: Iterable[Finding], host: Host, card: Card, now: float) -> None:
+        """Give a card the faults that it had elsewhere. Those that ended when it was taken out open anew."""
+        for finding in faults:
+            moved = replace(
+                finding, host=host.record.key, card=card.record.id, identity=card.identity, reset_seen=False
+            )
+            if twin := host.findings.get(FindingKey.of(moved)):
+                self._lifecycle.remove(host, [twin], now, "stopped")
+            if finding.ended is not None:
+                number = xxh3_64_hexdigest(ascii((finding.id, now)).encode())[:12]
+                moved = incidents.join(host, replace(moved, id=number, since=now, last=now, ended=None))
+                self._draft.record_finding(moved, "opened", now, f"{moved.evidence}; it was taken out unrepaired")
+            self._lifecycle.put(host, moved)
+        # It has been without power, so its energy has started again. Its next page shows whether that mended it.
+        if brought := frozenset((each.id, each.count) for each in _faults_of(host, card.record)):
+            card.fall = Fall("energy", math.inf, now, host.good_pages, brought, is_power_cycle=True)
 
     def rename(self, host: Host, key: HostKey, now: float) -> None:
         old = host.record.key

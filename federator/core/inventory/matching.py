@@ -113,6 +113,7 @@ def _as_shown(record: CardRecord, shown: Identity, firmware: str, source: HostSo
         shown_by=also_shown_by(record.shown_by, source.id, config),
         anonymous=record.anonymous and source.anonymous,
         sensors=frozenset() if may_hide_sensors else record.sensors,
+        vitals=frozenset() if may_hide_sensors and source.filtered else record.vitals,
         baselines=() if in_another_slot else record.baselines,
     )
     return record if new == record else new

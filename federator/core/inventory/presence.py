@@ -11,6 +11,9 @@ from federator.core.state.source import HostSource
 from federator.formats.units import format_duration
 from federator.model.findings import Finding, FindingKey
 
+BOOTING_SECONDS = 300.0  # cards, ports and fabric managers come up some time after a host's exporters do
+_SLIP_SECONDS = 7 * 86400.0
+
 
 class Presence(NamedTuple):
     conditions: list[Condition]
@@ -52,12 +55,15 @@ def while_here(host: Host, sources: Sequence[HostSource], config: FleetConfig, d
         if card.is_present:
             card.absent_since = None
             if card.record.lost_since is not None:
-                card.update(lost_since=None)
+                finding = host.findings.get(FindingKey("device_lost", card.record.id))
+                is_slip = finding and finding.is_open and not finding.reset_seen and not host.maintenance
+                card.update(lost_since=None, beyond_reboot=False, slipped_at=now if is_slip else None)
         elif card.record.lost_since is None and not all_dead:
             # A push with no credential that has stopped must not keep a trusted exporter's loss from counting.
             judges = sources if card.record.anonymous else host.trusted(sources) or sources
             review |= _judge_absent(host, card, judges, config, draft, now)
         if card.record.lost_since is not None and not host.record.retired:
+            review |= _judge_reboot(host, card, sources, now)
             conditions.append(_lost(card))
     conditions += _exporter_conditions(sources, config, now if all_dead else None)
     shortfall = _shortfall(host, sources, config, now)
@@ -65,9 +71,26 @@ def while_here(host: Host, sources: Sequence[HostSource], config: FleetConfig, d
 
 
 def _lost(card: Card) -> Condition:
-    what = "has no live sensor" if card.has_no_sensors else "is missing"
-    key = FindingKey("device_lost", card.record.id)
-    return Condition(key, card.record.lost_since or 0, f"{card.record.identity} {what}")
+    """A first return with no reset may have been the exporter's slip. A loss soon after that waits for a repair."""
+    record, since = card.record, card.record.lost_since or 0
+    what = "has no live sensor" if card.has_no_sensors else "repeats its last readings" if card.frozen else "is missing"
+    is_again = record.slipped_at is not None and since < record.slipped_at + _SLIP_SECONDS
+    lost = Condition(FindingKey("device_lost", record.id), since, f"{record.identity} {what}", until_repaired=is_again)
+    if record.beyond_reboot:
+        advice = "A reboot has not brought it back. Reseat it and clear the fault, or have it replaced."
+        return lost._replace(evidence=f"{lost.evidence}, even after a reboot", action="replace", advice=advice)
+    return lost
+
+
+def _judge_reboot(host: Host, card: Card, sources: Sequence[HostSource], now: float) -> Review:
+    """Note a lost card that its host's reboot has not brought back, though the others are there."""
+    record, booted = card.record, host.record.booted_at
+    if not record.rebooted or booted is None or (record.lost_since or 0) > booted:
+        return NEVER
+    has_had_time = is_complete(sources) and host.rows.heard >= max(each.since for each in sources) + BOOTING_SECONDS
+    if has_had_time and now >= (host.record.boot_seen or 0) + BOOTING_SECONDS:
+        card.update(beyond_reboot=True, rebooted=False)
+    return NEXT_PAGE
 
 
 def _judge_absent(
@@ -83,6 +106,10 @@ def _judge_absent(
     if card.absent_since is None:
         card.absent_since, card.absent_from_page = now, host.good_pages
     since = max(stopped) if stopped and len(silences) == len(watchers) else card.absent_since
+    if card.frozen:  # it is on the page, so only its pages can tell how long it has stood still
+        if not card.frozen.wait or host.rows.heard >= since + max(card.frozen.wait, config.lost_after):
+            card.update(lost_since=since)
+        return NEXT_PAGE
     deadline = since + (config.lost_after if watchers else config.retire_after)
     # A pushing host that falls silent says nothing about one card, so its clock is its last push.
     overdue = min([now, *(each.newest for each in silences)]) >= deadline
@@ -155,4 +182,4 @@ def while_gone(host: Host, config: FleetConfig, draft: Draft, now: float) -> Pre
 
 def outlasts_its_host(finding: Finding) -> bool:
     """Whether the finding stays open after its host has left discovery."""
-    return finding.until_repaired or (finding.kind == "device_lost" and bool(finding.card))
+    return finding.awaits_repair or (finding.kind == "device_lost" and bool(finding.card))

@@ -7,8 +7,8 @@ from federator.core.state.host import Card, Host
 from federator.model.inputs import UNPROVEN
 from federator.model.records import shared
 
-_PHYSICAL = frozenset({"temperature", "power"})  # a virtual GPU has neither
-SENSORS = _PHYSICAL | {"clock", "utilization", "memory_used"}
+PHYSICAL = frozenset({"temperature", "power"})  # a virtual GPU has neither
+SENSORS = PHYSICAL | {"clock", "utilization", "memory_used"}
 
 
 def find_dead_sensors(host: Host, block: Block) -> None:
@@ -47,11 +47,11 @@ def find_dead_sensors(host: Host, block: Block) -> None:
 
 def _is_dead(live: frozenset[str], siblings: frozenset[str], had: frozenset[str], blank: Collection[str]) -> bool:
     """`siblings` are the sensors that its host's cards of the same model have now."""
-    if live & _PHYSICAL:
+    if live & PHYSICAL:
         return False
     if live:  # a dead card can go on reporting that it is idle
-        return siblings | (had & frozenset(blank)) >= _PHYSICAL
+        return siblings | (had & frozenset(blank)) >= PHYSICAL
     # With no living sibling, the loss of a single field may be no more than a changed list of fields.
     # Nor does one field of a sibling, such as a clock, show that this card should have it too.
-    expected = len(siblings) > 1 or bool(siblings & (had | _PHYSICAL))
+    expected = len(siblings) > 1 or bool(siblings & (had | PHYSICAL))
     return expected or len(had) > 1 or bool(had.intersection(blank))

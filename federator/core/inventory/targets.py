@@ -14,6 +14,7 @@ from federator.model.identity import HostKey, unique_names
 from federator.model.inputs import UNPROVEN, Observation, TargetInfo
 from federator.profiles.bound import BoundProfile
 
+_MOVING_SECONDS = 60.0  # an exporter repeats its page for its collection interval
 _RECENT = (1 << RECENT_SCRAPES) - 1
 
 
@@ -185,7 +186,7 @@ class Targets:
         source.scrapes, source.filling = source.scrapes + 1, observation.filling
         if source.status == "good":
             source.good_pages += 1
-            host.rows.heard = now
+            source.heard, host.rows.heard = (source.heard[1], now), now
         host.rows.time = max(host.rows.time, observation.time)
         self._draft.want(host, need)
 
@@ -194,6 +195,10 @@ class Targets:
         self._draft.edit(target.sources[name][0])
         host, source = target.sources[name]
         status: Status = "failing" if source.error else "empty"
+        if source.status == "good":
+            source.was_moving = source.has_moved and host.rows.heard <= source.still_since + _MOVING_SECONDS
+        else:
+            source.good_from_page = source.good_pages
         if bound and bound.profile.accompanies:
             source.bound, status = bound, "good"
         elif bound and (bound.devices or not host.known):

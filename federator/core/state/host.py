@@ -15,7 +15,7 @@ from federator.core.readings.filling import HostRows
 from federator.core.readings.table import Place
 from federator.core.state.source import HostSource
 from federator.formats.verdicts import Action, Severity
-from federator.model.findings import Finding, FindingKey, Maintenance
+from federator.model.findings import Doubt, Finding, FindingKey, Maintenance
 from federator.model.identity import Identity, State
 from federator.model.inputs import UNPROVEN
 from federator.model.records import CardRecord, HostRecord, Peer, StoredHost
@@ -23,6 +23,24 @@ from federator.profiles.devices import Workload
 
 # An exporter may drop a job's label some scrapes before it shows the error that ended the job.
 _LATE_ERROR_SECONDS = 60.0
+
+
+class Frozen(NamedTuple):
+    """The readings that a card repeats, and for how long it must do so to count as lost."""
+
+    readings: Mapping[str, float]
+    wait: float
+
+
+class Fall(NamedTuple):
+    """A count that restarts with the driver has fallen. It is a reset if it stays down on the next page."""
+
+    reading: str
+    before: float
+    time: float
+    page: int  # its host's count of good pages then
+    findings: frozenset[tuple[str, int]]  # the id and the count of each that was open then
+    is_power_cycle: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -34,6 +52,10 @@ class Card:
     position: int = 0  # on that page
     has_no_sensors: bool = False  # the page lists it, and none of its sensors is live
     blanked: bool = False  # its sensors are on the page, as blank codes
+    frozen: Frozen | None = None  # it lacks its vitals, and what is left has not moved since
+    lives_without_vitals: bool = False  # what is left has moved
+    fall: Fall | None = None
+    energy_saved: float = 0.0  # when its record last took its energy
     shares_index: bool = False  # with a renumbered sibling
     state: State = "unknown"
     absent_since: float | None = None
@@ -51,7 +73,7 @@ class Card:
 
     @property
     def is_present(self) -> bool:
-        return self.source is not None and not self.has_no_sensors
+        return self.source is not None and not self.has_no_sensors and not self.frozen
 
     @property
     def identity(self) -> Identity:
@@ -118,6 +140,9 @@ class Condition(NamedTuple):
     value: float | None = None  # of the reading
     value_at: float | None = None
     lower_is_worse: bool = False
+    advice: str | None = None
+    doubt: Doubt = ""
+    shared: bool = False  # on all of a host's cards, it is one finding of the host
     # For an occurrence, which is over as soon as it is seen:
     times: int = 1
     baseline: float | None = None
@@ -157,6 +182,8 @@ class Host:
     steps: dict[ConditionAt, list[float]] = field(default_factory=dict)  # their times, where a check counts them
     pending: dict[FindingKey, float] = field(default_factory=dict)  # since when each has waited to open
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
+    recent: dict[FindingKey, Finding] = field(default_factory=dict)  # those past their hold that may yet recur
+    early: frozenset[FindingKey] = frozenset()  # the links that were down on the first page after a start or an outage
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
     maintenance: Maintenance | None = None
     restarted: float = 0.0  # when the driver of any of its cards was last seen to have restarted
@@ -196,7 +223,7 @@ class Host:
 
     @property
     def booted(self) -> float:
-        """The boot time comes from another exporter, which may be scraped later or not at all."""
+        """When it last booted, or its driver restarted. The boot time may be scraped later or not at all."""
         return max(self.record.boot_time or 0, self.restarted)
 
     @property

@@ -48,11 +48,14 @@ class HostSource:
     anonymous: bool = False
     # Over time:
     good_pages: int = 0
+    heard: tuple[float, float] = (0.0, 0.0)  # when the last two of them came, the latest last
     scrapes: int = 0
     failures: int = 0  # a bit for each recent scrape, the latest lowest
     still_since: float = 0.0  # when its readings last changed
     judged_still: float = 0.0  # when they were last found to stand still
     has_moved: bool = False  # they have been seen to, since federator started
+    was_moving: bool = False  # they were, up to the last change of its layout
+    good_from_page: int = 0  # its count of good pages before the present run of them
     frozen: bool = False
     # When the address began to show another machine's devices, and what it showed before.
     believed_from: float = 0.0

@@ -149,11 +149,16 @@ readings:
       zero: [4095] # 15e-255, the driver's way to say no errors
     # The exporter prints these with six decimals, so they show only a link that is very bad.
     - {from: '{__name__=~"DEV_NVLINK_(COUNT_)?(EFFECTIVE|SYMBOL)_BER_(FLOAT|RATIO)"}', part: 'nvlink{nvlink}'}
-  fabric_failed:
-    # The manager's status is 1 before it starts, 2 while it starts, 3 when good and 4 when it has failed.
-    # The health summary is 1 when healthy, 2 when not and 3 when limited. Both are 0 on a card with no fabric.
-    - {from: DEV_FABRIC_MANAGER_STATUS, unless: DEV_FABRIC_HEALTH_SUMMARY, map: {0: 0, 1: 1, 2: 0, 3: 0, 4: 1}}
-    - {from: '{__name__=~"DEV_FABRIC_(MANAGER_STATUS|HEALTH_SUMMARY)"}', map: {0: 0, 1: 0, 2: 1, 3: 0, 4: 1}}
+  fabric_failed: # the summary is 1 when healthy, 2 when not and 3 when limited. Both are 0 on a card with no fabric.
+    - {from: DEV_FABRIC_HEALTH_SUMMARY, map: {0: 0, 1: 0, 2: 1, 3: 0}}
+    - {from: DEV_FABRIC_MANAGER_STATUS, map: {0: 0, 1: 0, 2: 0, 3: 0, 4: 1}}
+  fabric_status:
+    # In a rack of Grace systems the manager runs on the switches, and working cards say that it has not started.
+    - from: DEV_FABRIC_MANAGER_STATUS
+      when: '{modelName=~".*GB[23]00.*"}'
+      map: &started {0: 0, 1: 3, 2: 2, 3: 3, 4: 4}
+    - {from: DEV_FABRIC_MANAGER_STATUS, when: DEV_FABRIC_HEALTH_SUMMARY, map: *started}
+    - DEV_FABRIC_MANAGER_STATUS
   switch_fatal_error:
     from: '{__name__=~"DEV_(SXID_FATAL_ERROR|NVSWITCH_FATAL_ERRORS)"}'
     part: '{nvswitch}'
@@ -171,6 +176,10 @@ readings:
       part: DCGM_FR_NVLINK_DOWN
       map: *results
     - {from: *down, when: *unlinked, part: NVLINK_UNUSED, map: *results}
+  link_optional: {from: 'DEV_NVLINK_GET_STATE{nvlink!=""}', when: *unlinked, part: 'nvlink{nvlink}', value: 1}
+
+# As seen on A100s that had fallen off the bus.
+when_dead: {observed: true, vanish: [memory_used, energy, remap_failed, remapped_rows_uncorrectable]}
 
 # An exporter does not start on a name that it does not know, so a remedy says which versions know it.
 enable:
@@ -211,7 +220,9 @@ enable:
   pcie_width_max: add DCGM_FI_DEV_PCIE_MAX_LINK_WIDTH to the counters file
   pcie_speed: add DCGM_FI_DEV_PCIE_LINK_GEN to the counters file
   pcie_speed_max: add DCGM_FI_DEV_PCIE_MAX_LINK_GEN to the counters file
-  fabric_failed: add DCGM_FI_DEV_FABRIC_MANAGER_STATUS to the counters file, from dcgm-exporter 4.0.1
+  link_optional: not needed; it comes with link_up
+  fabric_status: &fabric add DCGM_FI_DEV_FABRIC_MANAGER_STATUS to the counters file, from dcgm-exporter 4.0.1
+  fabric_failed: *fabric
   switch_fatal_error: add DCGM_FI_DEV_NVSWITCH_FATAL_ERRORS to the counters file, before dcgm-exporter 4.8.3, which then answers 500 on a board with several switches
   health_watch: add DCGM_EXP_GPU_HEALTH_STATUS to the counters file, from dcgm-exporter 4.8.1; older versions can crash on it
   error_code: on by default, and often absent until the first XID
@@ -254,7 +265,7 @@ error_codes:
     74: {meaning: an NVLink error, severity: critical, action: reset_device}
     78:
       {meaning: "a virtual GPU could not start, so check that host and guest drivers match", severity: warning, action: inspect}
-    79: {meaning: the GPU has fallen off the bus, severity: critical, action: reboot_host}
+    79: {meaning: the GPU has fallen off the bus, severity: critical, action: reboot_host, gone: true}
     80: {meaning: commands were corrupted on their way to the GPU, severity: warning, action: restart_workload}
     82 99-105: {meaning: a JPEG decoder faulted, severity: warning, action: restart_workload}
     86 139: {meaning: an optical flow engine faulted, severity: warning, action: restart_workload}
@@ -280,7 +291,11 @@ error_codes:
     151: {meaning: key rotation for confidential computing failed, severity: critical, action: reboot_host}
     152 153: {meaning: the deep learning accelerator faulted or timed out, severity: info, action: none}
     154:
-      {meaning: the driver asked for a recovery after another error, severity: warning, action: reset_device, follows: true}
+      meaning: the driver asked for a recovery after another error
+      severity: critical
+      action: reset_device
+      follows: true
+      defers_to: recovery_action
     155: {meaning: software reported an NVLink fault, severity: critical, action: reset_device}
     156: {meaning: a faulty part of the chip was taken out of use, severity: critical, action: reset_device}
     157: {meaning: a faulty part of the chip could not be taken out of use, severity: warning, action: none}
@@ -343,7 +358,8 @@ health_causes:
   DCGM_FR_NVLINK_EFFECTIVE_BER_THRESHOLD: {meaning: an NVLink has too many bit errors, severity: warning, action: inspect}
   DCGM_FR_NVLINK_SYMBOL_BER_THRESHOLD: {meaning: an NVLink has too many symbol errors, severity: warning, action: inspect}
   DCGM_FR_NVLINK_ERROR_CRITICAL: {meaning: an NVLink had a serious error, severity: critical, action: inspect}
-  DCGM_FR_FABRIC_PROBE_STATE: {meaning: the GPU has not joined the NVLink fabric, severity: critical, action: inspect}
+  DCGM_FR_FABRIC_PROBE_STATE:
+    {meaning: the GPU has not joined the NVLink fabric, severity: critical, action: inspect, for: 5m, shared: true}
   DCGM_FR_IMEX_UNHEALTHY:
     {meaning: the service that shares memory between hosts is unhealthy, severity: warning, action: inspect}
   DCGM_FR_ROW_REMAP_FAILURE: {meaning: a memory row could not be remapped, severity: critical, action: replace}

@@ -85,7 +85,7 @@ a health watch gives its cause and that cause's action:
     finding: {code: DCGM_FR_ROW_REMAP_FAILURE, action: replace}
     states: {a: disabled}
   - scrape: gpus a + text DCGM_EXP_GPU_HEALTH_STATUS{gpu="0",health_watch="MEM",health_error_code="DCGM_FR_OK"} 0
-    open: []
+    open finding: [device_disabled] # only a new card mends it
 
 a switch's fatal error stays until a reboot:
   - scrape: [switch_error 0, node @ node_exporter, switch_error 12020]

@@ -61,9 +61,10 @@ a hardware code at first sight is of unknown age:
   - scrape: gpus ab XID=a:79,b:31 UTIL=0
   - restart
   - keep 10m: gpus ab XID=a:79,b:31 UTIL=0
-    finding: {code: "79", severity: info, action: reboot_host, until: repaired, evidence: ...its age is unknown...}
-    totals free: 2
-  - scrape: gpus ab XID=0
+    finding: {code: "79", severity: warning, action: reboot_host, until: repaired, evidence: ...its age is unknown...}
+    totals free: 1
+    fitness: unknown
+  - scrape: gpus ab XID=0 # this page offers no stronger sign of a reset
     open: []
   - scrape: gpus ab XID=a:79
     finding: {code: "79", severity: critical, action: reboot_host, until: repaired}

@@ -207,12 +207,15 @@ a rule that hides nothing excuses no empty exporter:
   - keep 1000s: text go_threads 5
     findings: [exporter_empty]
 
-a device that a rule hides takes its findings with it:
+a device that a rule hides keeps its fault until someone clears it:
   - scrape: gpus ab DEV_ROW_REMAP_FAILURE=a:0,b:1
   - restart:
       scrape_configs: [{job_name: j, metric_relabel_configs: [{source_labels: [gpu], regex: "1", action: drop}]}]
   - keep 1300s: gpus ab DEV_ROW_REMAP_FAILURE=a:0,b:1
-    findings: []
+    findings: [device_disabled b]
+    fitness: unfit
+  - clear
+  - fitness: fit
 
 two exporters with one job, port and host keep their own cards:
   - keep 50s:
