@@ -58,7 +58,7 @@ _SCROLL = """async (seconds) => {
 
 class _DcgmOnly(Scenario):
     def spec(self) -> FleetSpec:
-        return FleetSpec(vipu=0, dcgm=self.targets, mlu=0, interval=self.interval)
+        return FleetSpec(vipu=0, dcgm=self.targets, mlu=0, interval=self.interval, collect_seconds=0)
 
 
 def _report(what: str, times: list[float]) -> None:

@@ -26,4 +26,4 @@ fleet:
   findings:
     overheating: {for: 15s}
     starved: {for: 15s}
-    exporter_frozen: {for: 20s}
+    exporter_frozen: {for: 1m} # a healthy dcgm-exporter repeats its page for 30 s

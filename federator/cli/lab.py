@@ -59,7 +59,7 @@ _DURATION: dict[str, Any] = {"metavar": "D", "callback": parsed(parse_duration)}
 @click.option("--health", is_flag=True, help="Turn on the fields that the checks need, and add node_exporter.")
 @click.option("--churn", "churn_seconds", default="1m", help="An agent leaves or returns; 0: never.", **_DURATION)
 @click.option("--job-length", "job_seconds", default="10m", help="Of a training job; 0: endless.", **_DURATION)
-@click.option("--dcgm-collect", "collect_seconds", default="1s", help="dcgm-exporter's own interval.", **_DURATION)
+@click.option("--dcgm-collect", "collect_seconds", default="30s", help="dcgm-exporter's own interval.", **_DURATION)
 def simulate(
     directory: Path,
     push_to: str,

@@ -15,9 +15,7 @@ _FIRST_NUMBER = 4711
 _HEAD_START_SECONDS = 20  # so that a fresh fleet is busy
 _PAUSE_SECONDS = 20  # between one job and the next on the same cards
 _LISTED_SECONDS = 300  # Slurm's MinJobAge
-_FATAL = frozenset(
-    "device_lost sensors_blank error_code gsp_timeout application_error ecc_uncorrectable row_remapped".split()
-)
+_FATAL = frozenset("device_lost sensors_blank gsp_timeout application_error ecc_uncorrectable row_remapped".split())
 # What each four nodes run: a job's name, user and account, its nodes among the four, and its cards on each.
 _PLAN = (
     ("pretrain", "user1", "research", slice(0, 2), range(8)),
@@ -40,7 +38,10 @@ class _Queue:
         """The state in which a job here would end."""
         if any(now < node.up_since for node in self.nodes):
             return "NODE_FAIL"
-        return "FAILED" if any(node.cards[each].faults & _FATAL for node in self.nodes for each in self.cards) else ""
+        if any("fabric_stuck" in node.faults for node in self.nodes):
+            return "FAILED"
+        cards = (node.cards[each] for node in self.nodes for each in self.cards)
+        return "FAILED" if any(card.is_off_the_bus or card.faults & _FATAL for card in cards) else ""
 
 
 def _queues(nodes: Sequence[Node]) -> Iterator[_Queue]:

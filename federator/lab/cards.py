@@ -12,14 +12,19 @@ from federator.lab.kinds import Repair, mended_by
 
 XIDS = {"error_code": 79, "gsp_timeout": 119, "application_error": 31}
 
+_OFF_THE_BUS = frozenset({"error_code", "sensors_frozen"})
 _LOADING_SECONDS = 20.0
 _CHECKPOINT_EVERY = 90.0
 _CHECKPOINT_SECONDS = 6.0
 _IDLE_SHARE = 0.15
 _COOLING_SECONDS = 25.0
 _FLAP_SECONDS = 20  # down for this long, then up for as long
-_RELAPSE_SECONDS = 30  # a repeat offender works for this long, then fails for as long
+_RELAPSE_SECONDS = 120  # a repeat offender fails once in this time
+_FAILING_SECONDS = 30  # and is reset after this
 _STRAY_ERROR_SECONDS = 300
+_STORM_ERRORS_A_SECOND = 200
+_POOR_COOLING_DEGREES = 35
+_HOTTEST_DEGREES = 95
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +71,7 @@ class Card:
         self.random = Random(f"{host}/{index}")
         self.serial = f"{self.random.getrandbits(128):032x}"
         self.workload: Workload | None = None
+        self.is_awake = False  # an idle card lowers its clock and its PCIe speed
         self.utilization = 0.0  # 0 to 1
         self.sm_active = 0.0
         self.clock_share = 1.0  # of its full clock
@@ -82,21 +88,33 @@ class Card:
 
     def _restart_driver(self) -> None:
         self.energy_joules = self.traffic_bytes = self.throttled_seconds = self.stray_errors = 0.0
-        self.ecc_errors = self.link_errors = self.nvlink_errors = 0
+        self.ecc_errors = self.corrected_errors = self.link_errors = self.nvlink_errors = 0
         self.error_code = 0  # stays once set, as the real gauge does
+        self.is_off_the_bus = False
         self._time: float | None = None
 
     @property
     def memory_temperature(self) -> float:
         return 99 if "memory_overheating" in self.faults else min(self.temperature + 6, 94)
 
+    def latch(self, kind: str) -> None:
+        """Take on what a fault leaves behind, however brief it is and whether or not a page is made meanwhile."""
+        if not self.is_off_the_bus:
+            self.error_code = XIDS.get(kind, self.error_code)
+            self.is_off_the_bus = kind in _OFF_THE_BUS
+
     def repair(self, repair: Repair) -> None:
+        if self.is_off_the_bus and repair == "reset":  # the driver cannot reach it
+            return
         self.faults -= mended_by(repair)
         self._restart_driver()
         if repair == "replace":
             self.serial, self.remapped_rows = f"{self.random.getrandbits(128):032x}", 0
 
     def advance(self, now: float, workload: Workload | None, age: float) -> None:
+        self.workload = workload
+        if self.is_off_the_bus and self._time is not None:  # its last readings stay
+            return
         noise, model = self.random.random(), self.model
         if workload is None:
             load, filled = 0.0, 0.0
@@ -108,13 +126,15 @@ class Card:
             load, filled = 0.1 + 0.15 * noise, 0.9
         else:
             load, filled = 0.9 + 0.04 * math.sin(age / 2) + 0.06 * noise, 0.9 + 0.02 * noise
-        self.workload = workload
+        self.is_awake = workload is not None
         self.utilization = load
         self.sm_active = load * (0.7 + 0.1 * noise)
         self.memory_mib = int(model.memory_mib * filled)
         self.clock_share, self.cap_watts, self.link_up = 1.0, model.cap_watts, True
         self.power = model.idle_watts + (0.93 * model.cap_watts - model.idle_watts) * load + 2 * noise
         settled = self._ambient + 44 * self.power / model.cap_watts
+        if "poor_cooling" in self.faults:
+            settled = min(settled + _POOR_COOLING_DEGREES, _HOTTEST_DEGREES)
         elapsed = 0.0 if self._time is None else now - self._time
         kept = 0 if self._time is None else math.exp(-elapsed / _COOLING_SECONDS)
         self.temperature = settled + (self.temperature - settled) * kept
@@ -128,12 +148,15 @@ class Card:
     def _count_errors(self, now: float, elapsed: float) -> None:
         faults = self.faults
         self.ecc_errors += "ecc_uncorrectable" in faults
+        self.corrected_errors += int(_STORM_ERRORS_A_SECOND * elapsed) * ("ecc_correctable" in faults)
         self.remapped_rows += "row_remapped" in faults
         self.link_errors += max(40, int(elapsed)) * ("link_errors" in faults)
         self.nvlink_errors += "nvlink_errors" in faults
         self.stray_errors += elapsed / _STRAY_ERROR_SECONDS * ("corrected_errors" in faults)
+        if self.is_off_the_bus:
+            return
         self.error_code = next((code for kind, code in XIDS.items() if kind in faults), self.error_code)
-        if "repeat_offender" in faults and now // _RELAPSE_SECONDS % 2:
+        if "repeat_offender" in faults and now % _RELAPSE_SECONDS >= _RELAPSE_SECONDS - _FAILING_SECONDS:
             self.error_code = XIDS["gsp_timeout"]
         elif "repeat_offender" in faults and self.error_code:
             self._restart_driver()

@@ -6,6 +6,8 @@
 4.9   `hostname`, renamed fields and base units. Its operator has turned the power cap on.
 
 With `health`, the operator has also turned on the fields that the checks need.
+
+A card that has fallen off the bus looks like the dead A100s in GWDG's GPU Node Telemetry (doi 10.5281/zenodo.19052367).
 """
 
 from typing import Literal, NamedTuple
@@ -35,18 +37,23 @@ _XID_MESSAGES = {
 }
 _BLANK = 2147483632  # what DCGM gives for a field that it cannot read
 _SENSORS = ("DEV_SM_CLOCK", "DEV_GPU_TEMP", "DEV_MEMORY_TEMP", "DEV_POWER_USAGE", "DEV_GPU_UTIL")
+# What a card that is off the bus goes on showing, beside its XID. Its other rows leave the page.
+_FROZEN = frozenset(
+    {*_SENSORS, "DEV_MEM_CLOCK", "DEV_MEM_COPY_UTIL", "DEV_ENC_UTIL", "DEV_DEC_UTIL", "DEV_NVLINK_BANDWIDTH_TOTAL"}
+)
 _NVLINKS = 2  # of each card; a real H100 has 18
 _FABRIC_SECONDS = 30  # after a reboot, until the fabric manager has started
 
 _USUAL_FAULTS = frozenset(
     "device_lost sensors_blank device_disabled error_code gsp_timeout application_error ecc_uncorrectable row_remapped "
-    "repeat_offender overheating memory_overheating link_errors starved straggler".split()
+    "repeat_offender overheating memory_overheating link_errors starved straggler sensors_frozen all_off_bus "
+    "poor_cooling".split()
 )
 _POWER_FAULTS = frozenset({"power_over_limit", "config_drift"})
 HEALTH_FAULTS = _POWER_FAULTS | frozenset(
     "sram_limit memory_unrepairable reset_required reboot_required remap_pending memory_worn health_warning throttled "
     "power_brake link_down link_flapping nvlink_errors link_degraded pcie_slow firmware_drift fabric_unhealthy "
-    "switch_error".split()
+    "fabric_stuck switch_error ecc_correctable".split()
 )
 
 
@@ -91,13 +98,16 @@ class DcgmNode(Node):
 
     def page(self, now: float) -> str:
         """The exporter collects on a timer of its own, and serves the same page in between."""
-        if self._collected and self.up_since <= self._collected[0] > now - self._collect_seconds:
-            return self._collected[1]
+        if self._collected and "exporter_ambiguous" not in self.faults:  # or the last page was another machine's
+            then, page = self._collected
+            if then >= self.up_since and then // self._collect_seconds == now // self._collect_seconds:
+                return page
         self.advance(now)
         rows = [row for card in self.present for row in self._rows(card)]
         page = "".join([self._family(field, rows) for field in self._fields]) + self._error_codes(rows)
         if self._health:
-            page += self._fabric(rows, now) + self._watches(rows)
+            live = [row for row in rows if not row.card.is_off_the_bus]
+            page += self._fabric(live, now) + self._watches(live)
         if self._collect_seconds:
             self._collected = now, page
         return page
@@ -115,11 +125,20 @@ class DcgmNode(Node):
         ]
         return family(name, "gauge", "The last XID code.", codes)
 
+    def _fabric_status(self, now: float) -> int:
+        """1 is not started, 2 in progress, 3 good and 4 failed."""
+        if "fabric_unhealthy" in self.faults:
+            return 4
+        if now < self.up_since + _FABRIC_SECONDS:
+            return 1
+        return 2 if "fabric_stuck" in self.faults else 3
+
     def _fabric(self, rows: list[_Row], now: float) -> str:
-        status = 4 if "fabric_unhealthy" in self.faults else 1 if now < self.up_since + _FABRIC_SECONDS else 3
+        status = self._fabric_status(now)
         links = [
             (f'nvlink="{link}",{self._identity(card, "gpu_uuid", "model_name")},hostname="{self.host}"', int(up))
             for card in self.present
+            if not card.is_off_the_bus
             for link in range(_NVLINKS)
             for up in [status != 1 and (card.link_up or link > 0)]
         ]
@@ -144,6 +163,8 @@ class DcgmNode(Node):
         double = field.double or scale < 1
         samples: list[tuple[str, object]] = []
         for labels, card, share in rows:
+            if card.is_off_the_bus and field.old not in _FROZEN:
+                continue
             value = field.read(card) * scale
             if "sensors_blank" in card.faults and field.old in _SENSORS:
                 value = _BLANK
@@ -152,7 +173,7 @@ class DcgmNode(Node):
                     continue
                 # Slices split the memory, and each repeats the whole card's sensors, read a moment apart.
                 value *= share if field.old.startswith("DEV_FB_") else 1
-                value += card.random.random() / 3 if field.old == "DEV_POWER_USAGE" else 0
+                value += card.random.random() / 3 if field.old == "DEV_POWER_USAGE" and not card.is_off_the_bus else 0
             samples.append((labels, f"{value:f}" if double else int(value)))
         kind = "gauge" if renamed and field.new.endswith("PER_SECOND") else field.kind
         return family("DCGM_FI_" + (field.new if renamed else field.old), kind, field.about, samples)

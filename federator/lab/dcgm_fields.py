@@ -28,7 +28,7 @@ def _zero(_: Card) -> int:
 
 
 def _clock(card: Card) -> int:
-    return int(1980 * card.clock_share) if card.workload else 345
+    return int(1980 * card.clock_share) if card.is_awake else 345
 
 
 def _while(healthy: int = 0, **values: int) -> Callable[[Card], int]:
@@ -139,8 +139,10 @@ HEALTH = (
     _health("ENFORCED_POWER_LIMIT", "BOARD_POWER_LIMIT_ENFORCED_WATTS", "Power cap.", lambda c: c.cap_watts),
     _health("GPU_MAX_OP_TEMP", "GPU_MAX_OP_TEMP_CELSIUS", "Core heat limit.", lambda _: 87),
     _health("MEM_MAX_OP_TEMP", "MEMORY_MAX_OP_TEMP_CELSIUS", "Memory heat limit.", lambda _: 95),
-    _health("CLOCKS_EVENT_REASONS", "", "Why the clock is low.", lambda c: _slowdown(c) if c.workload else 0x1),
-    _health("ECC_SBE_VOL_TOTAL", "", "Single-bit errors.", lambda c: int(c.stray_errors), "counter"),
+    _health("CLOCKS_EVENT_REASONS", "", "Why the clock is low.", lambda c: _slowdown(c) if c.is_awake else 0x1),
+    _health(
+        "ECC_SBE_VOL_TOTAL", "", "Single-bit errors.", lambda c: c.corrected_errors + int(c.stray_errors), "counter"
+    ),
     _health("ROW_REMAP_PENDING", "", "1 if a row waits to be moved.", _while(remap_pending=1)),
     _health("RETIRED_SBE", "PAGE_RETIRED_SBE_TOTAL", "Pages retired.", _while(memory_worn=61), "counter"),
     _health("THRESHOLD_SRM", "SRAM_EXCEEDED", "1 past the SRAM error limit.", _while(sram_limit=1)),
@@ -153,7 +155,7 @@ HEALTH = (
     ),
     _health("PCIE_LINK_WIDTH", "", "PCIe lanes.", _while(16, link_degraded=8)),
     _health("PCIE_MAX_LINK_WIDTH", "", "PCIe lanes at most.", lambda _: 16),
-    _health("PCIE_LINK_GEN", "", "PCIe generation.", lambda c: _generation(c) if c.workload else 1),
+    _health("PCIE_LINK_GEN", "", "PCIe generation.", lambda c: _generation(c) if c.is_awake else 1),
     _health("PCIE_MAX_LINK_GEN", "", "PCIe generation at most.", lambda _: 5),
     _health("NVLINK_ERROR_DL_CRC", "NVLINK_CRC_ERROR_TOTAL", "CRC errors.", lambda c: int(c.stray_errors), "counter"),
     _health("NVLINK_ERROR_DL_RECOVERY", "NVLINK_RECOVERY_TOTAL", "Recoveries.", lambda c: c.nvlink_errors, "counter"),

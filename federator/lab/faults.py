@@ -56,8 +56,11 @@ class Fault(NamedTuple):
     def begin(self, exporters: Mapping[str, Exporter], now: float) -> None:
         """A repair is done at once, and a reboot keeps the host away for `duration`. Raises ValueError."""
         faults, node = self.place(exporters), exporters[self.host]
-        if self.kind not in REPAIRS or not isinstance(node, Node):
+        if not isinstance(node, Node):
             faults.add(self.kind)
+        elif self.kind not in REPAIRS:
+            faults.add(self.kind)
+            node.latch(self.kind, self.device)
         elif self.kind == "reboot":
             node.reboot(now, self.duration or REBOOT_SECONDS)
         else:

@@ -38,7 +38,7 @@ class FleetSpec:
     gzip: bool = True  # where the real exporter would
     job_seconds: float = 600.0  # 0: jobs never end
     churn_seconds: float = 60.0  # how often an agent leaves or returns; 0: never
-    collect_seconds: float = 1.0  # dcgm-exporter's own default is 30
+    collect_seconds: float = 30.0  # how often dcgm-exporter's values change, as by its own default; 0: on every scrape
     interval: float = 5.0  # in the config that is written
     throttling: bool = False  # whether dcgm-exporter has its thermal throttle field on
     health: bool = False  # whether dcgm-exporter has the fields that the checks need, with node_exporter beside it

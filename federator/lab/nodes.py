@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 
 from federator.lab.cards import Card, Model, Schedule, Workload
-from federator.lab.kinds import REPAIRS, mended_by
+from federator.lab.kinds import KINDS, REPAIRS, mended_by
 from federator.lab.ports import Port
 
 GO_CLIENT = "text/plain; version=0.0.4; charset=utf-8"
@@ -78,6 +78,14 @@ class Node(Exporter):
     def present(self) -> list[Card]:
         return [card for card in self.cards if "device_lost" not in card.faults]
 
+    def latch(self, kind: str, device: int) -> None:
+        """A fault has begun. Leave on the cards what will outlast it."""
+        if kind == "all_off_bus":
+            for card in self.cards:
+                card.latch("error_code")
+        elif KINDS[kind].strikes == "card":
+            self.cards[device].latch(kind)
+
     def reboot(self, now: float, seconds: float = REBOOT_SECONDS) -> None:
         self.up_since = now + seconds
         self.faults -= mended_by("reboot")
@@ -98,7 +106,9 @@ class Node(Exporter):
     def advance(self, now: float) -> None:
         workload, age = self._schedule.at(now)
         for card in self.cards:
-            if self.allocations is None:
+            if "fabric_stuck" in self.faults:  # no job can start
+                card.advance(now, None, 0)
+            elif self.allocations is None:
                 card.advance(now, workload if card.index < self._in_use else None, age)
             else:
                 job, start = self.allocations.get(card.index, (None, now))

@@ -24,10 +24,9 @@ FAULTS = {
     "device_lost/mlu-01/2": "AcceleratorLost",
     "device_lost/gaudi-01/5": "AcceleratorLost",
     "device_disabled/mlu-04/1": "AcceleratorDisabled",
-    "error_code/gpu-01/0": "AcceleratorErrorCode",
     "error_code/gpu-02/0": "AcceleratorErrorCode",
     "error_code/gpu-04/0": "AcceleratorErrorCode",  # a MIG card, in three slices
-    "ecc_uncorrectable/gpu-02/1": "AcceleratorUncorrectableECC",
+    "ecc_uncorrectable/gpu-02/1": None,  # one incident with the XID beside it, which pages for both
     "ecc_uncorrectable/mlu-02/1": "AcceleratorUncorrectableECC",
     "ecc_uncorrectable/gaudi-04/1": "AcceleratorUncorrectableECC",
     "power_over_limit/gaudi-04/7": "AcceleratorOverPowerLimit",
@@ -149,6 +148,7 @@ def test_other_alerts_carry_the_serial_the_code_and_the_switch_port(lab):
     assert re.search(r"Serial AN\d{8}\.", delivered(lab, "AcceleratorLost", "gaudi-01")["annotations"]["description"])
     code = delivered(lab, "AcceleratorErrorCode", "gpu-02")
     assert ") reported XID 79: the GPU has fallen off the bus." in code["annotations"]["summary"]
+    assert " Devices 0,1 failed together, so suspect the host." in code["annotations"]["summary"]
     link = delivered(lab, "AcceleratorLinkDown", "gaudi-02")
     assert ") link enp179s0d8 to leaf-02 port Ethernet1/5/1 is down." in link["annotations"]["summary"]
     assert link["receiver"] == "warning"
@@ -159,7 +159,7 @@ def test_each_fault_fires_its_alert_and_nothing_else_fires(lab):
         found = (each["metric"] for each in ever(lab, 'ALERTS{alertstate="firing"}'))
         return {(each["alertname"], *filter(None, (each.get("host"), each.get("device")))) for each in found}
 
-    expected = {(name, *fault.split("/")[1:]) for fault, name in FAULTS.items()}
+    expected = {(name, *fault.split("/")[1:]) for fault, name in FAULTS.items() if name}
     peers.wait_until(lambda: firing() >= expected, PATIENCE)
     assert firing() == expected
     groups = json.loads(peers.get(f"http://{lab.prometheus}/api/v1/rules"))["data"]["groups"]

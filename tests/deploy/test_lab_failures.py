@@ -25,6 +25,6 @@ def test_a_process_that_ends_is_named_with_its_own_words(tmp_path):
     message = r"(?s)fleet ended with status 2.*there is no host 'gpu-99'"
     with (
         pytest.raises(stack.LabError, match=message),
-        stack.running(tmp_path, free_ports=True, faults=["device_lost/gpu-99"]),
+        stack.running(tmp_path, free_ports=True, fleet_flags=["--fault=device_lost/gpu-99"]),
     ):
         pass

@@ -9,6 +9,8 @@ from tests.support.fault_trace import Replay
 from tests.support.reports import Books
 from tests.support.site import Site
 
+pytestmark = pytest.mark.replays
+
 
 @pytest.fixture(scope="module")
 def books(tmp_path_factory):
@@ -33,11 +35,16 @@ def test_every_repair_ends_its_finding(replay):
     assert replay.simulation.open() == []
 
 
+def raised_by(kind):
+    """A card that has fallen off the bus is lost too."""
+    return {KINDS[kind].raises, "device_lost"} if kind == "error_code" else {KINDS[kind].raises}
+
+
 def test_no_finding_opens_without_a_fault(replay):
     def is_explained(event):
         time = event.time - replay.simulation.fleet.epoch
         during = (each for each in replay.faults if each.host == event.host.name and time - each.start > -1)
-        return any(time < each.end + 1 and KINDS[each.played_as].raises == event.finding for each in during)
+        return any(time < each.end + 1 and event.finding in raised_by(each.played_as) for each in during)
 
     opened = [each for each in replay.simulation.site.history() if each.event == "opened"]
     assert len(opened) > 214

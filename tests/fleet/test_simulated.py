@@ -1,5 +1,6 @@
 """Each fault of the simulated fleet, and its repair, on a clock that the test turns."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -9,28 +10,34 @@ from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.kinds import KINDS
 from tests.support.simulated import Simulation
 
-SLOW = ("starved", "overheating", "exporter_frozen", "throttled", "config_drift", "straggler")
-QUICK = f"fleet: {{findings: {{{', '.join(f'{name}: {{for: 30s}}' for name in SLOW)}}}}}"
+SLOW = ("starved", "overheating", "poor_cooling", "exporter_frozen", "throttled", "config_drift", "straggler")
+QUICK = f"fleet: {{findings: {{{', '.join(f'{name}: {{for: 45s}}' for name in SLOW)}}}}}"
 PLAIN = FleetSpec(vipu=1, dcgm=2, mlu=2, gaudi=1, all_counters=False, job_seconds=0)
 HEALTH = replace(PLAIN, health=True)
 # What a fault rightly raises beside its own finding.
 ALSO = {"repeat_offender": {"error_code"}, "overheating": {"throttled"}, "throttled": {"straggler"}}
 ALSO["power_brake"] = ALSO["throttled"]
+ALSO |= {"error_code": {"device_lost"}, "all_off_bus": {"device_lost"}, "poor_cooling": {"overheating"}}
+ALSO["overheating"] |= {"poor_cooling"}
+# How long a fault takes to show, where that is longer than usual.
+SECONDS = {("gaudi", "exporter_down"): 450} | {
+    ("gpu", each): 390 for each in ("fabric_stuck", "link_flapping", "repeat_offender")
+}
 
 
 def possible(spec, hosts):
     return [(host, kind) for host in hosts for kind in sorted(Fleet(spec).hosts[host].faults_possible)]
 
 
-def test_every_finding_has_a_fault_and_every_fault_has_a_host():
-    assert {kind.raises for kind in KINDS.values()} - {""} == builtin_checks().keys()
+def test_every_finding_of_one_host_has_a_fault_and_every_fault_has_a_host():
+    assert {kind.raises for kind in KINDS.values()} - {""} == builtin_checks().keys() - {"widespread"}
     hosts = Fleet(HEALTH).hosts.values()
     assert {kind for each in hosts for kind in each.faults_possible | each.quiet_faults} == KINDS.keys()
 
 
 def begun(site, spec, host, kind):
     simulation = Simulation(site(QUICK), spec).only(host).play(10).begin(f"{kind}/{host}/1")
-    return simulation.play(450 if (host, kind) == ("gaudi-01", "exporter_down") else 165, 15)
+    return simulation.play(SECONDS.get((host.split("-")[0], kind), 165), 15)
 
 
 @pytest.mark.parametrize(("host", "kind"), possible(PLAIN, ["ipum-01", "gpu-01", "mlu-01", "mlu-02", "gaudi-01"]))
@@ -67,8 +74,41 @@ def test_each_fault_ends_with_its_repair(site, host, kind):
 @pytest.mark.parametrize("spec", [PLAIN, HEALTH])
 def test_a_card_that_fell_off_the_bus_stays_faulty_until_a_reboot(site, spec):
     simulation = begun(site, spec, "gpu-01", "error_code").end("error_code/gpu-01/1").play(600, 60)
-    assert [(each.code, each.action) for each in simulation.open()] == [("79", "reboot_host")]
-    assert simulation.begin("reboot/gpu-01").play(60).open() == []
+    simulation.begin("reset/gpu-01/1").play(120)
+    assert sorted((each.kind, each.code, each.action) for each in simulation.open()) == [
+        ("device_lost", "", "reboot_host"),
+        ("error_code", "79", "reboot_host"),
+    ]
+    assert len({each.incident for each in simulation.open()}) == 1
+    assert simulation.begin("reboot/gpu-01").play(90).open() == []
+
+
+@pytest.mark.parametrize("host", ["gpu-01", "gpu-02", "gpu-04"])
+@pytest.mark.parametrize("seen_alive", [True, False])
+def test_cards_that_fall_off_the_bus_together_are_one_incident(site, host, seen_alive):
+    simulation = Simulation(site(), replace(HEALTH, dcgm=4)).only(host).play(60 * seen_alive)
+    found = simulation.begin(f"all_off_bus/{host}").play(90).open()
+    assert Counter((each.kind, each.severity) for each in found) == {
+        ("error_code", "critical"): 8,
+        ("device_lost", "critical"): 8,
+    }
+    assert (len({each.incident for each in found}), sum(not each.follows for each in found)) == (1, 1)
+    assert simulation.begin(f"reboot/{host}").play(120).open() == []
+
+
+@pytest.mark.parametrize(("hosts", "faulty", "is_raised"), [(12, 10, True), (12, 9, False), (20, 10, False)])
+def test_a_fault_is_widespread_on_over_half_of_the_hosts_and_at_least_ten(site, hosts, faulty, is_raised):
+    simulation = Simulation(site(), FleetSpec(vipu=0, dcgm=hosts, mlu=0, job_seconds=0)).play(30, 30)
+    names = list(simulation.fleet.hosts)[:faulty]
+    simulation.begin(*(f"gsp_timeout/{name}/1" for name in names)).play(60, 30)
+    assert {each.host.name for each in simulation.open() if each.kind == "widespread"} == set(names * is_raised)
+    assert simulation.begin(*(f"reset/{name}/1" for name in names)).play(120, 30).open() == []
+
+
+@pytest.mark.parametrize(("card", "also"), [(7, set()), (1, {"overheating"})], ids=["idle", "busy"])
+def test_poor_cooling_is_found_with_the_default_waits(site, card, also):
+    simulation = Simulation(site(), PLAIN).only("gpu-01").play(30, 15).begin(f"poor_cooling/gpu-01/{card}")
+    assert {each.kind for each in simulation.play(1200, 15).open()} == {"poor_cooling", *also}
 
 
 def test_a_slow_pcie_link_stays_a_fault_while_its_card_is_idle(site):
@@ -89,7 +129,7 @@ def test_a_replacement_is_another_card_in_the_same_slot(site):
 @pytest.mark.parametrize(("host", "bus"), [("gpu-01", "00000000:3A:00.0"), ("ipum-01", ""), ("mlu-02", "0000:1c:00.0")])
 def test_a_lost_card_is_named_within_lost_after_and_one_interval_and_after_a_restart(site, host, bus):
     running = site()
-    simulation = Simulation(running, PLAIN).only(host).play(10)
+    simulation = Simulation(running, replace(PLAIN, collect_seconds=0)).only(host).play(10)
     before = running.host()["devices"][2]
     simulation.begin(f"device_lost/{host}/2").play(30)
     for _ in range(2):

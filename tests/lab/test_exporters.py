@@ -13,6 +13,7 @@ from federator.lab.mlu import MluExporterNode, OpenINode
 from federator.lab.server import Lab
 from federator.lab.vipu import Agent, Controller
 from federator.system.listening import Endpoint
+from tests.support import gwdg
 from tests.support.exposition import labels_of
 from tests.support.service import becomes
 from tests.support.shared import ROOT, corpus_page
@@ -75,7 +76,45 @@ def test_old_dcgm_has_its_quirks():
 
 def test_dcgm_repeats_its_page_between_collections():
     node = dcgm("4.8", collect=30)
-    assert node.page(0) == node.page(29) != node.page(30)
+    assert node.page(0) == node.page(29) != node.page(40) != node.page(60)  # on its own timer, whenever it is asked
+    assert FleetSpec().collect_seconds == 30
+
+
+def rows(page, card):
+    return {(each.name, each.labels.get("GPU_I_ID")): each.value for each in of_card(page, card)}
+
+
+def of_card(page, card):
+    return [each for each in parse(page.encode()).samples if each.labels.get("gpu") == str(card)]
+
+
+def test_a_dead_card_keeps_and_loses_the_fields_that_a_real_one_does():
+    episode, samples = gwdg.episodes("ggpu129")[0], [each for period in gwdg.periods("ggpu129") for each in period]
+    real = {sample.time: sample.cards for sample in samples}
+    alive, dead = ({each.name for each in of_card(real[episode.first + delay], 3)} for delay in (-3600, 3600))
+    node = dcgm("3.3")
+    before = {each.name for each in of_card(node.page(0), 3)}
+    Fault("error_code", "gpu-01", 3).begin({"gpu-01": node}, 0)
+    after = {each.name for each in of_card(node.page(10), 3)}
+    assert (after, (before - after) & alive) == (before & dead, alive - dead)
+
+
+@pytest.mark.parametrize("version", ["3.3", "4.8", "4.9"])
+@pytest.mark.parametrize(("kind", "codes"), [("error_code", {79}), ("all_off_bus", {79}), ("sensors_frozen", set())])
+def test_a_dead_card_repeats_its_last_readings_until_a_reboot(version, kind, codes):
+    hosts = {"gpu-01": (node := DcgmNode("gpu-01", version, 8, 600, 0, health=True))}
+    alive = rows(node.page(0), 0)
+    fault = Fault(kind, "gpu-01")
+    fault.begin(hosts, 1)
+    fault.end(hosts)  # before any page has shown it
+    dead = rows(node.page(10), 0)
+    assert {float(value) for (name, _), value in dead.items() if "XID" in name} - {0} == codes
+    assert all(value == alive[key] for key, value in dead.items() if "XID" not in key[0] and "POWER" not in key[0])
+    Fault("reset", "gpu-01").begin(hosts, 11)
+    assert all(rows(node.page(now), 0) == dead for now in range(20, 700, 40))  # through the end of its job
+    assert (rows(node.page(700), 1) == rows(node.page(710), 1)) == (kind == "all_off_bus")
+    Fault("reboot", "gpu-01").begin(hosts, 720)
+    assert rows(node.page(800), 0).keys() == alive.keys()
 
 
 def test_openi_doubles_help_and_resumes_families():

@@ -37,8 +37,15 @@ SHOWN_AS = {
     "Server down": "exporter_down",
 }
 # Seconds after a fault begins at which its host is scraped, and by the last of which its finding must be open.
-_LOOKS = {"device_lost": (0, 30), "sensors_blank": (0, 30), "exporter_down": (0, 120), "overheating": (0, 300)}
-_LOOKS_AFTER_REPAIR = (70,)
+_LOOKS = {
+    "device_lost": (0, 30),
+    "sensors_blank": (0, 30),
+    "error_code": (0, 30),
+    "exporter_down": (0, 120),
+    "overheating": (0, 300),
+}
+_LOOKS_AFTER_REPAIR = (60, 70)  # a sign of a reset counts once the next page bears it out
+_LOOKS_AFTER_END = (0, 10)  # with one, a host that is often down would seem to fail most of its scrapes
 # The pages are cut down to what a short counters file would give, as parsing them is most of the cost.
 _KEPT = re.compile(
     r"(?m)^(?:DCGM_FI_DEV_(?:GPU_TEMP|XID|ECC_DBE|PCIE_LINK_WIDTH|TOTAL_ENERGY|GPU_ENERGY)"
@@ -123,7 +130,7 @@ class Replay:
 
     def _repair(self, fault):
         """Every tenth card is replaced. The others get the mildest repair that mends them."""
-        repair, looks = KINDS[fault.kind].mended_by if fault.kind else None, (0,)
+        repair, looks = KINDS[fault.kind].mended_by if fault.kind else None, _LOOKS_AFTER_END
         if repair:
             repair, looks = "replace" if self.faults.index(fault) % 10 == 0 else repair, _LOOKS_AFTER_REPAIR
             self.simulation.begin(f"{repair}/{fault.host}/{fault.device}")

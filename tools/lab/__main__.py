@@ -16,16 +16,18 @@ from tools.peers import MissingPeerError
 @click.command()
 @click.option("--free-ports", is_flag=True, help="Take any free ports, not those of the compose file.")
 @click.option("--fault", "faults", multiple=True, metavar="F", help="As for `federator simulate`; repeatable.")
-def main(free_ports: bool, faults: tuple[str, ...]) -> None:
+@click.option("--dcgm-collect", metavar="D", help="As for `federator simulate`.")
+def main(free_ports: bool, faults: tuple[str, ...], dcgm_collect: str | None) -> None:
     """Run the simulated fleet, federator, Alertmanager and Prometheus, on loopback only."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
+    flags = [f"--fault={fault}" for fault in faults] + ([f"--dcgm-collect={dcgm_collect}"] if dcgm_collect else [])
     click.echo("Starting the lab. The first run fetches Prometheus and Alertmanager.")
     try:
         with (
             suppress(KeyboardInterrupt),
             tempfile.TemporaryDirectory(prefix="federator-lab-") as directory,
-            running(Path(directory), free_ports=free_ports, faults=faults) as stack,
+            running(Path(directory), free_ports=free_ports, fleet_flags=flags) as stack,
         ):
             _welcome(stack)
             _follow(stack)
@@ -47,7 +49,7 @@ The fleet page takes any user name. This prints its password:
 
   cat {shlex.quote(str(stack.directory / "fleet/tokens/people"))}
 
-Lose a card, and its alert shows here within a minute:
+Lose a card, and its alert shows here in a minute or so:
 
   curl -X PUT http://{at["fleet"]}/device_lost/gpu-01/3
 

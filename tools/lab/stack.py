@@ -35,8 +35,8 @@ class Stack(NamedTuple):
 
 
 @contextmanager
-def running(directory: Path, *, free_ports: bool, faults: Sequence[str] = ()) -> Iterator[Stack]:
-    """In an empty directory. Raises LabError or MissingPeerError."""
+def running(directory: Path, *, free_ports: bool, fleet_flags: Sequence[str] = ()) -> Iterator[Stack]:
+    """In an empty directory. `fleet_flags` go to the simulator. Raises LabError or MissingPeerError."""
     federator = [sys.executable, "-m", "federator"]
     commands = {
         "fleet": federator,
@@ -50,7 +50,7 @@ def running(directory: Path, *, free_ports: bool, faults: Sequence[str] = ()) ->
         stack = Stack(directory, {name: f"127.0.0.1:{each.getsockname()[1]}" for name, each in held.items()}, {})
         for service, program in commands.items():
             command = [*program, *arguments(service, directory, stack.addresses)]
-            command += [f"--fault={fault}" for fault in faults if service == "fleet"]
+            command += fleet_flags if service == "fleet" else ()
             held[service].close()
             stack.processes[service] = processes.enter_context(peers.running(command, stack.log(service), directory))
             _wait_for(stack, service)
