@@ -35,6 +35,7 @@ bench-page: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.page
 
 soak: $(VENV)/.dev
+	MODEL_SEEDS=1000 $(BIN)/pytest -q --maxfail 5 tests/fleet/test_model.py
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 fuzz: $(VENV)/.dev
