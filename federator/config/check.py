@@ -146,6 +146,7 @@ class Case(HashableSection):
     until: Literal["hold", "repaired"] | None = None
     link: str = ""  # the link that a reading of the device is about
     only_links: Pattern | None = None
+    unless_ever: Test | None = None  # once this has held too, `when` counts for nothing until it has stopped
     shared: bool = False  # if all of a host's devices meet it, that is one finding of the host
 
     def readings(self) -> tuple[str, ...]:

@@ -67,7 +67,7 @@ def _faults(check: Check, readings: Mapping[str, Reading], others: Checks, *, ow
 
 
 def _setting_faults(check: Check, readings: Mapping[str, Reading]) -> _Faults:
-    tests = [test for case in check.all_cases() for test in case.when]
+    tests = [test for case in check.all_cases() for test in (*case.when, case.unless_ever) if test]
     used = {bound for test in tests for bound in (test.above, test.below, test.times, test.within)}
     for name, setting in check.settings.items():
         if name in _COMMON_KEYS:
@@ -86,11 +86,17 @@ def _case_faults(check: Check, case: Case, readings: Mapping[str, Reading]) -> _
     if not case.when:
         yield (), "it has no condition; add `when`"
         return
-    faults = [
+    faults: list[tuple[Key, str]] = [
         (("when", index, key), message)
         for index, test in enumerate(case.when)
         for key, message in _test_faults(check, test, readings)
     ]
+    if other := case.unless_ever:
+        faults += [(("unless_ever", key), message) for key, message in _test_faults(check, other, readings)]
+        if other.is_step or other.compares or other.per or case.is_step:
+            faults.append(
+                (("unless_ever",), "it must compare one reading with a number, beside a condition that lasts")
+            )
     yield from faults
     if faults:
         return

@@ -115,7 +115,12 @@ READINGS = FIRST_READINGS | {
     "pcie_speed_max": Reading(None, 2, 256, about="The highest PCIe speed that the card can use, in GT/s."),
     "fabric_failed": _flag("the fabric manager has failed, or the fabric is unhealthy."),
     "fabric_status": Reading(
-        None, 0, 4, worst=(0, 3, 2, 1, 4), about="The fabric manager: 1 not started, 2 starting, 3 good, 4 failed."
+        None,
+        0,
+        4,
+        worst=(0, 3, 2, 1, 4),
+        restarts=True,
+        about="The fabric manager: 1 not started, 2 starting, 3 good, 4 failed.",
     ),
     "energy": Reading(None, 0, 1e12, about="Joules since the driver loaded. A fall shows a reset."),
     # The part is the code, in decimal.

@@ -68,6 +68,14 @@ def test_another_fault_still_counts_and_all_do_once_few_are_left(site):
     assert answers(site) == ["unfit"] * 9 + ["fit"] * 2
 
 
+def test_a_bad_driver_may_give_several_codes_and_makes_no_repeat_offenders(site):
+    site = scrape_all(site(), [0] * 12)
+    for _ in range(3):
+        assert set(answers(scrape_all(site.wait(600), [119, 120] * 6))) == {"unknown"}
+        scrape_all(site.wait(600), [0] * 12)
+    assert set(answers(site)) == {"fit"}
+
+
 async def test_no_more_hosts_are_taken_out_and_those_that_were_stay_out(site):
     rig = Rig(site("actions: {slurm: {}, dry_run: false, for: 30s, max_hosts: 12}"), hosts=12)
     rig.set("n1", xid=119)

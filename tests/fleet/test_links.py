@@ -41,3 +41,8 @@ def test_links_have_time_to_come_up_after_a_boot_that_federator_missed(site, ene
     site = site().scrape(page({}, energy=energy and 9e9)).restart()
     site.keep(120, page(dict.fromkeys("abcd", (0, 1)), energy=energy)).keep(600, page({}, energy=energy))
     assert site.events() == ["added"]
+
+
+def test_links_that_mig_turns_off_raise_nothing(site):
+    sliced = page({"a": range(6)}) + 'DCGM_FI_DEV_FB_USED{gpu="0",UUID="GPU-1a",GPU_I_ID="1"} 5\n'
+    assert site().keep(60, page({})).keep(600, sliced).events() == ["added"]

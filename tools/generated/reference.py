@@ -47,6 +47,7 @@ def _finding(name: str, check: Check) -> Iterator[str]:
 def _case(check: Check, case: Case) -> tuple[str, ...]:
     when = ", and ".join(map(_condition, case.when))
     when += f", for {format_duration(case.for_)}" if case.for_ and case is not check else ""
+    when += f", unless meanwhile {_condition(case.unless_ever)}" if case.unless_ever else ""
     summary, action = case.summary or check.summary, case.action or check.action
     return when, plain(summary), case.severity or check.severity, f"`{action}`"
 

@@ -216,9 +216,8 @@ checks:
         shared: true
         evidence: &failed the fabric manager has failed, or reports the fabric as unhealthy
       - {when: {reading: fabric_status, is: 4}, for: 1m, shared: true, evidence: *failed}
-      - when: # a card that does work has a fabric, whatever its status says
-          - {reading: fabric_status, is: [1, 2]}
-          - {reading: utilization, below: 0.01}
+      - when: {reading: fabric_status, is: [1, 2]}
+        unless_ever: {reading: utilization, above: 0.01} # a card that does work has a fabric, whatever its status says
         for: 5m
         shared: true
         evidence: the fabric has not finished starting

@@ -108,7 +108,7 @@ class Engine:
         """The cases' first conditions that still hold, as for a slow PCIe link whose card has only gone idle."""
         for rule, block, row in self._rows_read(host, key):
             first, *others = rule.case.when
-            if others and not first.per and not any(each.below is not None for each in others):
+            if others and not first.per:
                 figures = Figures(block, as_rows([row]), self._tunings, NewBaselines())
                 with np.errstate(all="ignore"):
                     holds = figures.holds(rule.name, rule.check, first).all()
@@ -140,6 +140,8 @@ class Engine:
         for test in case.when[1:]:
             if holds.any() or test.per or test.over:  # these two must see every value
                 holds &= figures.holds(name, check, test)
+        if case.unless_ever:
+            holds &= ~figures.excused(first.reading, holds, figures.holds(name, check, case.unless_ever))
         if not block.has_state(case) and not holds.any():
             return
         values = figures.figure(first) if first.per else figures.reading(first.reading)

@@ -17,6 +17,7 @@ from federator.profiles.extraction import Floats
 
 Flags = NDArray[np.bool_]
 _NO_VALUE = -1e300
+_EXCUSED = "excused"
 
 
 class Memory(NamedTuple):
@@ -103,6 +104,18 @@ class Figures:
         if test.mask:
             return (np.fmax(figure, 0).astype(np.int64) & test.mask).astype(bool)
         return np.asarray((figure[:, None] == test.is_).any(axis=1))
+
+    def excused(self, name: str, holds: Flags, excuse: Flags) -> Flags:
+        """The rows in which an excuse has held at some time since their condition, on this reading, began to."""
+        state, rows = self.block.state(Memory(_EXCUSED, name)), self.rows
+        for row in rows[np.isnan(state[rows])].tolist():
+            state[row] = self._baselines.of(self.block.owners[row], self.block.places[row], name, _EXCUSED) or 0
+        before = state[rows] > 0
+        after: Flags = np.where(np.isnan(self.reading(name)), before, holds & (before | excuse))
+        for row, value in zip(rows[after != before].tolist(), after[after != before].tolist(), strict=True):
+            self._baselines.set(self.block.owners[row], self.block.places[row], name, _EXCUSED, float(value))
+        state[rows] = after
+        return after
 
     def _highest(self, name: str) -> Floats:
         highest, values = self.block.state(Memory(HIGHEST, name)), self.reading(name)

@@ -141,6 +141,7 @@ class Lifecycle:
         for finding in [each for each in host.open_findings() if each.doubt != "age"]:
             if (is_widespread := finding in widespread) != bool(finding.doubt):
                 self.put(host, replace(finding, doubt="widespread" if is_widespread else ""))
+                offenders.let_off(host, finding)
         for finding in list(incidents.regroup(host)):
             self.put(host, finding)
 

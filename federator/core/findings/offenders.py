@@ -28,6 +28,17 @@ def count(host: Host, finding: Finding, time: float) -> None:
             first.update(faults=tuple(each for each in first.record.faults if each not in {f.since for f in fellows}))
 
 
+def let_off(host: Host, finding: Finding) -> None:
+    """Take back the count of a fault that has turned out to be widespread."""
+
+    def without(times: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(each for each in times if each != finding.since)
+
+    host.update(faults=without(host.record.faults), joint_faults=without(host.record.joint_faults))
+    if card := host.cards.get(finding.card):
+        card.update(faults=without(card.record.faults))
+
+
 def conditions(host: Host, check: Check, now: float) -> tuple[Sequence[Condition], Review]:
     """The cards that keep failing, or else the host, and when the first of those counts runs out."""
     if not host.record.faults and not any(each.record.faults for each in host.cards.values()):
@@ -38,7 +49,7 @@ def conditions(host: Host, check: Check, now: float) -> tuple[Sequence[Condition
         (whole, host.record.joint_faults, "joint_faults", "joint_within"),
         (whole, host.record.faults, "host_faults", "within"),
     ]
-    for key, faults, setting, period in histories:
+    for key, faults, setting, period in (each for each in histories if len(each[1]) > 1):
         tuning, is_joint = host.tuning(key), setting == "joint_faults"
         within, least = tuning.number(check, period), max(2, round(tuning.number(check, setting)))
         recent = [time for time in faults if time > now - within]

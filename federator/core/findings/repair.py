@@ -33,6 +33,7 @@ class Repairs:
         self._table = table
         self._lifecycle = lifecycle
         self._draft = draft
+        self._restarting = {name for name, each in config.readings.items() if each.restarts}
 
     def apply(self, signs: ResetSigns, now: float) -> None:
         """Take in the signs of resets. This comes before the checks, so that an error right after one is new."""
@@ -113,7 +114,7 @@ class Repairs:
                 card.update(rebooted=True)
                 card.reboot_page = host.good_pages
             self._mark(host, (each for each in _own(host, "") if each.last <= moment), is_reboot=True)
-            self._forget_counts(host, host)
+            self._forget_counts(host, host, self._restarting)
         host.update(boot_time=booted, boot_seen=now, booted_at=moment)
         self._draft.edit(host)
 
@@ -122,13 +123,17 @@ class Repairs:
         self._mark(host, older, is_reboot=is_reboot)
         card.update(rebooted=False, energy=None, slipped_at=None)
         card.code_gone_since, card.energy_saved = None, 0.0
-        if len(older) == len(_own(host, card.record.id)):  # or the page has been counted as new
+        # What has raised a finding since the restart has been counted as new already.
+        ids = {each.id for each in older}
+        counted = {each.kind for each in _own(host, card.record.id) if each.id not in ids}
+        if error_codes.KIND not in counted:
             card.update(error_code=card.record.error_code and 0.0)
-            self._forget_counts(host, card)
+            self._forget_counts(host, card, error_codes.PER_CODE)
+        if "ecc_uncorrectable" not in counted:
+            self._forget_counts(host, card, self._restarting)
         self._draft.edit(host)
 
-    def _forget_counts(self, host: Host, owner: Card | Host) -> None:
-        restarting = {*error_codes.PER_CODE, *(name for name, each in self._config.readings.items() if each.restarts)}
+    def _forget_counts(self, host: Host, owner: Card | Host, restarting: Collection[str]) -> None:
         owner.update(baselines=tuple(each for each in owner.record.baselines if each[0].reading not in restarting))
         for scope, rows in host.rows.rows.items():
             self._table.blocks[scope].empty_state(Memory, rows)

@@ -29,7 +29,7 @@ class Widespread:
 
     def note(self, host: Host, *, is_served: bool) -> None:
         """Count a host as it is now."""
-        faults = frozenset(_fault(each) for each in _faults(host))
+        faults = frozenset(fault for each in _faults(host) for fault in _counted_as(each))
         new = (host.record.key.cluster, faults) if is_served and host.record.key.vendor else None
         if new == (old := self._noted.get(host)):
             return
@@ -48,13 +48,14 @@ class Widespread:
         if not self._has_news:
             return []
         found = {f for f, hosts in self._faulty.items() if hosts >= LEAST_HOSTS and 2 * hosts > self._hosts[f.cluster]}
+        found -= {each._replace(code="") for each in found if each.code}  # or it would take in every other code
         changed, self._found, self._has_news = found ^ self._found, found, False
         return [host for host, (_, faults) in self._noted.items() if faults & changed] if changed else []
 
     def of(self, host: Host) -> list[Finding]:
         """The host's faults that are widespread."""
         is_watched = self._found and not host.record.retired and host.tunings[WIDESPREAD].enabled
-        return [each for each in _faults(host) if _fault(each) in self._found] if is_watched else []
+        return [each for each in _faults(host) if self._found & _counted_as(each)] if is_watched else []
 
     def condition(self, host: Host, now: float) -> Condition:
         """For a host that has such faults. The words are the same for a whole cluster, so that it pages once."""
@@ -67,5 +68,6 @@ def _faults(host: Host) -> Iterator[Finding]:
     return (each for each in host.open_findings() if each.is_hardware_fault)
 
 
-def _fault(finding: Finding) -> _Fault:
-    return _Fault(finding.host.cluster, finding.kind, finding.code)
+def _counted_as(finding: Finding) -> set[_Fault]:
+    """With its code and without, since one bad driver may give several."""
+    return {_Fault(finding.host.cluster, finding.kind, code) for code in (finding.code, "")}

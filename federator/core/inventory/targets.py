@@ -14,7 +14,7 @@ from federator.model.identity import HostKey, unique_names
 from federator.model.inputs import UNPROVEN, Observation, TargetInfo
 from federator.profiles.bound import BoundProfile
 
-_MOVING_SECONDS = 60.0  # an exporter repeats its page for its collection interval
+_MOVING_SECONDS = 180.0  # an exporter repeats its page for its collection interval
 _RECENT = (1 << RECENT_SCRAPES) - 1
 
 

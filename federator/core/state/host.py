@@ -30,6 +30,7 @@ class Frozen(NamedTuple):
 
     readings: Mapping[str, float]
     wait: float
+    moves: int  # how often they have changed since it lost its vitals
 
 
 class Fall(NamedTuple):

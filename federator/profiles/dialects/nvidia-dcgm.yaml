@@ -103,7 +103,8 @@ readings:
   pcie_speed: {from: DEV_PCIE_LINK_GEN, map: &generations {1: 2.5, 2: 5, 3: 8, 4: 16, 5: 32, 6: 64, 7: 128}}
   pcie_speed_max: {from: DEV_PCIE_MAX_LINK_GEN, map: *generations}
   link_up:
-    - {from: 'DEV_NVLINK_GET_STATE{nvlink!=""}', part: 'nvlink{nvlink}', map: {0: 0, 1: 1, 2: 1}} # 2 is asleep
+    # 2 is asleep. MIG turns the links off.
+    - {from: 'DEV_NVLINK_GET_STATE{nvlink!=""}', unless: *mig, part: 'nvlink{nvlink}', map: {0: 0, 1: 1, 2: 1}}
     # 1 is still training. The exporter also asks each switch itself for this field, and some answer with a false 0.
     - {from: 'DEV_NVSWITCH_LINK_STATUS{nvlink!=""}', part: '{nvswitch}/{nvlink}', map: {0: 0, 2: 1, 3: 0}}
   # Each NVLink counter comes as the card's total, or link by link. The total is used only without the others.

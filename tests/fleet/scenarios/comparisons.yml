@@ -66,3 +66,11 @@ a fabric has time to start after a boot:
   - keep 10s: case fabric-training-at-boot.1.prom
   - keep 10m: case fabric-training-at-boot.2.prom
     events: [added]
+
+a card that has worked has a fabric when it idles too, until its next reset:
+  - scrape: gpus ab UTIL=90 DEV_FABRIC_MANAGER_STATUS=1 DEV_TOTAL_ENERGY_CONSUMPTION=9e9
+  - restart
+  - keep 20m: gpus ab UTIL=0 DEV_FABRIC_MANAGER_STATUS=1 DEV_TOTAL_ENERGY_CONSUMPTION=9e9
+    fitness: fit
+  - keep 6m: gpus ab UTIL=0 DEV_FABRIC_MANAGER_STATUS=1 DEV_TOTAL_ENERGY_CONSUMPTION=5
+    fitness: unfit

@@ -28,9 +28,28 @@ with no code it is lost once what is left has stood still:
 a card that lacks readings and goes on moving is alive:
   - scrape: whole
   - keep 30s: b_hollow
-  - keep 9m: b_hollow TEMP=51
+  - for temperature in 51 52 53: [keep 30s: b_hollow TEMP=$temperature]
+  - keep 9m: b_hollow TEMP=53
     states: {a: ok, b: ok}
     events: [added]
+
+neither one change nor a further missing row brings a lost card back:
+  - cases later: [TEMP=51, "TEMP=a:50", "DEV_POWER_USAGE=a:250"]
+  - scrape: whole
+  - keep 2m: b_hollow
+  - keep 5m: b_hollow $later
+    states: {a: ok, b: lost}
+
+all cards are lost if they died while federator was away:
+  - scrape: whole
+  - restart
+  - keep 6m: all_hollow
+    states: {a: lost, b: lost}
+
+an old code and a shorter list of fields lose no card:
+  - keep 1m: whole XID=119
+  - keep 10m: all_hollow XID=119
+    states: {a: degraded, b: degraded}
 
 all cards that freeze together are one incident of the host, and no exporter is blamed:
   - cases first: [frozen-host.1.prom, frozen-host.2.prom]

@@ -249,3 +249,9 @@ a repeat offender is unfit after its reset:
       - keep 1m: card XID=0 DEV_TOTAL_ENERGY_CONSUMPTION=5
   - open finding: [repeat_offender]
     fitness: unfit
+
+a code that is back after a reset is new, whatever else comes with it:
+  - scrape: [card, card XID=119]
+  - keep 20s: card XID=119 DEV_TOTAL_ENERGY_CONSUMPTION=5 DEV_GET_GPU_RECOVERY_ACTION=1
+  - keep 20s: card XID=119 DEV_TOTAL_ENERGY_CONSUMPTION=5 DEV_GET_GPU_RECOVERY_ACTION=0
+    open finding: [error_code]
