@@ -28,8 +28,9 @@ def test_the_rule_gives_a_result_only_when_it_should(promtool, name):
 def test_each_finding_fires_the_alert_of_its_check_and_no_other_until_it_goes(promtool):
     checks = builtin_checks()
     given = {f'accel_finding_info{{host="{name}",finding="{name}",severity="info"}}': "1x5 stale" for name in checks}
-    expected = [{"labels": f'{{alertname="{each.alert}",host="{name}"}}', "value": 1} for name, each in checks.items()]
-    firing = 'count by (alertname, host) (ALERTS{alertstate="firing",host!=""})'
+    hosts = {each.alert: "" if each.raised_for == "cluster" else f',host="{name}"' for name, each in checks.items()}
+    expected = [{"labels": f'{{alertname="{alert}"{host}}}', "value": 1} for alert, host in hosts.items()]
+    firing = 'count by (alertname, host) (ALERTS{alertstate="firing",finding!=""})'
     promtool(
         given,
         promql_expr_test=[
