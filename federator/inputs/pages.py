@@ -13,7 +13,10 @@ from federator.formats.changes import ChangeParser, Numbers, PageChanges
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, PageError, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
+from federator.inputs.many_hosts import split
+from federator.inputs.origins import has_many_origins
 from federator.inputs.relay import RelayedPage, read_relayed
+from federator.model.inputs import Observation
 from federator.profiles.binder import bind_profile
 from federator.profiles.bound import BoundProfile
 from federator.profiles.choice import choose_profiles
@@ -72,22 +75,32 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     """Raises PageError."""
     check_names(names := set(page.names), _effective_sample_limit(job))
     profiles = yield from choose_profiles(job, names, page.label_sets)
-    profile = profiles[0] if profiles else None
-    attach = labeller(page, target, profile, honor=job.config.honor_labels)
+    many = (yield from split(page, job)) if _holds_many_hosts(page, profiles, target) else None
+    page, profiles = (many.page, many.profiles) if many else (page, profiles)
+    profile, honor = profiles[0] if profiles else None, job.config.honor_labels
+    attach = many.labeller(target, honor=honor) if many else labeller(page, target, profile, honor=honor)
     binding, numbered = yield from bind(page, attach, job.series, report)
     has_pod = _has_pod(page, profile)
     losses: list[Loss] = []
     for each in profiles:
         losses += [(yield from lost_labels(each, page, attach, job.series.rules))]
     hosts, relayed = yield from _bind_profiles(profiles, losses, job, binding, target, has_pod)
+    if many:  # two profiles may read the same metrics
+        hosts = tuple(each for each in hosts if each.profile in many.by_host.get(each.host, profiles))
     large = shape.head_keys is not None if shape else len(page.names) >= _LARGE_PUSH
-    # With a join, or rules that may merge labels, what a sample means depends on others, so none can be carried over.
-    apart = not any(each.workloads.join or may_lose_labels(each, job.series.rules) for each in profiles)
+    # With many hosts, a join, or rules that may merge labels, what a sample means depends on the others.
+    apart = not (many or any(each.workloads.join or may_lose_labels(each, job.series.rules) for each in profiles))
     samples = Samples(numbered, profiles, has_pod) if large and apart else None
     binding = _trimmed(binding, hosts)
     if not large:  # a large page's numbering holds its rows whole
         binding = binding.packed()
     return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
+
+
+def _holds_many_hosts(page: Page, profiles: Sequence[Profile], target: Target) -> bool:
+    """A `host` label that the config gives stands, and so do the labels of another federator's series."""
+    is_own = bool(profiles) and (profiles[0].device is not None or profiles[0].accompanies)
+    return is_own and target.host_inferred and has_many_origins(page.label_sets)
 
 
 def build_pushed_cache(
@@ -111,7 +124,7 @@ def _update_cache(
     None where only the whole page can tell. So every refusal comes from `build_cache`, in the same words.
     """
     before, page, profile, limit = last.samples, changes.new, last.profile, _effective_sample_limit(job)
-    if before is None or before.numbered.numbering.is_outgrown:
+    if before is None or before.numbered.numbering.is_outgrown or _holds_many_hosts(page, before.profiles, target):
         return None
     numbering = before.numbered.numbering
     counts = numbering.label_sets + len(page.label_sets), numbering.labels + page.label_count
@@ -228,10 +241,28 @@ class PageReader:
 
 
 def _result(cache: ScrapeCache, snapshot: Snapshot, added: int, parsed: Page | None) -> PageResult:
-    if cache.profile and cache.profile.workloads.job_in_value:
-        hosts = tuple(each.with_jobs(snapshot.all_values) for each in cache.hosts)
-        cache = cache if hosts == cache.hosts else replace(cache, hosts=hosts)
-    return PageResult(cache, snapshot, added, parsed)
+    return PageResult(with_jobs(cache, snapshot), snapshot, added, parsed)
+
+
+def with_jobs(cache: ScrapeCache, snapshot: Snapshot) -> ScrapeCache:
+    """The cache with the jobs that the page names in its values. It is the same object while those stay."""
+    if not any(each.job_cells for each in cache.hosts):
+        return cache
+    hosts = tuple(each.with_jobs(snapshot.all_values) for each in cache.hosts)
+    return cache if hosts == cache.hosts else replace(cache, hosts=hosts)
+
+
+def observation_of(job: Job, page: ScrapeCache, snapshot: Snapshot) -> Observation:
+    """What the core is told of a good page."""
+    return Observation(
+        page.hosts,
+        snapshot.all_values,
+        snapshot.time,
+        blank=not page.binding.scraped,
+        unrecognised=bool(job.profiles) and (not page.profile or page.profile.accompanies),
+        filtered=page.binding.filtered or (len(page.hosts) > 1 and len({bound.host for bound in page.hosts}) > 1),
+        relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
+    )
 
 
 def _pieces(chunks: Sequence[bytes], size: int) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from federator.config.jobs import Job
 from federator.inputs.intake import Intake
-from federator.inputs.pages import ScrapeCache
+from federator.inputs.pages import ScrapeCache, observation_of
 from federator.inputs.target_info import target_info
 from federator.model.inputs import Observation, Silence
 from federator.relabel.targets import Target
@@ -86,18 +86,9 @@ class TargetState:
         if page is not self.cache:
             self._take_cache(page)
         self.up, self.error, self.values = True, "", snapshot.all_values
-        observation = Observation(
-            page.hosts,
-            self.values,
-            snapshot.time,
-            silence=silence,
-            blank=not report.scraped,
-            filling=filling,
-            unrecognised=bool(self.job.profiles) and (not page.profile or page.profile.accompanies),
-            filtered=page.binding.filtered or (len(page.hosts) > 1 and len({bound.host for bound in page.hosts}) > 1),
-            relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
-            anonymous=anonymous,
-        )
+        observation = observation_of(self.job, page, snapshot)
+        if silence or filling or anonymous:
+            observation = observation._replace(silence=silence, filling=filling, anonymous=anonymous)
         self._publish(report, snapshot.time, observation, snapshot)
 
     def fail(self, error: str, report: Report, time: float, *, logged: bool = False, excused: bool = False) -> None:

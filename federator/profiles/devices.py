@@ -89,11 +89,15 @@ def real(value: str) -> str:
 
 def _pod_of(labels: Labels, profile: Profile) -> list[str]:
     """A scraper on the way may have put the exporter's pod on the row. The workload's is then under another name."""
-    own = profile.workloads.own_pod
-    if not (own and own.match(labels.get("pod", ""))):
+    pattern = profile.workloads.own_pod
+
+    def is_own(pod: str) -> bool:
+        return pod == labels.get("exporter_pod") or bool(pattern and pattern.match(pod))
+
+    if not is_own(labels.get("pod", "")):
         return [labels.get(name, "") for name in _POD_LABELS]
     for spelling in ({name: "exported_" + name for name in _POD_LABELS}, profile.labels):
-        if (pod := labels.get(spelling.get("pod", ""))) and not own.match(pod):
+        if (pod := labels.get(spelling.get("pod", ""))) and not is_own(pod):
             return [labels.get(spelling.get(name, "exported_" + name), "") for name in _POD_LABELS]
     return ["", "", ""]
 

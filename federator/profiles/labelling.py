@@ -38,11 +38,11 @@ def _workloads(page: Page, join: WorkloadJoin) -> dict[tuple[str, ...], Labels]:
     carriers = set(filter(join.metric.match, set(page.names)))
     found: dict[tuple[str, ...], Labels] = {}
     for name, index in zip(page.names, page.sets, strict=True):
-        if name in carriers and any(place := _place(own := page.label_sets[index], join)):
+        if name in carriers and any((place := _place(own := page.label_sets[index], join))[:-1]):
             workload = {label: own[label] for label in WORKLOAD_LABELS if own.get(label)}
             found[place] = workload if found.get(place, workload) == workload else {}
     return found
 
 
 def _place(labels: Labels, join: WorkloadJoin) -> tuple[str, ...]:
-    return tuple([labels.get(name, "") for name in join.on])
+    return tuple([labels.get(name, "") for name in (*join.on, "host")])
