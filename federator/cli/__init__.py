@@ -1,4 +1,4 @@
-"""The commands. Exit status: 0 fine, 1 the thing checked is not fine, 2 bad usage or config."""
+"""The commands. Exit status: 0 fine, 1 the thing checked is not fine, 2 bad usage or config, 3 it cannot be told."""
 
 import os
 from importlib import import_module
@@ -13,6 +13,7 @@ from federator.loops import COMPILED
 from federator.system.errors import SetupError
 
 _MODULES = {
+    "audit": "audit",
     "run": "run",
     "demo": "lab",
     "simulate": "lab",

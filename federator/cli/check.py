@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from federator.cli.options import count, say
+from federator.cli.options import say
 from federator.cli.runner import FILE, finished, only_jobs_option, read_config
 from federator.cli.targets import discover
 from federator.client.credentials import CredentialFiles
@@ -22,7 +22,7 @@ from federator.config.web import load_web_config
 from federator.discovery.commands import no_program
 from federator.discovery.kubernetes.access import find_access
 from federator.formats.regex import Regex
-from federator.formats.text import printable
+from federator.formats.text import count, printable
 from federator.system.files import expand
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from federator.cli.options import count
 from federator.formats.readings import READINGS
+from federator.formats.text import count
 from federator.inputs.pages import ScrapeCache
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Values

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from federator.cli.options import count, json_option, not_empty, parsed, print_json, say
+from federator.cli.options import json_option, not_empty, parsed, print_json, say
 from federator.cli.remote import F, Server, cluster_option, cluster_query, credential_options, url_option
 from federator.cli.status_text import name_host
-from federator.formats.text import printable
+from federator.formats.text import count, printable
 from federator.formats.times import parse_time
 from federator.formats.units import format_duration
 

@@ -7,10 +7,10 @@ from datetime import datetime
 import click
 
 from federator.cli.events import history_options, local_time, time_option
-from federator.cli.options import count, not_empty, print_json, say
+from federator.cli.options import not_empty, print_json, say
 from federator.cli.remote import Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
-from federator.formats.text import align, printable
+from federator.formats.text import align, count, printable
 
 _HOSTS_LISTED = 8
 _NAME_WIDTH = 40

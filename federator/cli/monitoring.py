@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
-from federator.cli.options import count, not_empty, parsed, say
+from federator.cli.options import not_empty, parsed, say
 from federator.cli.runner import FILE, only_jobs_option, read_config
 from federator.config.fleet import FleetConfig
 from federator.formats.regex import Regex
-from federator.formats.text import printable
+from federator.formats.text import count, printable
 from federator.monitoring.files import ALERTMANAGER, RUNBOOK, Site, generate
 from federator.system.errors import SetupError
 from federator.system.files import describe, replace_file

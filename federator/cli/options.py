@@ -39,7 +39,7 @@ def positive_duration(text: str) -> float:
     return seconds
 
 
-def server_url(text: str) -> str:
+def server_url(text: str, example: str = "http://127.0.0.1:9470") -> str:
     """With a scheme, and no final slash."""
     url = (text if "://" in text else "http://" + text).rstrip("/")
     try:
@@ -48,7 +48,7 @@ def server_url(text: str) -> str:
     except ValueError:
         usable = False
     if not usable:
-        raise click.UsageError("the server's URL is not valid; write it like http://127.0.0.1:9470")
+        raise click.UsageError(f"the server's URL is not valid; write it like {example}, with no user in it")
     return url
 
 
@@ -59,10 +59,6 @@ def say(message: str) -> None:
 
 def print_json(value: object) -> None:
     click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 class _Formatter(logging.Formatter):

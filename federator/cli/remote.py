@@ -83,10 +83,10 @@ class Server:
     def __init__(self, url: str, options: dict[str, str]) -> None:
         """Raises SetupError."""
         self.url = server_url(url)
-        token = _secret(options["token_file"], "FEDERATOR_TOKEN")
+        token = read_secret(options["token_file"], "FEDERATOR_TOKEN")
         self._authorization = f"Bearer {token}" if token else ""
         if user := options["user"]:
-            pair = f"{user}:{_secret(options['password_file'], 'FEDERATOR_PASSWORD')}"
+            pair = f"{user}:{read_secret(options['password_file'], 'FEDERATOR_PASSWORD')}"
             self._authorization = "Basic " + base64.b64encode(os.fsencode(pair)).decode()
         if not (self._authorization.isascii() and self._authorization.isprintable()):
             raise SetupError("the token must be one line of ASCII")
@@ -158,7 +158,8 @@ def _ask_on(local: socket.socket, request: urllib.request.Request) -> Reply:
         return Reply(reply.status, reply.headers, reply.read())
 
 
-def _secret(file: str, variable: str) -> str:
+def read_secret(file: str, variable: str) -> str:
+    """From the file or, with none, from the environment. Raises SetupError."""
     try:
         return decode_file(Path(file).read_bytes()).strip() if file else os.environ.get(variable, "")
     except (OSError, ValueError) as error:

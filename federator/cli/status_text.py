@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from federator.cli.options import count
-from federator.formats.text import align, printable
+from federator.formats.text import align, count, printable
 from federator.formats.units import format_duration
 from federator.formats.verdicts import gravity
 

@@ -34,6 +34,7 @@ from federator.model.changes import (
 )
 from federator.model.findings import Event, OutOfService, Window
 from federator.model.inputs import (
+    CatchUp,
     Clear,
     EndMaintenance,
     Forget,
@@ -195,8 +196,11 @@ class Core:
             case Gap(skipped):
                 self._account_round.work = None
                 writes += self._accounts.lose_sight(before)
+                self._jobs.lose_sight()
                 for each in fleet.inventory.hosts if skipped else ():
                     each.skip(skipped)
+            case CatchUp():
+                self._end_rounds()
             case Stopping():
                 self._progress, self._job_round.work = -math.inf, None
                 writes += finish(self._jobs.take_changes(self.now, everything=True))

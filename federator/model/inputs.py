@@ -95,6 +95,11 @@ class Started:
 
 
 @dataclass(frozen=True, slots=True)
+class CatchUp:
+    """Work that a large fleet spreads over time, such as following its jobs, must be done in this step."""
+
+
+@dataclass(frozen=True, slots=True)
 class Stopping:
     """This is the last step, so what is stored only now and then must be stored now."""
 
@@ -159,6 +164,7 @@ Input = (
     | SchedulerSnapshot
     | FleetConfig
     | Started
+    | CatchUp
     | Stopping
     | Gap
     | Clear

@@ -2,7 +2,9 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from unicodedata import normalize
 
@@ -10,6 +12,7 @@ from federator.formats.text import align, printable
 from federator.reports.catalog import Columns, Row
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_NARROWEST = 36  # that a column of sentences can be read at
 
 
 def _cell(value: object) -> object:
@@ -31,7 +34,7 @@ def csv_lines(columns: Columns, rows: Iterable[Row]) -> Iterator[str]:
         line.truncate()
 
 
-def _shown(name: str, value: object) -> str:
+def cell_text(name: str, value: object) -> str:
     if value is None or value == "":
         return "-"
     if isinstance(value, float):
@@ -39,9 +42,30 @@ def _shown(name: str, value: object) -> str:
     return printable(str(value))
 
 
-def table_lines(columns: Columns, rows: Sequence[Row]) -> list[str]:
-    """Return the rows as a table, less the columns that have no values."""
-    names = [name for name in columns.shown.split() if any(row.get(name) not in (None, "") for row in rows)]
+def shown_columns(columns: Columns, rows: Sequence[Row]) -> list[str]:
+    """Those that have a value in some row."""
+    return [name for name in columns.shown.split() if any(row.get(name) not in (None, "") for row in rows)]
+
+
+def table_lines(columns: Columns, rows: Sequence[Row], width: int = 0) -> list[str]:
+    """Return the rows as a table. To fit a width, its last column is wrapped, or put on lines of its own."""
+    names = shown_columns(columns, rows)
     numbers = [at for at, name in enumerate(names) if any(isinstance(row.get(name), int | float) for row in rows)]
-    cells = [[name.upper().replace("_", " "), *(_shown(name, row.get(name)) for row in rows)] for name in names]
-    return align(cells, right=numbers)
+    cells = [[name.upper().replace("_", " "), *(cell_text(name, row.get(name)) for row in rows)] for name in names]
+    lines = align(cells, right=numbers)
+    if not width or max(map(len, lines)) <= width:
+        return lines
+    wrap = partial(textwrap.wrap, width=width, break_on_hyphens=False)
+    starts = align(cells[:-1], right=numbers)
+    if (indent := sum(max(map(len, each)) + 2 for each in cells[:-1])) <= width - _NARROWEST:
+        wrapped = (
+            wrap(last, initial_indent=start.ljust(indent), subsequent_indent=" " * indent)
+            for start, last in zip(starts, cells[-1], strict=True)
+        )
+    else:
+        lasts = ["", *cells[-1][1:]]
+        wrapped = (
+            [*wrap(start), *wrap(last, initial_indent="    ", subsequent_indent="    ")]
+            for start, last in zip(starts, lasts, strict=True)
+        )
+    return list(chain.from_iterable(wrapped))

@@ -7,7 +7,10 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from tests.support.shared import shared
+from tools.stores import Series
 
 STEP = 600
 NODES = ("ggpu129", "ggpu142", "ggpu143")
@@ -59,3 +62,16 @@ def periods(node):
             found.append([])
         found[-1].append(Sample(time, "".join(line for _, line in sorted(cards[time].items())), boots.get(time, "")))
     return found
+
+
+def series(node):
+    """As a store holds them. The data has no `up`."""
+    found = defaultdict(list)
+    for time, cards, boot in (sample for period in periods(node) for sample in period):
+        for line in (cards + boot).splitlines():
+            name, _, value = line.rpartition(" ")
+            found[name].append((time, float(value or "nan")))
+    for text, samples in found.items():
+        name, labels = text.partition("{")[0], dict(re.findall(r'(\w+)="([^"]+)"', text))
+        target = {"job": "dcgm", "instance": f"{node}:9400"} if labels else {"job": "node", "instance": f"{node}:9100"}
+        yield Series({"__name__": name, **target, **labels}, *np.array(samples).T)

@@ -8,9 +8,6 @@ import numpy as np
 from federator.model.jobs import Usage
 from federator.model.views import FleetView
 
-# If federator itself stood still for longer, as on a suspended machine, nobody knows what the devices did.
-LONGEST_STEP_SECONDS = 60.0
-
 _COLUMNS = range(5)  # busy time, idle time, utilisation, energy, and whether any power was read
 
 
@@ -71,9 +68,12 @@ class Meter:
         self._reseated = True
 
     def advance(self, now: float) -> None:
-        if 0 < (elapsed := now - self._read_at) <= LONGEST_STEP_SECONDS:
-            self._totals += self._rates * elapsed
+        self._totals += self._rates * max(0.0, now - self._read_at)
         self._read_at = now
+
+    def lose_sight(self) -> None:
+        """Count nothing from the last reading until the next, since nobody has watched."""
+        self._rates[:] = 0
 
     def read(self, view: FleetView) -> None:
         if self._reseated:

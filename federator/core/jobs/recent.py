@@ -118,6 +118,9 @@ class RecentJobs:
             self._let_go(job, now)
             yield
 
+    def lose_sight(self) -> None:
+        self._meter.lose_sight()
+
     def take_changes(self, now: float, *, everything: bool) -> Steps[list[Write]]:
         if everything or now >= self._save_at:
             self._save_at = now + SAVE_SECONDS

@@ -79,6 +79,10 @@ class JobTracker:
         for each in listing.values():
             yield from each.look(view)
 
+    def lose_sight(self) -> None:
+        """Count no use of devices since the last look."""
+        self._recent.lose_sight()
+
     def take_changes(self, now: float, *, everything: bool = False) -> Steps[list[Write]]:
         """Return what must be stored. The use of running jobs is included every few minutes, or with `everything`."""
         return self._recent.take_changes(now, everything=everything)

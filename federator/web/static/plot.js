@@ -11,8 +11,6 @@ const drawn = new Map(); // from an element to its {chart, plot, shape}
 const dark = matchMedia("(prefers-color-scheme: dark)");
 let wanted = [];
 
-document.head.append(h("link", { rel: "stylesheet", href: "static/uplot/uPlot.min.css" }));
-
 // A canvas knows nothing of the style sheet, so an element is asked what a class's colour is.
 function colourOf(name) {
   const probe = document.body.appendChild(h("span", { class: `${name} probe` }));

@@ -1,0 +1,1 @@
+"""Judge a fleet's past with the service's own core, and report on it."""

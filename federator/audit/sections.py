@@ -1,0 +1,192 @@
+"""An audit's report for a person: its opening sentences and its tables. The terminal and the HTML show the same."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from federator.audit.report import IDLE_SHARE
+from federator.formats.text import count, first_few
+from federator.formats.verdicts import SEVERITIES, gravity
+from federator.reports.catalog import Columns, Row
+
+Json = dict[str, Any]
+
+
+class Section(NamedTuple):
+    title: str
+    note: str
+    columns: Columns
+    rows: Sequence[Row]
+    otherwise: str = ""  # what to say if there are no rows. With nothing to say, it is then left out.
+
+
+def minute(stamp: str | None) -> str:
+    return stamp[:16].replace("T", " ") if stamp else ""
+
+
+def lasting(hours: float) -> str:
+    if hours < 2 / 60:
+        return f"{hours * 3600:.0f} s"
+    return f"{hours * 60:.0f} min" if hours < 2 else f"{hours:.0f} h" if hours < 72 else f"{hours / 24:.0f} days"
+
+
+def name_of(row: Row) -> str:
+    return f"{row['host']} ({row['cluster']})" if row["cluster"] else row["host"] or "all"
+
+
+def opening(report: Json) -> list[str]:
+    """The first sentence is the heading."""
+    critical = [each for each in report["incidents"] if each["severity"] == "critical"]
+    hardware = [each for each in critical if each["subject"] == "hardware"]
+    fleet = f"{count(report['devices'], 'device')} on {count(report['hosts'], 'host')}"
+    lines = [f"{fleet}, from {minute(report['since'])} to {minute(report['until'])} UTC"]
+    lines += [f"This report is incomplete, since {each}." for each in report["problems"]]
+    if any(each["host"] is None for each in report["unseen"]):
+        lines.append(f"It covers {lasting(report['covered_hours'])} of the time that was asked for.")
+    if hardware:
+        lost = report["device_hours_lost"]
+        cost = f"{lost:,.{0 if lost >= 10 else 2}f} device hours"
+        hit = f", and hit {count(len(report['workloads']), 'workload')}" * bool(report["workloads"])
+        lines.append(f"{count(len(hardware), 'hardware incident')} would have paged, and cost {cost}{hit}.")
+    else:
+        lines.append("No hardware incident would have paged.")
+    if others := len(critical) - len(hardware):
+        lines.append(f"{count(others, 'other incident')}, such as an exporter that is down, would have paged.")
+    if blind := sorted({each["check"] for each in report["blind"] if each["severity"] == "critical"}):
+        lines.append(f"{count(len(blind), 'critical check')} lacked readings, so some faults could not show.")
+    return lines
+
+
+def sections(report: Json) -> list[Section]:
+    every = report["incidents"]
+    latest = every[::-1]
+    still_open = [each for each in every if not each["ended"] and each["subject"] != "application"]
+    still_open.sort(key=lambda each: (SEVERITIES.index(each["severity"]), -gravity(each["action"])))
+    listed = Columns("began host devices lasted action what")
+    of_hardware = [each for each in latest if each["severity"] == "warning" and each["subject"] == "hardware"]
+    others = [each for each in latest if each["severity"] == "warning" and each["subject"] != "hardware"]
+    found = [
+        Section("Dead or suspect at the end", "", listed, _incidents(still_open), "Nothing was wrong at the end."),
+        Section("Cards to replace", "", Columns("host device serial_or_uuid why"), list(map(_card, report["replace"]))),
+        Section(
+            "Critical incidents",
+            "These would have paged. The latest is first.",
+            listed,
+            _incidents(each for each in latest if each["severity"] == "critical"),
+        ),
+        Section("Hardware warnings", "", listed, _incidents(of_hardware)),
+        Section(
+            "Device hours lost",
+            "A card is lost from the start of a critical fault until its repair. Unseen time is not counted.",
+            Columns("host incidents lost_hours"),
+            _lost(every),
+        ),
+        Section(
+            "Repeat offenders", "", Columns("host device action why"), list(map(_card, report["repeat_offenders"]))
+        ),
+        Section(
+            "Workloads hit",
+            "",
+            Columns("hit workload user host devices what"),
+            list(map(_hit, report["workloads"][::-1])),
+        ),
+        Section("Other warnings", "These are of applications and exporters.", listed, _incidents(others)),
+        _idle(report),
+        Section("Checks that were blind", "", Columns("check devices remedy"), list(_blind(report["blind"]))),
+        Section(
+            "Time that the store did not cover" if report["complete"] else "Time that was not covered, or not read",
+            "",
+            Columns("host since until lasted"),
+            [_unseen(each) for each in report["unseen"]],
+        ),
+    ]
+    return [each for each in found if each.rows or each.otherwise]
+
+
+def _incidents(incidents: Iterable[Row]) -> list[Row]:
+    return [
+        {
+            **each,
+            "began": minute(each["began"]),
+            "host": name_of(each),
+            "devices": ",".join(each["devices"]),
+            "lasted": lasting(each["seen_hours"])
+            + "+" * (not each["ended"] or each["unseen_hours"] > each["seen_hours"] / 4),
+            "what": _what(each),
+        }
+        for each in incidents
+    ]
+
+
+def _what(incident: Row) -> str:
+    what = f"link {incident['link']} " * bool(incident["link"]) + str(incident["what"])
+    if incident["severity"] != "critical" and not what.endswith(incident["evidence"]):
+        evidence = incident["evidence"]
+        what = f"reported {evidence}" if evidence.startswith(what.removeprefix("reported ")) else f"{what}: {evidence}"
+    if incident["workloads"]:
+        what += f"; it hit {first_few(incident['workloads'], 3)}"
+    return what + _last_seen(incident)
+
+
+def _last_seen(row: Row) -> str:
+    return f"; the host was last seen at {minute(row['last_seen'])}" if row["last_seen"] else ""
+
+
+def _card(row: Row) -> Row:
+    why = row["evidence"] if row["finding"] == "repeat_offender" else row["summary"]
+    if row["finding"] == "device_lost":
+        why = "is lost, even after a reboot"
+    mark = row["serial"] or row["uuid"] or row["bus_id"]
+    return {**row, "host": name_of(row), "serial_or_uuid": mark, "why": why + _last_seen(row)}
+
+
+def _lost(incidents: Iterable[Row]) -> list[Row]:
+    hosts: dict[str, list[float]] = {}
+    for each in incidents:
+        if each["severity"] == "critical" and each["subject"] == "hardware":
+            hosts.setdefault(name_of(each), []).append(float(each["device_hours_lost"]))
+    ordered = sorted(hosts.items(), key=lambda item: -sum(item[1]))
+    return [{"host": host, "incidents": len(own), "lost_hours": sum(own)} for host, own in ordered]
+
+
+def _hit(row: Row) -> Row:
+    what = row["what"] + ", before the workload started on it" * row["started_on_it"]
+    return {**row, "hit": minute(row["hit"]), "host": name_of(row), "devices": ",".join(row["devices"]), "what": what}
+
+
+def _idle(report: Json) -> Section:
+    hosts: dict[str, list[Row]] = {}
+    for each in report["idle"]:
+        hosts.setdefault(name_of(each), []).append(each)
+    rows: list[Row] = [
+        {
+            "host": host,
+            "idle_hours": sum(each["idle_hours"] for each in own),
+            "devices": ",".join(each["device"] for each in own),
+        }
+        for host, own in hosts.items()
+    ]
+    rows.sort(key=lambda row: -row["idle_hours"])
+    share = "" if report["idle_share"] is None else f"Cards were idle for {report['idle_share']:.0%} of their time."
+    note = f"{share} These were idle for at least {IDLE_SHARE:.0%} of theirs."
+    return Section("Idle cards", note, Columns("host idle_hours devices"), rows, share)
+
+
+def _blind(blind: Iterable[Row]) -> Iterator[Row]:
+    """Checks with the same remedy share a row."""
+    alike: dict[tuple[str, str], list[Row]] = {}
+    for each in blind:
+        alike.setdefault((each["vendor"], each["remedy"]), []).append(each)
+    for (vendor, remedy), own in alike.items():
+        first, *more = dict.fromkeys(each["check"] for each in own)
+        text = remedy or f"the {vendor} exporter has no such reading"
+        also = f" (also for {', '.join(more)})" * bool(more)
+        yield {"check": first, "devices": max(each["devices"] for each in own), "remedy": text + also}
+
+
+def _unseen(row: Row) -> Row:
+    return {
+        "host": name_of(row),
+        "since": minute(row["since"]),
+        "until": minute(row["until"]),
+        "lasted": lasting(row["hours"]),
+    }

@@ -1,0 +1,148 @@
+"""Put one target's series back together as its scrapes, from raw samples or from one sample a step."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from federator.inputs.past.series import LabelSet, Origin, Series
+from federator.profiles.extraction import Floats
+
+Flags = NDArray[np.bool_]
+
+
+class Sheet(NamedTuple):
+    """Some of a target's scrapes."""
+
+    origin: Origin
+    rows: Sequence[tuple[str, LabelSet]]  # each series' metric and labels
+    times: Floats
+    values: Floats  # a row for each series and a column for each time; NaN where the scrape lacked it
+    failed: Floats  # the times of the scrapes that failed
+    blank: Floats  # and of those that had none of the series
+    interval: float | None = None  # if it shows
+
+
+class Grid(NamedTuple):
+    """The times of a coarse read. A step's value is its last sample."""
+
+    first: float
+    step: float
+    size: int
+
+    @property
+    def times(self) -> Floats:
+        return self.first + self.step * np.arange(self.size, dtype=float)
+
+    def lay_out(self, series: Sequence[Series]) -> Floats:
+        values = np.full((len(series), self.size), np.nan)
+        if series:
+            rows = np.repeat(np.arange(len(series)), [len(each.times) for each in series])
+            columns = np.rint((np.concatenate([each.times for each in series]) - self.first) / self.step).astype(int)
+            inside = (columns >= 0) & (columns < self.size)
+            values[rows[inside], columns[inside]] = np.concatenate([each.values for each in series])[inside]
+        return values
+
+
+class _Subjects:
+    """Groups series that differ only in their workload."""
+
+    def __init__(self, series: Sequence[Series]) -> None:
+        numbers: dict[object, int] = {}
+        self.of = np.array([numbers.setdefault((each.metric, each.of.subject), len(numbers)) for each in series], int)
+        self._order = self.of.argsort(kind="stable")
+        self._starts = np.searchsorted(self.of[self._order], np.arange(len(numbers)))
+
+    def combine(self, how: np.ufunc, values: NDArray[np.generic]) -> NDArray[np.float64]:
+        combined: Floats = how.reduceat(values[self._order], self._starts, axis=0)
+        return combined
+
+
+class Coarse:
+    """One target's series, at one value a step."""
+
+    def __init__(self, series: Sequence[Series], grid: Grid) -> None:
+        self._series = series
+        self._grid = grid
+        self._values = grid.lay_out(series)
+        self._subjects = _Subjects(series)
+
+    def eventful(self, watched: Collection[str], changes: Sequence[Series], counts: Sequence[Series]) -> Flags:
+        """The steps that one value cannot stand for, and the one before each.
+
+        In those a series comes or goes, a watched value changes, or a card has more or fewer samples than before.
+        A new workload alone is no event. `changes` and `counts` are what the store has counted within each step.
+        """
+        values, grid = self._values, self._grid
+        is_watched = np.array([each.metric in watched for each in self._series])
+        shown = np.where(is_watched[:, None] | np.isnan(values), values, 0)
+        differs: Flags = np.nansum(grid.lay_out(changes), axis=0) > 0
+        for how in (np.fmax, np.fmin):
+            level = self._subjects.combine(how, shown)
+            level[np.isnan(level)] = -np.inf
+            differs[1:] |= (level[:, 1:] != level[:, :-1]).any(axis=0)
+        if counts:
+            jumps = np.abs(np.diff(_Subjects(counts).combine(np.add, np.nan_to_num(grid.lay_out(counts)))))
+            # Where the scrape interval does not divide the step, the count goes up and down by one all the time.
+            is_steady = (jumps == 1).mean(axis=1, keepdims=True) < 0.2
+            differs[1:] |= (jumps >= np.where(is_steady, 1, 2)).any(axis=0)
+        differs[:-1] |= differs[1:].copy()
+        return differs
+
+    def sheets(self, runs: Iterable[slice]) -> Iterator[Sheet]:
+        """The scrapes that end these steps. Of the workloads that had a card within a step, the last stands."""
+        values, subjects, times = self._values, self._subjects, self._grid.times
+        goes_on = ~np.isnan(values)
+        goes_on[:, :-1] &= goes_on[:, 1:].copy()
+        has_successor = subjects.combine(np.logical_or, goes_on)[subjects.of].astype(bool)
+        is_up = np.array([each.metric == "up" for each in self._series])
+        up = np.fmax.reduce(values[is_up], axis=0, initial=np.nan)
+        values = np.where(has_successor & ~goes_on, np.nan, values)[~is_up]
+        rows, is_empty = [each[:2] for each in self._series if each.metric != "up"], np.isnan(values).all(axis=0)
+        for run in runs:
+            failed, blank = (times[run][is_empty[run] & each] for each in (up[run] == 0, up[run] > 0))
+            yield Sheet(self._series[0].of.origin, rows, times[run], values[:, run], failed, blank)
+
+
+def of_raw(series: Sequence[Series], start: float, end: float, usual: float) -> Sheet:
+    """The scrapes after `start`, up to `end`. The series should reach a little further on both sides.
+
+    Samples of one scrape may differ in time, as those of replicas and of slow collectors do. So each sample stands
+    until the next of its series is due.
+    """
+    own, ups = [each for each in series if each.metric != "up"], [each for each in series if each.metric == "up"]
+    longest = max((each.times for each in own or ups), key=len)
+    measured = max(0.1, round(float(np.median(np.diff(longest))), 1)) if len(longest) > 3 else None
+    interval = measured or usual
+    every = np.unique(np.concatenate([each.times for each in own])) if own else np.zeros(0)
+    pages = every[np.diff(every // (interval / 2), append=np.inf) > 0]
+    values = np.empty((len(own), len(pages)))
+    for row, each in zip(values, own, strict=True):
+        row[:] = each.values if np.array_equal(each.times, pages) else _held(each, pages, interval)
+    answered, silent = (_times_of(ups, up=flag) for flag in (True, False))
+    # Another replica may have reached the target, and an exporter may date its samples itself.
+    failed = _far_from(silent, np.union1d(pages, answered), 0.9 * interval)
+    blank = _far_from(answered, pages, 1.5 * interval)
+    inside = (pages > start) & (pages <= end)
+    failed, blank = (each[(each > start) & (each <= end)] for each in (failed, blank))
+    return Sheet(
+        series[0].of.origin, [each[:2] for each in own], pages[inside], values[:, inside], failed, blank, measured
+    )
+
+
+def _held(series: Series, pages: Floats, interval: float) -> Floats:
+    gaps = np.diff(series.times, append=np.inf)
+    due = max(interval, gaps.min()) if len(gaps) > 2 else interval
+    last = np.searchsorted(series.times, pages, "right") - 1
+    stands = (last >= 0) & ((pages - series.times[last] < 0.9 * due) | (gaps[last] < 1.5 * due))
+    return np.where(stands, series.values[last], np.nan)
+
+
+def _times_of(ups: Sequence[Series], *, up: bool) -> Floats:
+    return np.unique(np.concatenate([np.zeros(0), *(each.times[(each.values > 0) == up] for each in ups)]))
+
+
+def _far_from(times: Floats, others: Floats, distance: float) -> Floats:
+    is_near = np.searchsorted(others, times - distance, "right") < np.searchsorted(others, times + distance)
+    return times[~is_near]
