@@ -14,7 +14,7 @@ import numpy as np
 import orjson
 
 from federator.audit.readings import CHARTED, IncidentChart, Watcher
-from federator.audit.report import Report
+from federator.audit.report import HOURS_BY_MODEL, Report
 from federator.audit.sections import Json, Section, minute, name_of, opening, sections
 from federator.audit.spans import Span, gaps
 from federator.formats.text import printable
@@ -59,10 +59,10 @@ def page(report: Report, results: Json, watcher: Watcher) -> str:
     shared = [
         Section("Faults by kind", "", REPORTS["faults"]["kind"], results["faults"]),
         Section(
-            "Availability",
+            "Device hours by model",
             "Faulty hours include the warnings that call for a repair.",
-            REPORTS["availability"]["model"],
-            results["availability"],
+            HOURS_BY_MODEL,
+            results["hours_by_model"],
         ),
     ]
     own = sections(results)
@@ -193,7 +193,13 @@ def _timeline(report: Report, rows: dict[str, Row], linked: set[str]) -> Element
     ]
     ticks = (minute(stamp(period.start + period.seconds * part / 2)) for part in range(3))
     axis = _tag("div", "axis", *(_tag("span", "", each) for each in ticks))
-    keys = {"bad": "critical fault", "warn": "warning", "note": "exporter's fault", "unseen": "not seen"}
+    keys = {
+        "seen": "no fault",
+        "bad": "critical fault",
+        "warn": "warning",
+        "note": "exporter's fault",
+        "unseen": "not seen",
+    }
     legend = _tag("ul", "key", *(_tag("li", "", _tag("span", f"bar {tone}"), text) for tone, text in keys.items()))
     note = f"It shows the {_LANES} of {len(by_machine):,} hosts with the most incidents." * (len(by_machine) > _LANES)
     return _titled("Timeline", note, _tag("div", "panel timeline", *lanes, _tag("span"), axis, legend))

@@ -15,12 +15,14 @@ from federator.model.jobs import JobRecord
 from federator.profiles.devices import index_order
 from federator.reports.availability import availability
 from federator.reports.blame import verdict
-from federator.reports.catalog import Row
+from federator.reports.catalog import Columns, Row
 from federator.reports.faults import faults
 from federator.reports.period import Period, hours, stamp
 from federator.steps import finish
 
 IDLE_SHARE = 0.9  # of its time, for a card to be listed as idle
+# Those of the availability report, less the ones that would count a hole in the store against the fleet.
+HOURS_BY_MODEL = Columns("vendor model hosts healthy_hours faulty_hours unseen_hours")
 _SHORTEST_GAP = 4  # intervals; hosts are scraped at different moments
 
 
@@ -62,7 +64,10 @@ class Report:
             "blind": self._blind(),
             "unseen": list(self._unseen()),
             "faults": finish(faults(self._findings, period))["kind"],
-            "availability": finish(availability(accounts, period))["model"],
+            "hours_by_model": [
+                {name: row[name] for name in HOURS_BY_MODEL.names}
+                for row in finish(availability(accounts, period))["model"]
+            ],
             "left_out": self._tally.left_out,
         }
 

@@ -45,12 +45,14 @@ def opening(report: Json) -> list[str]:
     if hardware:
         lost = report["device_hours_lost"]
         cost = f"{lost:,.{0 if lost >= 10 else 2}f} device hours"
-        hit = f", and hit {count(len(report['workloads']), 'workload')}" * bool(report["workloads"])
-        lines.append(f"{count(len(hardware), 'hardware incident')} would have paged, and cost {cost}{hit}.")
+        hit = f" That hit {count(len(report['workloads']), 'workload')}." * bool(report["workloads"])
+        lines.append(f"{count(len(hardware), 'hardware incident')} would have paged, and cost {cost}.{hit}")
     else:
         lines.append("No hardware incident would have paged.")
     if others := len(critical) - len(hardware):
         lines.append(f"{count(others, 'other incident')}, such as an exporter that is down, would have paged.")
+    if gone := _gone(report):
+        lines.append(f"By the end, the store had nothing more of {first_few(gone, 5)}.")
     if blind := sorted({each["check"] for each in report["blind"] if each["severity"] == "critical"}):
         lines.append(f"{count(len(blind), 'critical check')} lacked readings, so some faults could not show.")
     return lines
@@ -59,17 +61,15 @@ def opening(report: Json) -> list[str]:
 def sections(report: Json) -> list[Section]:
     every = report["incidents"]
     latest = every[::-1]
-    still_open = [each for each in every if not each["ended"] and each["subject"] != "application"]
-    still_open.sort(key=lambda each: (SEVERITIES.index(each["severity"]), -gravity(each["action"])))
     listed = Columns("began host devices lasted action what")
     of_hardware = [each for each in latest if each["severity"] == "warning" and each["subject"] == "hardware"]
     others = [each for each in latest if each["severity"] == "warning" and each["subject"] != "hardware"]
     found = [
-        Section("Dead or suspect at the end", "", listed, _incidents(still_open), "Nothing was wrong at the end."),
+        Section("Dead or suspect at the end", "", listed, _incidents(_still_open(every)), _nothing_open(report)),
         Section("Cards to replace", "", Columns("host device serial_or_uuid why"), list(map(_card, report["replace"]))),
         Section(
             "Critical incidents",
-            "These would have paged. The latest is first.",
+            "These would have paged. A + marks one that goes on, or was in part unseen.",
             listed,
             _incidents(each for each in latest if each["severity"] == "critical"),
         ),
@@ -100,6 +100,28 @@ def sections(report: Json) -> list[Section]:
         ),
     ]
     return [each for each in found if each.rows or each.otherwise]
+
+
+def _still_open(incidents: Iterable[Row]) -> list[Row]:
+    """The gravest first. A warning is left out if its card has a critical fault too."""
+    found = [each for each in incidents if not each["ended"] and each["subject"] != "application"]
+    dead = {(name_of(each), card) for each in found if each["severity"] == "critical" for card in each["devices"]}
+    found = [
+        each
+        for each in found
+        if each["severity"] == "critical" or not any((name_of(each), card) in dead for card in each["devices"])
+    ]
+    return sorted(found, key=lambda each: (SEVERITIES.index(each["severity"]), -gravity(each["action"])))
+
+
+def _nothing_open(report: Json) -> str:
+    if gone := _gone(report):
+        return f"No fault was open, but {count(len(gone), 'host')} could not be seen."
+    return "No fault was open."
+
+
+def _gone(report: Json) -> list[str]:
+    return [name_of(each) for each in report["unseen"] if each["host"] and each["until"] == report["until"]]
 
 
 def _incidents(incidents: Iterable[Row]) -> list[Row]:

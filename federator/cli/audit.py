@@ -1,5 +1,6 @@
 """`federator audit`"""
 
+import gc
 import re
 import shutil
 import sys
@@ -80,6 +81,8 @@ def audit(
     if data_dir:
         _make_empty(data_dir)
     progress = _Progress(period.end)
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)  # a window is many containers, and has next to no cycles
     try:
         outcome = until_stopped(_read(url, clients, request, progress))
     except UnreadableError as error:

@@ -176,7 +176,7 @@ class Targets:
         elif bound and bound.moving(observation.values) != bound.moving(source.values):
             source.still_since, source.has_moved = now, True
             need = Need.JUDGE if source.frozen else need
-        elif source.judged_still < source.still_since + host.frozen_after <= now:
+        elif source.judged_still < source.still_since + host.frozen_after <= now and not source.accompanies:
             need = Need.JUDGE
         if (source.failures or observation.error) and not observation.excused:
             source.failures, need = (source.failures << 1 | bool(observation.error)) & _RECENT, Need.JUDGE
