@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks import changes, contenders, parser, plot
+from benchmarks import audit, changes, contenders, parser, plot
 from benchmarks.fleet import simulated
 from benchmarks.measure import Result, measure, progress
 from benchmarks.scenarios import SCENARIOS, Scenario
@@ -58,25 +58,27 @@ _GOALS = (
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("names", nargs=-1, type=click.Choice([*SCENARIOS, "all"]))
+@click.argument("names", nargs=-1, type=click.Choice([*SCENARIOS, "audit", "all"]))
 @click.option("--rounds", default=3, help="Ratios are taken within a round, and their median is given.")
 @click.option("--only", multiple=True, type=click.Choice(list(contenders.ALL)), help="Run just these contenders.")
 @click.option("--plot", "plot_path", type=Path, help="Draw the base case as SVG in this file.")
 def main(names: tuple[str, ...], rounds: int, only: tuple[str, ...], plot_path: Path | None) -> None:
-    """Run the named scenarios; by default base, storm and tls."""
+    """Run the named scenarios; by default base, storm, tls and audit."""
     raise_open_file_limit()
-    chosen = SCENARIOS if "all" in names else names or ("base", "storm", "tls")
+    wanted = (*SCENARIOS, "audit") if "all" in names else names or ("base", "storm", "tls", "audit")
+    chosen = [each for each in wanted if each in SCENARIOS]
     scenarios = {name: replace(SCENARIOS[name], contenders=only or SCENARIOS[name].contenders) for name in chosen}
     results: dict[str, Rounds] = {name: [] for name in scenarios}
     try:
         for number in range(1, rounds + 1):
             for name, scenario in scenarios.items():
                 results[name].append(_run(f"{name}, round {number} of {rounds}", scenario, probed=name == "base"))
+        audited = audit.costs(rounds) if "audit" in wanted else None
     except MissingPeerError as error:
         raise click.ClickException(str(error)) from None
     for name, scenario in scenarios.items():
         _print_scenario(name, scenario, results[name])
-    _print_goals(results)
+    _print_goals(results, audited)
     if plot_path and "base" in results:
         plot_path.write_text(plot.draw(_medians(results["base"])))
     sys.exit(not _holds(results))
@@ -126,7 +128,7 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
         print(f"{who} against {peer}: CPU per sample {cpu:.2f}, peak memory {memory:.2f}", flush=True)
 
 
-def _print_goals(results: dict[str, Rounds]) -> None:
+def _print_goals(results: dict[str, Rounds], audited: audit.Costs | None) -> None:
     def figures(run: tuple[str, str], field: str) -> list[float]:
         return [getattr(each[run[1]], field) for each in results.get(run[0], ()) if run[1] in each]
 
@@ -142,6 +144,10 @@ def _print_goals(results: dict[str, Rounds]) -> None:
     first, repeated = parser.speed_ups()
     rows.append(("Parser speed against prometheus-client's, repeated page", repeated, 50, 100))
     rows.append(("The same, on a first page", first, 10, 25))
+    if audited:
+        print(f"\naudit: {audit.CARDS} cards over {audit.DAYS} days, every {audit.INTERVAL} s. {audited}")
+        rows.append(("CPU of an audit, against the store's for answering it", audited.cpu_ratio, 3, 1))
+        rows.append(("Peak memory of an audit of 7 days, against one of 2", audited.memory_ratio, 1.2, 1.05))
     if base := _medians(results["base"]).get("federator") if "base" in results else None:
         print(f"\nfederator status: {base.status_seconds:.2f} s.")
         print(f"Ten stalled readers add {base.stalled_readers_mb:.0f} MB.")

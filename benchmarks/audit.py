@@ -58,7 +58,7 @@ def _fleet(cards: int, days: int, end: float) -> list[PastHost]:
     for number in range(cards // _CARDS_A_HOST):
         times = end - INTERVAL * (np.arange(scrapes, 0, -1) - random.random()).round(3)
         hosts.append(host := PastHost(f"gpu-{number:03}", times, _CARDS_A_HOST))
-        host.pods = 10_000 * number + 1 + (random.random(scrapes) < INTERVAL / (3600 * _JOB_HOURS)).cumsum()
+        host.pods = 1 + (random.random(scrapes) < INTERVAL / (3600 * _JOB_HOURS)).cumsum()
         if not number % _HOSTS_A_FAULT:
             start = int(random.integers(100, scrapes - 500))
             host.fall_off_the_bus(3, start, start + 400)

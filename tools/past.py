@@ -40,6 +40,7 @@ class PastHost:
         }
         self.pods = np.zeros(len(times), int)  # the number of the pod on all of its cards, or 0
         self.pod_labels = ("pod", "namespace")
+        self.labels_its_codes = True  # as newer exporters do
         self.up: np.ndarray | None = np.ones(len(times))
         self.boot_time = np.full(len(times), times[0] - 86400.0)
 
@@ -72,12 +73,13 @@ class PastHost:
         node = {**self.labels, "job": "node", "instance": f"{self.name}:9100"}
         yield {"__name__": "node_boot_time_seconds", **node}, self.boot_time[scrapes], True
         for pod in np.unique(pods).tolist():
-            workload = dict(zip(self.pod_labels, (f"train-{pod}", "ml"), strict=True)) if pod else {}
+            workload = dict(zip(self.pod_labels, (f"train-{self.name}-{pod}", "ml"), strict=True)) if pod else {}
             for name, values in self.fields.items():
                 for card, own in enumerate(values[:, scrapes]):
                     which = {"gpu": str(card), "UUID": f"GPU-{crc32(self.name.encode()):08x}-a{card}"}
                     labels = {"__name__": f"DCGM_FI_DEV_{name}", **self.labels, **self.own_labels, **which, **workload}
-                    for code in np.unique(own[own == own]).tolist() if name == "XID_ERRORS" else ():
-                        yield labels | {"err_code": f"{code:g}"}, own, (pods == pod) & (own == code)
-                    if name != "XID_ERRORS":
+                    if name == "XID_ERRORS" and self.labels_its_codes:
+                        for code in np.unique(own[own == own]).tolist():
+                            yield labels | {"err_code": f"{code:g}"}, own, (pods == pod) & (own == code)
+                    else:
                         yield labels, own, pods == pod

@@ -23,6 +23,7 @@ from federator.steps import finish
 IDLE_SHARE = 0.9  # of its time, for a card to be listed as idle
 # Those of the availability report, less the ones that would count a hole in the store against the fleet.
 HOURS_BY_MODEL = Columns("vendor model hosts healthy_hours faulty_hours unseen_hours")
+_CONFIRMING_SECONDS = 300  # a repaired card may take a job a few pages before its repair is certain
 _SHORTEST_GAP = 4  # intervals; hosts are scraped at different moments
 
 
@@ -59,10 +60,11 @@ class Report:
             "replace": list(self._to_replace()),
             "incidents": rows,
             "repeat_offenders": [self._about(each) for each in self._offenders()],
-            "workloads": sorted(map(_workload, self._tally.jobs.values()), key=lambda row: row["hit"]),
+            "workloads": sorted(filter(None, map(_workload, self._tally.jobs.values())), key=lambda row: row["hit"]),
             "idle": self._idle(),
             "blind": self._blind(),
             "unseen": list(self._unseen()),
+            "never_answered": outcome.never_answered,
             "faults": finish(faults(self._findings, period))["kind"],
             "hours_by_model": [
                 {name: row[name] for name in HOURS_BY_MODEL.names}
@@ -218,9 +220,16 @@ def _host(key: HostKey) -> Row:
     return {"host": key.name, "cluster": key.cluster, "vendor": key.vendor}
 
 
-def _workload(job: JobRecord) -> Row:
+def _workload(job: JobRecord) -> Row | None:
     """A job, with the first fault that began under it or, failing that, that it found on its card."""
-    met = [each for each in job.findings if each.is_hardware_fault]
+    came = {each.card: each.since for each in job.devices}
+
+    def was_met(finding: Finding) -> bool:
+        since = came.get(finding.card, job.start)
+        return finding.last >= since or finding.ended is None or finding.ended > since + _CONFIRMING_SECONDS
+
+    if not (met := [each for each in job.findings if each.is_hardware_fault and was_met(each)]):
+        return None
     first = min(met, key=lambda each: (each.last < job.start, each.since))
     incident = next(each for each in incidents(met) if first in each.findings)
     return {

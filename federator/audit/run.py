@@ -42,6 +42,7 @@ class Outcome(NamedTuple):
     interval: float
     step: float  # 0 if every sample was read
     problems: list[str]  # why it is incomplete
+    never_answered: list[str]  # by `instance`
 
 
 async def audit(
@@ -57,7 +58,7 @@ async def audit(
     sent = sum(series.values()) * seconds / (step or found.interval)
     planned(Plan(found.first.after, sum(series.values()), scanned * seconds / found.interval, sent))
     judge = Judge(config.fleet, step or found.interval, keeps_writes=bool(request.data_dir))
-    playback, problems = Playback(config, found, step), []
+    reader, playback, problems, silent = Reader(store, found, since, until, step), Playback(config, found, step), [], []
     with ExitStack() as stack:
         database = stack.enter_context(closing(Database(request.data_dir))) if request.data_dir else None
 
@@ -68,7 +69,8 @@ async def audit(
             reached(window.end)
 
         try:
-            await _each_window(Reader(store, found, since, until, step).windows(), take)
+            await _each_window(reader.windows(), take)
+            silent = await reader.never_answered(judge.core.now)
         except (UnreadableError, asyncio.CancelledError) as error:
             if not judge.tally.hosts:
                 raise
@@ -80,7 +82,7 @@ async def audit(
             database.save(judge.take_writes())
     if judge.failure:
         problems.append(f"federator failed on {judge.failure.place} ({judge.failure.error!r}); please report this")
-    return Outcome(judge, request.period, found.interval, step, problems)
+    return Outcome(judge, request.period, found.interval, step, problems, silent)
 
 
 async def _each_window(windows: AsyncIterator[Window], take: Callable[[Window], Awaitable[None]]) -> None:

@@ -53,6 +53,8 @@ def opening(report: Json) -> list[str]:
         lines.append(f"{count(others, 'other incident')}, such as an exporter that is down, would have paged.")
     if gone := _gone(report):
         lines.append(f"By the end, the store had nothing more of {first_few(gone, 5)}.")
+    if silent := report["never_answered"]:
+        lines.append(f"No scrape of {first_few(silent, 5)} succeeded, so any cards there were not judged.")
     if blind := sorted({each["check"] for each in report["blind"] if each["severity"] == "critical"}):
         lines.append(f"{count(len(blind), 'critical check')} lacked readings, so some faults could not show.")
     return lines

@@ -8,8 +8,10 @@ import pytest
 
 from federator.model.incidents import incidents
 from tests.support import gwdg
+from tests.support.audits import audited, seconds
 from tests.support.gwdg import STEP
 from tests.support.site import FakeClock, Site
+from tools import stores
 
 pytestmark = pytest.mark.replays
 DAY = 86400
@@ -122,3 +124,28 @@ def test_healthy_cards_raise_nothing(replays):
         if each.severity == "warning" and each.kind != "repeat_offender"
     }
     assert warnings == {("ggpu129", "2"), ("ggpu129", "3")}
+
+
+@pytest.mark.parametrize("program", ["prometheus", "victoria-metrics"])
+def test_an_audit_of_a_real_store_lists_the_same_incidents(replays, peer, tmp_path, program):
+    peer(program)
+    with stores.running(program, tmp_path) as store:
+        store.write(each for node in gwdg.NODES for each in gwdg.series(node))
+        report = audited(store.url, "--since=2025-01-01")
+    expected = [
+        (node, list(each.devices), each.since, each.as_one().ended, each.gravest.action)
+        for node in gwdg.NODES
+        for each in replays[node].hardware_incidents()
+    ]
+    found = (each for each in report["incidents"] if each["severity"] == "critical")
+    times = [
+        (each["host"], each["devices"], seconds(each["began"]), seconds(each["ended"]), each["action"])
+        for each in found
+    ]
+    assert (sorted(times), len(times), report["hosts"], report["devices"]) == (expected, 10, 3, 12)
+    assert [(each["host"], each["device"]) for each in report["replace"]] == [("ggpu129", "3")]
+    assert [(each["host"], each["device"]) for each in report["repeat_offenders"]] == [
+        ("ggpu142", ""),
+        ("ggpu129", "3"),
+    ]
+    assert {each["host"] for each in report["incidents"] if each["severity"] == "warning"} == {"ggpu129"}

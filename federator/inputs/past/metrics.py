@@ -1,6 +1,6 @@
 """Choose which of a store's metrics and labels to read. All of it follows from the profiles and the checks."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Container, Iterable, Mapping
 from typing import NamedTuple
 
 from federator.config.fleet import FleetConfig
@@ -25,9 +25,16 @@ def dialects_among(profiles: Iterable[Profile], names: Collection[str]) -> list[
     return [each for each in own if each.recognises(names, [{each.needs_label: ""}])]
 
 
-def unread(dialects: Collection[Profile], names: Iterable[str]) -> list[str]:
-    """The metrics that show devices and give no reading. Their labels may still say what a device is."""
-    shown = (name for name in names if any(needs.shows_devices(each, name) for each in dialects))
+def index_labels(dialects: Iterable[Profile]) -> set[str]:
+    return {name for each in dialects if each.device for name in each.device.index}
+
+
+def unread(dialects: Collection[Profile], names: Iterable[str], indexed: Container[str]) -> list[str]:
+    """The metrics about devices that give no reading. Their labels may still say what a device is, or who has it.
+
+    `indexed` are those of the same exporters that have one of the `index_labels`.
+    """
+    shown = (name for name in names if name in indexed or any(needs.shows_devices(each, name) for each in dialects))
     return sorted(name for name in shown if not any(needs.reads(each, name) for each in dialects))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,10 +52,7 @@ async def survey(
     dialects = metrics.dialects_among(profiles, names)
     if not (own := [each for each in dialects if each.device]):
         raise _no_dialect(profiles, names)
-    read, unread = metrics.read_by(own, names), metrics.unread(own, names)
-    wanted = [read or unread, *([name] for name in unread)] if unread else []
-    labels = await together(store.label_values("", queries.selector(each), since, until) for each in wanted)
-    adds = {name: each - labels[0] for name, each in zip(unread, labels[1:], strict=True)}
+    adds = await _added_labels(store, own, names, since, until)
     chosen, narrowing = metrics.choose(config, dialects, names, adds), [queries.written(each) for each in match]
     if not (first := await next_data(store, queries.selector(chosen.of_devices, *narrowing), since, until)):
         among = f" with the labels {{{','.join(narrowing)}}}; check --match" if match else "; check --since and --until"
@@ -62,6 +60,25 @@ async def survey(
     commonest = queries.selector([max(sorted(first.series), key=first.series.__getitem__)], *narrowing)
     jobs = await store.label_values("job", queries.selector(chosen.of_devices, 'exported_pod!=""'), since, until)
     return Survey(chosen, match, first, await _interval(store, commonest, first.after), frozenset(jobs))
+
+
+async def _added_labels(
+    store: Store, dialects: Sequence[Profile], names: set[str], since: float, until: float
+) -> dict[str, set[str]]:
+    """For each metric about devices that gives no reading, the labels that it alone has."""
+    ask, read = partial(store.label_values, start=since, end=until), metrics.read_by(dialects, names)
+    common, jobs = [await ask(label, queries.selector(read)) if read else set() for label in ("", "job")]
+    places = [
+        f'{{{label}!="",{each}}}'
+        for label in sorted(metrics.index_labels(dialects))
+        for each in queries.in_parts("job", jobs or [""])
+    ]
+    indexed = set[str]().union(*await together(ask("__name__", each) for each in places))
+    unread = metrics.unread(
+        dialects, names, {each for each in indexed if not each.startswith("accel_") and ":" not in each}
+    )
+    labels = await together(ask("", queries.selector([each])) for each in unread)
+    return {name: own - common for name, own in zip(unread, labels, strict=True)}
 
 
 def _no_dialect(profiles: Sequence[Profile], names: set[str]) -> NothingFoundError:

@@ -47,6 +47,7 @@ class Reader:
         self._since, self._until, self._step = since, until, step
         self._hosts = HostNames()
         self._targets: set[Origin] = set()  # those of devices that the last window showed, if only by their `up`
+        self._ever_shown: set[Origin] = set()
         self._points = 0
         # A slow series must have a sample before a stretch begins.
         self._lead = max(2 * found.interval, min(COARSE_STEP, 20 * found.interval))
@@ -73,12 +74,24 @@ class Reader:
                     return
                 start, steps = max(start, (later.after - 1) // unit * unit), min(_FIRST_STEPS, most)
 
+    async def never_answered(self, end: float) -> list[str]:
+        """The targets that are down at the end, and have shown nothing, of jobs that mostly scrape accelerators."""
+        sets, found = LabelSets(self._metrics), dict[str, dict[Origin, Series]]()
+        for jobs in queries.in_parts("job", (dict(each)["job"] for each in self._ever_shown)):
+            selector = queries.selector(["up"], jobs, *map(queries.written, self._found.match))
+            for each in sets.series(await self._store.raw(selector, end - self._lead, end)):
+                found.setdefault(each.of.labels.get("job", ""), {})[each.of.origin] = each
+        ours = (own for own in found.values() if 2 * len(own.keys() & self._ever_shown) >= len(own))
+        silent = (each for own in ours for origin, each in own.items() if origin not in self._ever_shown)
+        return sorted({each.of.labels.get("instance", "") for each in silent if not each.values.any()})
+
     async def _read(self, start: float, end: float) -> Window:
         sets, metrics = LabelSets(self._metrics), self._metrics
         narrowing = [queries.written(each) for each in self._found.match]
         wanted = [(name, narrowing) for name in sorted(metrics.of_devices)]
         series = await self._fetch(sets, wanted, start, end)
         targets = self._targets | {each.of.origin for each in series}
+        self._ever_shown |= targets
         companions = await self._companions(sets, start, end)
         groups = ((["up"], targets), (sorted(metrics.of_hosts), companions))
         for names, origins in groups:
