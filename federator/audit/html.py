@@ -127,9 +127,8 @@ def _section(section: Section, linked: set[str]) -> Element:
     body = (_tag("tr", "", *(_cell(name, row, linked) for name in names)) for row in section.rows[:ROWS_SHOWN])
     table = _tag("div", "panel", _tag("table", "", _tag("thead", "", head), _tag("tbody", "", *body)))
     more = len(section.rows) - ROWS_SHOWN
-    return _titled(
-        section.title, section.note, table, *[_tag("p", "aside", f"{more:,} more are in the JSON.")] * (more > 0)
-    )
+    rest = [_tag("p", "aside", f"{more:,} more are in the JSON.")] if more > 0 else []
+    return _titled(section.title, section.note, table, *rest)
 
 
 def _heading(name: str) -> str:
@@ -201,8 +200,12 @@ def _timeline(report: Report, rows: dict[str, Row], linked: set[str]) -> Element
         "unseen": "not seen",
     }
     legend = _tag("ul", "key", *(_tag("li", "", _tag("span", f"bar {tone}"), text) for tone, text in keys.items()))
-    note = f"It shows the {_LANES} of {len(by_machine):,} hosts with the most incidents." * (len(by_machine) > _LANES)
-    return _titled("Timeline", note, _tag("div", "panel timeline", *lanes, _tag("span"), axis, legend))
+    note = f"It shows the {_LANES} of {len(by_machine):,} hosts with the most incidents."
+    return _titled(
+        "Timeline",
+        note if len(by_machine) > _LANES else "",
+        _tag("div", "panel timeline", *lanes, _tag("span"), axis, legend),
+    )
 
 
 def _charts(incidents: Sequence[Row]) -> Element:

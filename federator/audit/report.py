@@ -52,6 +52,7 @@ class Report:
             "complete": not outcome.problems,
             "problems": outcome.problems,
             "step_seconds": outcome.step or outcome.interval,
+            "asked_hours": hours(outcome.asked.seconds),
             "covered_hours": hours(sum(each.seconds for each in self._covered)),
             "hosts": len({each.view.key.machine for each in hosts}),
             "devices": len(set().union(*(each.cards for each in hosts))),
@@ -64,7 +65,7 @@ class Report:
             "idle": self._idle(),
             "blind": self._blind(),
             "unseen": list(self._unseen()),
-            "never_answered": outcome.never_answered,
+            "never_shown": outcome.never_shown,
             "faults": finish(faults(self._findings, period))["kind"],
             "hours_by_model": [
                 {name: row[name] for name in HOURS_BY_MODEL.names}
@@ -78,7 +79,11 @@ class Report:
         spans, cards = self._spans_of(one), {each.identity.device: each.identity for each in every}
         whole = Span(one.since, one.ended or self.period.end)
         what = "; ".join(dict.fromkeys(each.summary for each in (one, *every)))
-        which = f" device{'s' * (len(incident.devices) > 1)} {', '.join(incident.devices)}" * bool(incident.devices)
+        place = [one.host.name]
+        if incident.devices:
+            place += ["devices" if len(incident.devices) > 1 else "device", ", ".join(incident.devices)]
+        if one.link:
+            place += ["link", one.link]
         return {
             "id": incident.id,
             **_host(one.host),
@@ -98,7 +103,7 @@ class Report:
             "device_hours_lost": hours(self._lost(every)),
             "last_seen": self._last_seen(one),
             "workloads": list(dict.fromkeys(map(str, one.workloads))),
-            "summary": f"{one.host.name}{which}{f' link {one.link}' * bool(one.link)} {what}",
+            "summary": " ".join([*place, what]),
             "what": what,
             "evidence": one.evidence,
             "advice": one.advice,
@@ -211,7 +216,7 @@ class Report:
             if each.seconds > self._shortest or asked.start < each.start < each.end < asked.end
         )
         for machine, own in self.by_machine().items():
-            for gap in gaps(own, Span(own[0].start, self.period.end)):
+            for gap in gaps(own, self.period):
                 if seconds_within(self._covered, gap) > self._shortest:
                     yield row(gap, *machine)
 

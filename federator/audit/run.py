@@ -1,7 +1,7 @@
 """Read a store and judge what it holds. The next window is fetched while the last is judged."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from federator.audit.judge import Judge
 from federator.audit.spans import Span
 from federator.config.jobs import Config
-from federator.formats.selectors import Matcher
+from federator.inputs.past.match import Match
 from federator.inputs.past.playback import Playback
 from federator.inputs.past.replies import UnreadableError
 from federator.inputs.past.store import Store
@@ -22,7 +22,7 @@ from federator.system.turns import paced
 class Request(NamedTuple):
     config: Config
     period: Span
-    match: Sequence[Matcher] = ()
+    match: Match = Match()
     step: float | None = None  # with None, it suits the period
     data_dir: Path | None = None
 
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     interval: float
     step: float  # 0 if every sample was read
     problems: list[str]  # why it is incomplete
-    never_answered: list[str]  # by `instance`
+    never_shown: list[str]  # by `instance`
 
 
 async def audit(
@@ -70,7 +70,7 @@ async def audit(
 
         try:
             await _each_window(reader.windows(), take)
-            silent = await reader.never_answered(judge.core.now)
+            silent = await reader.never_shown(judge.core.now)
         except (UnreadableError, asyncio.CancelledError) as error:
             if not judge.tally.hosts:
                 raise

@@ -41,20 +41,22 @@ def opening(report: Json) -> list[str]:
     lines = [f"{fleet}, from {minute(report['since'])} to {minute(report['until'])} UTC"]
     lines += [f"This report is incomplete, since {each}." for each in report["problems"]]
     if any(each["host"] is None for each in report["unseen"]):
-        lines.append(f"It covers {lasting(report['covered_hours'])} of the time that was asked for.")
+        lines.append(
+            f"It covers {lasting(report['covered_hours'])} of the {lasting(report['asked_hours'])} that were asked for."
+        )
     if hardware:
         lost = report["device_hours_lost"]
         cost = f"{lost:,.{0 if lost >= 10 else 2}f} device hours"
-        hit = f" That hit {count(len(report['workloads']), 'workload')}." * bool(report["workloads"])
+        hit = f" That hit {count(len(report['workloads']), 'workload')}." if report["workloads"] else ""
         lines.append(f"{count(len(hardware), 'hardware incident')} would have paged, and cost {cost}.{hit}")
     else:
         lines.append("No hardware incident would have paged.")
     if others := len(critical) - len(hardware):
         lines.append(f"{count(others, 'other incident')}, such as an exporter that is down, would have paged.")
     if gone := _gone(report):
-        lines.append(f"By the end, the store had nothing more of {first_few(gone, 5)}.")
-    if silent := report["never_answered"]:
-        lines.append(f"No scrape of {first_few(silent, 5)} succeeded, so any cards there were not judged.")
+        lines.append(f"At the end, the store has no data for {first_few(gone, 5)}.")
+    if silent := report["never_shown"]:
+        lines.append(f"No card was judged on {first_few(silent, 5)}, which failed or showed none in the whole period.")
     if blind := sorted({each["check"] for each in report["blind"] if each["severity"] == "critical"}):
         lines.append(f"{count(len(blind), 'critical check')} lacked readings, so some faults could not show.")
     return lines
@@ -64,8 +66,12 @@ def sections(report: Json) -> list[Section]:
     every = report["incidents"]
     latest = every[::-1]
     listed = Columns("began host devices lasted action what")
-    of_hardware = [each for each in latest if each["severity"] == "warning" and each["subject"] == "hardware"]
-    others = [each for each in latest if each["severity"] == "warning" and each["subject"] != "hardware"]
+
+    def those(severity: str, *, of_hardware: bool) -> list[Row]:
+        chosen = (each for each in latest if each["severity"] == severity)
+        return _incidents(each for each in chosen if (each["subject"] == "hardware") == of_hardware)
+
+    step = lasting(report["step_seconds"] / 3600)
     found = [
         Section("Dead or suspect at the end", "", listed, _incidents(_still_open(every)), _nothing_open(report)),
         Section("Cards to replace", "", Columns("host device serial_or_uuid why"), list(map(_card, report["replace"]))),
@@ -73,9 +79,11 @@ def sections(report: Json) -> list[Section]:
             "Critical incidents",
             "These would have paged. A + marks one that goes on, or was in part unseen.",
             listed,
-            _incidents(each for each in latest if each["severity"] == "critical"),
+            those("critical", of_hardware=True),
         ),
-        Section("Hardware warnings", "", listed, _incidents(of_hardware)),
+        Section(
+            "Hardware warnings", f"They rest on one reading in {step}.", listed, those("warning", of_hardware=True)
+        ),
         Section(
             "Device hours lost",
             "A card is lost from the start of a critical fault until its repair. Unseen time is not counted.",
@@ -91,7 +99,10 @@ def sections(report: Json) -> list[Section]:
             Columns("hit workload user host devices what"),
             list(map(_hit, report["workloads"][::-1])),
         ),
-        Section("Other warnings", "These are of applications and exporters.", listed, _incidents(others)),
+        Section("Exporters that failed", "These would have paged too.", listed, those("critical", of_hardware=False)),
+        Section(
+            "Other warnings", "These are of applications and exporters.", listed, those("warning", of_hardware=False)
+        ),
         _idle(report),
         Section("Checks that were blind", "", Columns("check devices remedy"), list(_blind(report["blind"]))),
         Section(
@@ -113,7 +124,10 @@ def _still_open(incidents: Iterable[Row]) -> list[Row]:
         for each in found
         if each["severity"] == "critical" or not any((name_of(each), card) in dead for card in each["devices"])
     ]
-    return sorted(found, key=lambda each: (SEVERITIES.index(each["severity"]), -gravity(each["action"])))
+    return sorted(
+        found,
+        key=lambda each: (SEVERITIES.index(each["severity"]), each["subject"] != "hardware", -gravity(each["action"])),
+    )
 
 
 def _nothing_open(report: Json) -> str:
@@ -133,19 +147,25 @@ def _incidents(incidents: Iterable[Row]) -> list[Row]:
             "began": minute(each["began"]),
             "host": name_of(each),
             "devices": ",".join(each["devices"]),
-            "lasted": lasting(each["seen_hours"])
-            + "+" * (not each["ended"] or each["unseen_hours"] > each["seen_hours"] / 4),
+            "lasted": _lasted(each),
             "what": _what(each),
         }
         for each in incidents
     ]
 
 
+def _lasted(incident: Row) -> str:
+    is_longer = not incident["ended"] or incident["unseen_hours"] > incident["seen_hours"] / 4
+    return lasting(incident["seen_hours"]) + ("+" if is_longer else "")
+
+
 def _what(incident: Row) -> str:
-    what = f"link {incident['link']} " * bool(incident["link"]) + str(incident["what"])
-    if incident["severity"] != "critical" and not what.endswith(incident["evidence"]):
-        evidence = incident["evidence"]
+    """A warning's evidence has its figures. That of an error code only repeats the summary."""
+    what, evidence, link = str(incident["what"]), incident["evidence"], incident["link"]
+    if incident["severity"] != "critical":
         what = f"reported {evidence}" if evidence.startswith(what.removeprefix("reported ")) else f"{what}: {evidence}"
+    if link and link not in what:
+        what = f"link {link} {what}"
     if incident["workloads"]:
         what += f"; it hit {first_few(incident['workloads'], 3)}"
     return what + _last_seen(incident)
@@ -173,7 +193,11 @@ def _lost(incidents: Iterable[Row]) -> list[Row]:
 
 
 def _hit(row: Row) -> Row:
-    what = row["what"] + ", before the workload started on it" * row["started_on_it"]
+    what = (
+        f"it started after the fault; its hardware {row['what']}"
+        if row["started_on_it"]
+        else f"its hardware {row['what']}"
+    )
     return {**row, "hit": minute(row["hit"]), "host": name_of(row), "devices": ",".join(row["devices"]), "what": what}
 
 
@@ -203,8 +227,9 @@ def _blind(blind: Iterable[Row]) -> Iterator[Row]:
     for (vendor, remedy), own in alike.items():
         first, *more = dict.fromkeys(each["check"] for each in own)
         text = remedy or f"the {vendor} exporter has no such reading"
-        also = f" (also for {', '.join(more)})" * bool(more)
-        yield {"check": first, "devices": max(each["devices"] for each in own), "remedy": text + also}
+        also = f" (also for {', '.join(more)})" if more else ""
+        links = f"for {own[0]['link']} links, " if own[0]["link"] else ""
+        yield {"check": first, "devices": max(each["devices"] for each in own), "remedy": links + text + also}
 
 
 def _unseen(row: Row) -> Row:

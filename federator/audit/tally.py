@@ -45,7 +45,8 @@ class Tally:
         new = []
         for _, key, record, ended in writes:
             if isinstance(record, StoredFinding):
-                new += [record] * self._keep(record)
+                if self._keep(record):
+                    new.append(record)
             elif isinstance(record, JobRecord) and any(each.is_hardware_fault for each in record.findings):
                 self.jobs[key] = record
                 if len(self.jobs) > KEPT:
@@ -56,6 +57,7 @@ class Tally:
         return new
 
     def _keep(self, stored: StoredFinding) -> bool:
+        """Returns whether it is new, and grave enough to be kept."""
         finding = stored.finding
         spell, own = (finding.id, finding.since), self._findings.get(finding.severity)
         known = [each.pop(spell) for each in self._findings.values() if spell in each]

@@ -24,9 +24,10 @@ from federator.cli.runner import FILE, only_jobs_option, read_config, until_stop
 from federator.config.client import BasicAuth, ClientConfig, Header, TlsConfig
 from federator.config.jobs import Config
 from federator.formats.regex import Regex
-from federator.formats.selectors import Matcher, parse_selector
+from federator.formats.selectors import parse_selector
 from federator.formats.times import parse_time
 from federator.formats.units import parse_duration
+from federator.inputs.past.match import Match
 from federator.inputs.past.replies import LoginError, UnreadableError
 from federator.inputs.past.store import Store
 from federator.profiles.needs import workload_labels
@@ -76,7 +77,7 @@ def audit(
     config = read_config(config_path, only_jobs=only_jobs) if config_path else Config(())
     with bad_parameter("--step"):
         seconds = None if step is None else parse_duration(step)
-    request = Request(config, period, _matchers(match, config), seconds, data_dir)
+    request = Request(config, period, _match(match, config), seconds, data_dir)
     clients = _clients(tenant, credentials)
     if data_dir:
         _make_empty(data_dir)
@@ -112,20 +113,20 @@ def _period(since: str, until: str | None) -> Span:
     return Span(start, end)
 
 
-def _matchers(text: str | None, config: Config) -> tuple[Matcher, ...]:
+def _match(text: str | None, config: Config) -> Match:
     if text is None:
-        return ()
+        return Match()
     with bad_parameter("--match"):
         selector = parse_selector(f"{{{text}}}" if "=" in text and "{" not in text else text)
         if selector.names:
             raise ValueError("""it names a metric; give labels only, as in '{cluster="east"}'""")
         changing = frozenset[str]().union(*map(workload_labels, config.profiles))
-        for each in (each for each in selector.labels if each.label in changing):
+        if refused := [each.label for each in selector.labels if each.label in changing]:
             raise ValueError(
-                f"{each.label} can change with a card's workload, and the card would then look lost; "
+                f"{refused[0]} can change with a card's workload, and the card would then look lost; "
                 "choose by cluster, job, instance or a host's name"
             )
-    return selector.labels
+    return Match(selector.labels)
 
 
 def _clients(tenant: str | None, options: dict[str, str]) -> list[ClientConfig]:
@@ -157,7 +158,9 @@ def _make_empty(directory: Path) -> None:
     except OSError as error:
         raise SetupError(f"cannot use {directory}: {describe(error)}; check --data-dir") from None
     if found:
-        raise SetupError(f"{directory} already has data, such as {found[0]}; give --data-dir a new or empty directory")
+        raise SetupError(
+            f"{directory} already has data, such as {found[0]}; give --data-dir a new directory, or empty this one"
+        )
 
 
 class _Progress:

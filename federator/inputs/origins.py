@@ -8,7 +8,8 @@ from federator.model.names import short_name
 from federator.profiles.rows import first
 
 # The labels that may name a host, the most trusted first. `nodename` is on node_exporter's `node_uname_info`.
-NAMING_LABELS = ("host", "node", "kubernetes_node", "node_name", "Hostname", "hostname", "nodename")
+NAMED_BY_SCRAPERS = ("host", "node", "kubernetes_node", "node_name")
+NAMING_LABELS = (*NAMED_BY_SCRAPERS, "Hostname", "hostname", "nodename")
 # An exporter in a container may give the container's name as the host's. A `node` may be a NUMA node's number.
 _NO_NAME = re.compile(r"localhost|[0-9]+|[0-9a-f]{12}|.*exporter-[a-z0-9]{5}")
 _PORT = re.compile(r":[0-9]+(/.*)?$")

@@ -13,7 +13,7 @@ from federator.formats.changes import ChangeParser, Numbers, PageChanges
 from federator.formats.exposition import SKIPPED_LINES_KEPT, Page, PageError, Parser, SkippedLine
 from federator.formats.grammar import Grammar, grammar
 from federator.formats.shape import Matcher, Shape
-from federator.inputs.many_hosts import split
+from federator.inputs.many_hosts import Ups, split
 from federator.inputs.origins import has_many_origins
 from federator.inputs.relay import RelayedPage, read_relayed
 from federator.model.inputs import Observation
@@ -55,6 +55,7 @@ class ScrapeCache:
     skipped_count: int
     samples: Samples | None
     relayed: RelayedPage | None  # if it is another federator's
+    ups: Ups | None = None  # if it is another scraper's
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +86,9 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     for each in profiles:
         losses += [(yield from lost_labels(each, page, attach, job.series.rules))]
     hosts, relayed = yield from _bind_profiles(profiles, losses, job, binding, target, has_pod)
-    if many:  # two profiles may read the same metrics
-        hosts = tuple(each for each in hosts if each.profile in many.by_host.get(each.host, profiles))
+    if many:
+        hosts = tuple(filter(None, map(many.own_part, hosts)))
+    ups = Ups.of(binding.layout) if "up" in names and target.host_inferred and not relayed else None
     large = shape.head_keys is not None if shape else len(page.names) >= _LARGE_PUSH
     # With many hosts, a join, or rules that may merge labels, what a sample means depends on the others.
     apart = not (many or any(each.workloads.join or may_lose_labels(each, job.series.rules) for each in profiles))
@@ -94,7 +96,7 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     binding = _trimmed(binding, hosts)
     if not large:  # a large page's numbering holds its rows whole
         binding = binding.packed()
-    return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
+    return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed, ups)
 
 
 def _holds_many_hosts(page: Page, profiles: Sequence[Profile], target: Target) -> bool:
@@ -262,6 +264,7 @@ def observation_of(job: Job, page: ScrapeCache, snapshot: Snapshot) -> Observati
         unrecognised=bool(job.profiles) and (not page.profile or page.profile.accompanies),
         filtered=page.binding.filtered or (len(page.hosts) > 1 and len({bound.host for bound in page.hosts}) > 1),
         relayed=page.relayed.hosts(snapshot.values) if page.relayed else (),
+        answering=page.ups.read(snapshot.values) if page.ups else None,
     )
 
 

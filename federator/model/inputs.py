@@ -11,7 +11,7 @@ from federator.model.actions import Intent, NodeId
 from federator.model.findings import NOBODY, Author, Finding, OutOfService, Window
 from federator.model.identity import ConfigDigest, HostKey, SourceId, State
 from federator.model.schedulers import SchedulerSnapshot
-from federator.profiles.bound import BoundProfile
+from federator.profiles.bound import BoundProfile, Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +68,7 @@ class Observation(NamedTuple):
     filtered: bool = False  # rules dropped or moved label sets, so they may be hiding a device
     relayed: Sequence[RelayedHost] = ()
     anonymous: bool = False  # some of its values may come from a push that had no credential
+    answering: Mapping[Origin, bool] | None = None  # on another scraper's page, whether each of its targets is up
 
 
 @dataclass(frozen=True, slots=True)

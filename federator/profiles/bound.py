@@ -22,6 +22,13 @@ class JobCell(NamedTuple):
     row: int
 
 
+class Origin(NamedTuple):
+    """A target of another scraper, whose series a page holds."""
+
+    job: str
+    instance: str
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class BoundProfile:
     """What one page shows of one host."""
@@ -37,6 +44,7 @@ class BoundProfile:
     warnings: tuple[str, ...] = ()  # why readings that are on the page were left out
     withheld: frozenset[str] = frozenset()  # those readings
     job_cells: tuple[JobCell, ...] = ()
+    origin: Origin | None = None  # on a page of many hosts
 
     def with_jobs(self, values: Values) -> "BoundProfile":
         """With the jobs that these values name, which can change while the layout does not. Itself if none has."""

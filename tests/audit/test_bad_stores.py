@@ -87,6 +87,7 @@ FAILURES = {
     "cut": lambda: web.Response(text='{"status":"success","data":{"resultType":"matrix","result":[{"metr'),
     "cut gzip": lambda: web.Response(body=gzip.compress(b"{}" * 999)[:-9], headers={"Content-Encoding": "gzip"}),
     "timed out": lambda: error(503, "query timed out in expression evaluation"),
+    "no data": lambda: web.json_response({"status": "success"}),
     "partial": lambda: web.json_response(PARTIAL),
 }
 

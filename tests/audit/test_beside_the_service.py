@@ -10,6 +10,7 @@ from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.server import Lab
 from federator.model.incidents import incidents
+from federator.steps import finish
 from federator.system.listening import Endpoint
 from tests.support.audits import audited, run_audit, scrapes
 from tests.support.service import becomes, one_job
@@ -102,13 +103,15 @@ async def test_the_service_goes_on_from_an_audits_data_directory(peer, exporter,
     assert (status, "already has data" in errors, (tmp_path / "data/fleet.db").read_bytes()) == (2, True, before)
 
     def line(each):
-        labels = ",".join(f'{name}="{each.labels[name]}"' for name in ("gpu", "UUID", "modelName"))
+        labels = ",".join(f'{name}="{each.labels[name]}"' for name in ("gpu", "UUID", "modelName", "pod", "namespace"))
         return f"{each.labels['__name__']}{{{labels}}} {each.values[0]}\n"
 
     page = "".join(line(each) for each in past.series(slice(-1, None)) if "gpu" in each.labels)
     running = await federator(one_job((await exporter(page)).address))
     (host,) = running.service.state.fleet.served()
     assert [(each.kind, each.identity.device) for each in host.open_findings] == [("repeat_offender", "1")]
+    (job,) = finish(running.service.state.fleet.jobs.find(lambda each: each.end is None))
+    assert (job.hosts, len(job.devices)) == (("127.0.0.1",), 2)
     faults = (await running.json("/api/v1/report/faults"))["by_kind"]
     assert {each["finding"]: each["faults"] for each in faults}["error_code"] == 3
     (usage,) = (await running.json("/api/v1/report/usage"))["by_namespace"]

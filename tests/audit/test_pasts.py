@@ -76,6 +76,14 @@ def others():
     made["doomed"].fields["ROW_REMAP_FAILURE"][3, AT:] = 1
     made["left"].fail(2000, len(TIMES), up=np.nan)
     (never := host("never")).fail(0, len(TIMES))
+    (blank := host("blank")).fail(0, len(TIMES), up=1)
+    (slow := host("slow", TIMES[::10])).fall_off_the_bus(2, 100, 124)
+    between_jobs = host("between-jobs")
+    between_jobs.pods[::10] = 0
+    between_jobs.fields["GPU_UTIL"][:, ::10] = 0
+    for values in between_jobs.fields.values():
+        values[0, AT - 2 : AT + 7] = np.nan
+    made |= {each.name: each for each in (blank, slow, between_jobs)}
     frozen = dying("frozen")
     frozen.fields["XID_ERRORS"][:] = np.nan
     return [each for one in (*made.values(), never, frozen, dying("dead")) for each in one.series()]
@@ -109,7 +117,7 @@ def incidents_of(report, name):
 
 
 def test_the_read_is_coarse_and_each_card_counts_once(report):
-    assert (report["step_seconds"], report["hosts"], report["devices"], report["complete"]) == (300, 16, 64, True)
+    assert (report["step_seconds"], report["hosts"], report["devices"], report["complete"]) == (300, 18, 72, True)
     assert (seconds(report["since"]), seconds(report["until"])) == pytest.approx((TIMES[0], END), abs=11)
 
 
@@ -130,6 +138,7 @@ def test_a_code_that_showed_for_one_scrape_is_found(report, name):
 
 def test_faults_with_no_code_that_fit_within_one_step_are_found(report):
     assert [each[:2] for each in incidents_of(report, "away")] == [(["0"], ["device_lost"])]
+    assert [each[:2] for each in incidents_of(report, "between-jobs")] == [(["0"], ["device_lost"])]
     assert [each[:2] for each in incidents_of(report, "down")] == [([], ["exporter_down"])]
     assert [each[:2] for each in incidents_of(report, "frozen")] == [(["2"], ["device_lost"])]
 
@@ -139,10 +148,20 @@ def test_a_hole_or_a_new_address_is_no_fault(report, name):
     assert incidents_of(report, name) == []
 
 
+def test_a_host_that_is_scraped_far_less_often_than_the_others_is_judged_by_its_own_interval(report):
+    assert [round(each["seen_hours"], 1) for each in rows_of(report, "slow")] == [2.1]
+
+
+def test_a_match_follows_a_host_through_the_renaming_of_its_label(store):
+    report = audited(store.url, '--match=Hostname="operator"')
+    assert [sorted(each["findings"]) for each in report["incidents"]] == [["device_lost", "error_code"]]
+    assert (report["covered_hours"], report["never_shown"]) == (pytest.approx(20, abs=0.1), [])
+
+
 def test_unseen_time_is_listed_by_host(report):
     unseen = {each["host"]: round(each["hours"], 1) for each in report["unseen"] if each["host"]}
-    assert unseen == {"hole": 1, "no-up": 1, "left": 3.3}
-    assert report["never_answered"] == ["never:9400"]
+    assert unseen == {"hole": 1, "no-up": 1, "left": 3.3, "heir": 5.8}
+    assert report["never_shown"] == ["blank:9400", "never:9400"]
 
 
 def test_what_matters_now_is_listed(report):

@@ -72,3 +72,14 @@ def test_the_exporters_own_pod_is_no_workload_whatever_its_name():
 def test_which_label_names_the_host(series, names):
     (hosts := HostNames()).learn(series)
     assert list(map(hosts.of, series)) == names
+
+
+@pytest.mark.parametrize(("up", "kind"), [("0", "exporter_down"), ("1", "exporter_empty"), (None, "host_gone")])
+def test_up_tells_why_a_host_has_left_the_page(site, up, kind):
+    origins = [f'job="dcgm",instance="10.0.0.{n}:9400"' for n in (1, 2)]
+    pages = [dcgm(f'{each},Hostname="gpu-{n}"') + f"up{{{each}}} 1\n" for n, each in enumerate(origins, 1)]
+    fleet = site().scrape("".join(pages), "prometheus:9090")
+    for _ in range(3):
+        fleet.scrape(pages[0] + (f"up{{{origins[1]}}} {up}\n" if up else ""), "prometheus:9090").wait(70)
+    (finding,) = (each for host in fleet.fleet.served() for each in host.open_findings)
+    assert (finding.host.name, finding.kind, "10.0.0.2:9400" in finding.evidence) == ("gpu-2", kind, bool(up))

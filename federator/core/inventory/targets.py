@@ -93,12 +93,26 @@ class Targets:
         if target.info.expected and (shown or not target.sources):
             self._expect(target, observation, now)
         for name in list(target.sources):
-            if name in target.sources and not name.accompanied:
-                self._take(target, name, shown.get(name), observation, now)
+            if name in shown and name in target.sources:
+                self._take(target, name, shown[name], observation, now)
+            elif name in target.sources and not name.accompanied:
+                self._take_absence(target, name, observation, now)
         if len(target.sources) > len(shown) > 0:
             self._drop_former_names(target, shown)
         if len(shown) < len(observation.hosts) or len(shown) < len(target.sources):
             self._accompany(target, observation, now)
+
+    def _take_absence(self, target: _Target, name: _Name, observation: Observation, now: float) -> None:
+        """Take in a page that lacks a host. If it is another scraper's, that may have lost the host or dropped it."""
+        bound = target.sources[name][1].bound
+        if bound and bound.origin and bound.origin.instance and not observation.error:
+            is_up = (observation.answering or {}).get(bound.origin)
+            if is_up is None and observation.hosts:
+                self._detach(target, name)
+                return
+            if is_up is False:
+                observation = Observation(time=observation.time, error="its `up` is 0")
+        self._take(target, name, None, observation, now)
 
     def _drop_former_names(self, target: _Target, shown: Mapping[_Name, BoundProfile]) -> None:
         """Stop expecting a host from a target that now shows another in its place, as after a swap of names."""
@@ -119,7 +133,10 @@ class Targets:
                 if name not in target.sources:
                     self._attach(target, name, host, confirmed=False).bound = bound
         for name in [name for name in target.sources if name.accompanied]:
-            self._take(target, name, shown.get(name), observation, now)
+            if name in shown:
+                self._take(target, name, shown[name], observation, now)
+            else:
+                self._take_absence(target, name, observation, now)
 
     def _expect(self, target: _Target, observation: Observation, now: float) -> None:
         """A target that should have devices, and has never answered, stands for a host of no vendor yet."""

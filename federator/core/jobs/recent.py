@@ -162,6 +162,8 @@ class RecentJobs:
                 for job, workload in jobs.items():
                     seats[job, device.card] = True
                     measured.append(Seat(job.slot, row, len(jobs)))
+                    if job in restored or (job, device.card) in old:
+                        job.follow(device.card, host.name)
                     if job.hold(host.name, device, now, assumed=workload.assumed):
                         self._on_host.setdefault(host.name, {})[job] = self._unsaved[job] = None
                 for job in (each for each in restored if each not in jobs and not each.is_scheduled):

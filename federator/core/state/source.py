@@ -95,4 +95,7 @@ class HostSource:
         return config == own or (config is not None and not self.filtered and config.rest == own.rest)
 
     def __str__(self) -> str:
-        return f"{self.target.labels.get('instance', '')} of job {self.target.job}"
+        own, origin = self.target.labels.get("instance", ""), self.bound.origin if self.bound else None
+        if origin and origin.instance:
+            return f"{origin.instance} of job {origin.job} (through {own})"
+        return f"{own} of job {self.target.job}"

@@ -20,6 +20,7 @@ from federator.profiles.rows import first
 from federator.steps import Steps
 
 _MISSED_SCRAPES = 2.5  # with no sample for so many intervals, a target has gone
+_SLOW_INTERVAL = 150.0  # taken for a target whose own has not shown yet
 _LONGEST_TICK = 15.0  # pages that come within a tick share a step of the core, and the time of the last
 _FAILED = "the store has up 0 for it"
 
@@ -35,6 +36,13 @@ class _Event(NamedTuple):
     observation: Observation | None  # None when the target has gone
 
 
+class _Scrape(NamedTuple):
+    time: float
+    earliest: float  # that it can really have been
+    target: PastTarget | None  # None for one that had no series, and so says only where it was made
+    observation: Observation
+
+
 class Playback:
     def __init__(self, config: Config, found: Survey, step: float) -> None:
         self._config = config
@@ -42,24 +50,24 @@ class Playback:
         self._step = step
         self._jobs: dict[str, Job] = {}
         self._targets: dict[Origin, dict[tuple[str, bool], PastTarget]] = {}
-        self._listed = 0
+        self._listed: set[int] = set()  # the keys of the targets that the core knows of
 
     def moments(self, window: Window) -> Steps[list[Moment]]:
         sheets: dict[Origin, list[Sheet]] = {origin: [] for origin in self._targets}
         for sheet in window.sheets:
             sheets.setdefault(sheet.origin, []).append(sheet)
         events: list[_Event] = []
-        for origin, own in sheets.items():
-            pages: list[_Event] = []
-            for sheet in sorted(own, key=lambda each: each.times[:1].tolist()):
-                for number, page in enumerate(self._pages(sheet, window)):
-                    pages.append(page)
+        for origin, its_sheets in sheets.items():
+            scrapes: list[_Scrape] = []
+            for sheet in sorted(its_sheets, key=lambda each: each.times[:1].tolist()):
+                for number, scrape in enumerate(self._scrapes(sheet, window)):
+                    scrapes.append(scrape)
                     if not number % 16:
                         yield
-            events += self._story(origin, pages, own, window.end)
+            events += self._story(origin, sorted(scrapes, key=itemgetter(0)), window.end)
         return self._in_ticks(sorted(events, key=itemgetter(0)))
 
-    def _pages(self, sheet: Sheet, window: Window) -> Iterator[_Event]:
+    def _scrapes(self, sheet: Sheet, window: Window) -> Iterator[_Scrape]:
         """One origin may hold several hosts, or the copy that a federator has made of its series."""
         groups: dict[tuple[str, bool], list[int]] = {}
         for number, (_, each) in enumerate(sheet.rows):
@@ -68,10 +76,14 @@ class Playback:
         for key, numbers in groups.items():
             rows = [sheet.rows[each] for each in numbers]
             target = known[key] = known.get(key) or self._new_target(rows[0][1])
-            target.interval = sheet.interval or target.interval
+            target.interval = sheet.interval or target.interval or max(self._found.interval, _SLOW_INTERVAL)
             own_pods = None if rows[0][1].labels.get("job") in self._found.jobs_with_own_pods else window.own_pods
             for page in target.observations(rows, sheet.times, sheet.values[numbers], own_pods):
-                yield _Event(page.time, target, page)
+                yield _Scrape(page.time, page.time - sheet.step, target, page)
+        for time in sheet.failed.tolist():
+            yield _Scrape(time, time - sheet.step, None, Observation(time=time, error=_FAILED))
+        for time in sheet.blank.tolist():
+            yield _Scrape(time, time - sheet.step, None, Observation(time=time, blank=True))
 
     def _new_target(self, like: LabelSet) -> PastTarget:
         """The store's series are relabelled already, so a job of the config gives only what is federator's own."""
@@ -80,21 +92,19 @@ class Playback:
             keys = {"job_name": name, "profile": own.profile, "expected_devices": own.expected_devices}
             plain = ScrapeConfig(job_name="store").model_copy(update=keys)
             self._jobs[name] = make_job(plain, GlobalConfig(), self._config.profiles)
-        return PastTarget(self._jobs[name], like, self._found.metrics.target_labels, self._found.interval)
+        return PastTarget(self._jobs[name], like, self._found.metrics.target_labels)
 
-    def _story(self, origin: Origin, pages: list[_Event], sheets: list[Sheet], end: float) -> Iterator[_Event]:
-        """Add to an origin's pages its failed scrapes, and the moments at which its targets went."""
+    def _story(self, origin: Origin, scrapes: list[_Scrape], end: float) -> Iterator[_Event]:
+        """Give each of an origin's scrapes to its targets, and add the moments at which those went."""
         known = self._targets[origin]
-        failures = [Observation(time=time, error=_FAILED) for each in sheets for time in each.failed.tolist()]
-        failures += [Observation(time=time, blank=True) for each in sheets for time in each.blank.tolist()]
-        for time, own, observation in sorted(
-            [*pages, *((each.time, None, each) for each in failures)], key=itemgetter(0)
-        ):
-            for target in [own] if own else self._behind(list(known.values())):
-                if target.last_heard and time > self._gone_after(target):
+        for time, earliest, shown, observation in scrapes:
+            for target in [shown] if shown else self._behind(list(known.values())):
+                if target.last_heard and earliest > self._gone_after(target):
                     yield self._leave(target)
-                if own or target.last_heard:
-                    target.last_heard, target.last_page = time, time if own else target.last_page
+                if shown:
+                    target.last_page = time
+                if shown or target.last_heard:
+                    target.last_heard = time
                     yield _Event(time, target, observation)
         for key, target in list(known.items()):
             if target.last_heard and end > self._gone_after(target):
@@ -122,9 +132,12 @@ class Playback:
         for time, target, observation in events:
             inputs = known.inputs if (known := moments.get(time // tick)) else []
             moments[time // tick] = Moment(time, inputs)
-            if observation and not target.is_listed:
+            if observation is None:
+                inputs.append(RemoveTarget(target.info.key))
+                self._listed.discard(target.info.key)
+                continue
+            if target.info.key not in self._listed:
                 inputs += [target.info] if self._listed else [Gap(), target.info]
-            inputs.append(Observed(target.info.key, observation) if observation else RemoveTarget(target.info.key))
-            self._listed += bool(observation) - target.is_listed
-            target.is_listed = bool(observation)
+                self._listed.add(target.info.key)
+            inputs.append(Observed(target.info.key, observation))
         return list(moments.values())

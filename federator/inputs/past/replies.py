@@ -105,6 +105,8 @@ def decode(status: int, body: bytes, kind: type[T]) -> T | None:
         said = f" ({_short(warnings[0])})" if warnings else ""
         raise PartialError(f"it gives only a part of the answer{said}; try again when all of the store is up")
     data: T | None = reply.data
+    if data is None and kind is Matrix:  # an empty list of labels may be null, but a query always has a result
+        raise PassingError("its reply has no data; check for a proxy in front of it")
     return data
 
 
@@ -117,12 +119,14 @@ def _refusal(status: int, body: bytes) -> UnreadableError:
     if re.search(r"(?i)no org id|org.?id.*(missing|required)|no tenant|tenant.*(missing|required|not found)", said):
         return UnreadableError(f"{answer}; give --tenant")
     if status in (401, 403):
-        grafana = f"; if this is Grafana, {_GRAFANA}" * _is_grafana(body)
+        grafana = f"; if this is Grafana, {_GRAFANA}" if _is_grafana(body) else ""
         return LoginError(f"{answer}; give --user or --token-file, or check them and --tenant{grafana}")
     if status in (408, 504) or re.search(r"(?i)timed? ?out|deadline", said):
         return TooSlowError(f"{answer}; narrow the fleet with --match")
     if status in (404, 405) or re.search(r"(?i)unsupported (path|url)|cannot parse path|auth error", said):
-        return _not_a_store(body, only_grafana=True) or UnreadableError(f"{answer}; check the URL's path: {_PREFIXES}")
+        return _not_a_store(body, only_grafana=True) or UnreadableError(
+            f"it answered {status}; check the URL's path: {_PREFIXES}"
+        )
     if status in (400, 413, 422) or (status != 429 and re.search(r"(?i)too many|exceed", said)):
         return TooMuchError(f"{answer}; narrow the fleet with --match, or raise the store's limit")
     if status == 429 or status >= 500:

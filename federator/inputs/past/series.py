@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from federator.formats.labels import Labels
-from federator.inputs.origins import NAMING_LABELS
+from federator.inputs.origins import NAMED_BY_SCRAPERS, NAMING_LABELS
 from federator.inputs.past import queries
 from federator.inputs.past.metrics import Metrics
 from federator.inputs.past.replies import Samples
@@ -44,8 +44,7 @@ class LabelSets:
     def of(self, labels: Labels) -> LabelSet:
         pairs = tuple(sorted([each for each in labels.items() if each[0] in self._kept and each[1]]))
         if not (found := self.known.get(pairs)):
-            telling = TARGET_LABELS if labels.get("instance") else (*NAMING_LABELS, *TARGET_LABELS)
-            origin = tuple([(name, labels.get(name, "")) for name in telling])
+            origin = tuple([(name, labels.get(name, "")) for name in _telling_labels(labels.get("instance", ""))])
             subject = tuple([each for each in pairs if each[0] not in self._of_workloads])
             found = self.known[pairs] = LabelSet(pairs, dict(pairs), origin, subject)
         return found
@@ -53,6 +52,13 @@ class LabelSets:
     def series(self, found: Iterable[Samples], metric: str = "") -> list[Series]:
         """Give the `metric` for the result of a function, since that may have lost its name."""
         return [Series(metric or each.labels.get("__name__", ""), self.of(each.labels), *each[1:]) for each in found]
+
+
+def _telling_labels(instance: str) -> tuple[str, ...]:
+    """An agent on each host may scrape its own loopback address. A label of the target then names the host."""
+    if instance.startswith(("localhost:", "127.0.0.1:", "[::1]:")):
+        return (*TARGET_LABELS, *NAMED_BY_SCRAPERS)
+    return TARGET_LABELS if instance else (*NAMING_LABELS, *TARGET_LABELS)
 
 
 def matchers_of(origin: Origin) -> list[str]:

@@ -11,6 +11,8 @@ from federator.profiles.extraction import Floats
 
 Flags = NDArray[np.bool_]
 
+_SLOWEST_COLLECTOR = 310.0  # seconds
+
 
 class Sheet(NamedTuple):
     """Some of a target's scrapes."""
@@ -22,6 +24,7 @@ class Sheet(NamedTuple):
     failed: Floats  # the times of the scrapes that failed
     blank: Floats  # and of those that had none of the series
     interval: float | None = None  # if it shows
+    step: float = 0.0  # of a coarse read. A scrape may have been up to so much earlier than its time.
 
 
 class Grid(NamedTuple):
@@ -62,19 +65,21 @@ class _Subjects:
 class Coarse:
     """One target's series, at one value a step."""
 
-    def __init__(self, series: Sequence[Series], grid: Grid) -> None:
+    def __init__(self, series: Sequence[Series], counts: Sequence[Series], grid: Grid) -> None:
+        """`counts` are of the samples in each step, for some of the series."""
         self._series = series
+        self._counts = counts
         self._grid = grid
         self._values = grid.lay_out(series)
         self._subjects = _Subjects(series)
 
-    def eventful(self, watched: Collection[str], changes: Sequence[Series], counts: Sequence[Series]) -> Flags:
+    def eventful(self, watched: Collection[str], changes: Sequence[Series]) -> Flags:
         """The steps that one value cannot stand for, and the one before each.
 
         In those a series comes or goes, a watched value changes, or a card has more or fewer samples than before.
-        A new workload alone is no event. `changes` and `counts` are what the store has counted within each step.
+        A new workload alone is no event. `changes` are those that the store has counted within each step.
         """
-        values, grid = self._values, self._grid
+        values, grid, counts = self._values, self._grid, self._counts
         is_watched = np.array([each.metric in watched for each in self._series])
         shown = np.where(is_watched[:, None] | np.isnan(values), values, 0)
         differs: Flags = np.nansum(grid.lay_out(changes), axis=0) > 0
@@ -90,19 +95,29 @@ class Coarse:
         differs[:-1] |= differs[1:].copy()
         return differs
 
-    def sheets(self, runs: Iterable[slice]) -> Iterator[Sheet]:
-        """The scrapes that end these steps. Of the workloads that had a card within a step, the last stands."""
-        values, subjects, times = self._values, self._subjects, self._grid.times
+    def _one_workload_a_step(self) -> Floats:
+        """The values, less those of a workload that has left within the step, or had the card for little of it."""
+        values, subjects = self._values, self._subjects
         goes_on = ~np.isnan(values)
         goes_on[:, :-1] &= goes_on[:, 1:].copy()
         has_successor = subjects.combine(np.logical_or, goes_on)[subjects.of].astype(bool)
+        values = np.where(has_successor & ~goes_on, np.nan, values)
+        counted = {each.of: row for each, row in zip(self._counts, self._grid.lay_out(self._counts), strict=True)}
+        unknown = np.full(self._grid.size, np.nan)
+        samples = np.where(np.isnan(values), np.nan, [counted.get(each.of, unknown) for each in self._series])
+        return np.where(2 * samples < subjects.combine(np.fmax, samples)[subjects.of], np.nan, values)
+
+    def sheets(self, runs: Iterable[slice]) -> Iterator[Sheet]:
+        """The scrapes that end these steps."""
+        values, times = self._one_workload_a_step(), self._grid.times
         is_up = np.array([each.metric == "up" for each in self._series])
-        up = np.fmax.reduce(values[is_up], axis=0, initial=np.nan)
-        values = np.where(has_successor & ~goes_on, np.nan, values)[~is_up]
+        up, values = np.fmax.reduce(values[is_up], axis=0, initial=np.nan), values[~is_up]
         rows, is_empty = [each[:2] for each in self._series if each.metric != "up"], np.isnan(values).all(axis=0)
         for run in runs:
             failed, blank = (times[run][is_empty[run] & each] for each in (up[run] == 0, up[run] > 0))
-            yield Sheet(self._series[0].of.origin, rows, times[run], values[:, run], failed, blank)
+            yield Sheet(
+                self._series[0].of.origin, rows, times[run], values[:, run], failed, blank, step=self._grid.step
+            )
 
 
 def of_raw(series: Sequence[Series], start: float, end: float, usual: float) -> Sheet:
@@ -112,14 +127,17 @@ def of_raw(series: Sequence[Series], start: float, end: float, usual: float) -> 
     until the next of its series is due.
     """
     own, ups = [each for each in series if each.metric != "up"], [each for each in series if each.metric == "up"]
-    longest = max((each.times for each in own or ups), key=len)
-    measured = max(0.1, round(float(np.median(np.diff(longest))), 1)) if len(longest) > 3 else None
+    measured = interval_of(each.times for each in own or ups)
     interval = measured or usual
     every = np.unique(np.concatenate([each.times for each in own])) if own else np.zeros(0)
     pages = every[np.diff(every // (interval / 2), append=np.inf) > 0]
+    alike: dict[object, list[Floats]] = {}
+    for each in own:
+        alike.setdefault((each.metric, each.of.subject), []).append(each.times)
     values = np.empty((len(own), len(pages)))
     for row, each in zip(values, own, strict=True):
-        row[:] = each.values if np.array_equal(each.times, pages) else _held(each, pages, interval)
+        is_whole = np.array_equal(each.times, pages)
+        row[:] = each.values if is_whole else _held(each, pages, _due(alike[each.metric, each.of.subject], interval))
     answered, silent = (_times_of(ups, up=flag) for flag in (True, False))
     # Another replica may have reached the target, and an exporter may date its samples itself.
     failed = _far_from(silent, np.union1d(pages, answered), 0.9 * interval)
@@ -131,9 +149,20 @@ def of_raw(series: Sequence[Series], start: float, end: float, usual: float) -> 
     )
 
 
-def _held(series: Series, pages: Floats, interval: float) -> Floats:
+def interval_of(series: Iterable[Floats]) -> float | None:
+    """The usual time between two samples, from the times of some series."""
+    gaps = np.concatenate([np.zeros(0), *map(np.diff, series)])
+    return max(0.1, round(float(np.median(gaps)), 1)) if len(gaps) else None
+
+
+def _due(times: Sequence[Floats], interval: float) -> float:
+    """How often a reading comes. Its series of all workloads count, or one between jobs would pass for a slow one."""
+    gaps = np.diff(np.unique(np.concatenate(times)))
+    return max(interval, gaps.min()) if len(gaps) > 1 and gaps.min() <= _SLOWEST_COLLECTOR else interval
+
+
+def _held(series: Series, pages: Floats, due: float) -> Floats:
     gaps = np.diff(series.times, append=np.inf)
-    due = max(interval, gaps.min()) if len(gaps) > 2 else interval
     last = np.searchsorted(series.times, pages, "right") - 1
     stands = (last >= 0) & ((pages - series.times[last] < 0.9 * due) | (gaps[last] < 1.5 * due))
     return np.where(stands, series.values[last], np.nan)

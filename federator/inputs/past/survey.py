@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from federator.config.fleet import FleetConfig
 from federator.config.profile import Profile
-from federator.formats.selectors import Matcher
 from federator.formats.text import first_few
 from federator.inputs.past import metrics, queries
+from federator.inputs.past.match import Match
 from federator.inputs.past.metrics import Metrics
 from federator.inputs.past.replies import TooMuchError, UnreadableError
+from federator.inputs.past.sheets import interval_of
 from federator.inputs.past.store import Store, together
 
 _PROBE_SECONDS = 6 * 3600.0
@@ -30,22 +29,19 @@ class Sighting(NamedTuple):
 
     after: float  # its first sample is within five minutes of this
     series: dict[str, int]  # by metric
+    matchers: list[str]  # that found it
 
 
 class Survey(NamedTuple):
     metrics: Metrics
-    match: Sequence[Matcher]
+    match: Match
     first: Sighting
     interval: float  # between scrapes
     jobs_with_own_pods: frozenset[str]  # their `pod` is the exporter's, and a workload's is in `exported_pod`
 
-    @property
-    def selector(self) -> str:
-        return queries.selector(self.metrics.of_devices, *map(queries.written, self.match))
-
 
 async def survey(
-    store: Store, config: FleetConfig, profiles: Sequence[Profile], match: Sequence[Matcher], since: float, until: float
+    store: Store, config: FleetConfig, profiles: Sequence[Profile], match: Match, since: float, until: float
 ) -> Survey:
     """Raises UnreadableError."""
     names = await store.label_values("__name__", "", since, until)
@@ -53,11 +49,11 @@ async def survey(
     if not (own := [each for each in dialects if each.device]):
         raise _no_dialect(profiles, names)
     adds = await _added_labels(store, own, names, since, until)
-    chosen, narrowing = metrics.choose(config, dialects, names, adds), [queries.written(each) for each in match]
-    if not (first := await next_data(store, queries.selector(chosen.of_devices, *narrowing), since, until)):
-        among = f" with the labels {{{','.join(narrowing)}}}; check --match" if match else "; check --since and --until"
+    chosen = metrics.choose(config, dialects, names, adds)
+    if not (first := await next_data(store, chosen, match, since, until)):
+        among = f" with the labels {{{match.text}}}; check --match" if match.text else "; check --since and --until"
         raise NothingFoundError(f"in that time it has no series of {first_few(sorted(chosen.of_devices), 3)}{among}")
-    commonest = queries.selector([max(sorted(first.series), key=first.series.__getitem__)], *narrowing)
+    commonest = queries.selector([max(sorted(first.series), key=first.series.__getitem__)], *first.matchers)
     jobs = await store.label_values("job", queries.selector(chosen.of_devices, 'exported_pod!=""'), since, until)
     return Survey(chosen, match, first, await _interval(store, commonest, first.after), frozenset(jobs))
 
@@ -92,8 +88,15 @@ def _no_dialect(profiles: Sequence[Profile], names: set[str]) -> NothingFoundErr
     return NothingFoundError(f"{found}. The exporters looked for are {looked_for}. {remedy}")
 
 
-async def next_data(store: Store, selector: str, start: float, until: float) -> Sighting | None:
+async def next_data(store: Store, chosen: Metrics, match: Match, start: float, until: float) -> Sighting | None:
+    """The first data of any chosen device between the times."""
+    found = [await _first_of(store, chosen, each, start, until) for each in match.written]
+    return min(filter(None, found), key=lambda each: each.after, default=None)
+
+
+async def _first_of(store: Store, chosen: Metrics, matchers: list[str], start: float, until: float) -> Sighting | None:
     """Skip empty time by the store's index, which costs it little, and then look at the samples."""
+    selector = queries.selector(chosen.of_devices, *matchers)
 
     async def may_have(start: float, end: float) -> bool:
         return bool(await store.label_values("__name__", selector, start, end))
@@ -119,7 +122,7 @@ async def next_data(store: Store, selector: str, start: float, until: float) -> 
             continue
         if counts:
             series = {each.labels.get("__name__", ""): int(each.values.max()) for each in counts}
-            return Sighting(min(float(each.times[0]) for each in counts) - step, series)
+            return Sighting(min(float(each.times[0]) for each in counts) - step, series, matchers)
         start = end
     return None
 
@@ -130,6 +133,6 @@ async def _interval(store: Store, selector: str, start: float) -> float:
             found = await store.raw(selector, start, start + span)
         except TooMuchError:
             break
-        if gaps := [np.diff(each.times) for each in found if len(each.times) > 2]:
-            return round(max(float(np.median(np.concatenate(gaps))), 0.1), 1)
+        if interval := interval_of(each.times for each in found if len(each.times) > 2):
+            return interval
     return _USUAL_INTERVAL

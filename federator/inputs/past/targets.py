@@ -11,7 +11,7 @@ from federator.config.jobs import Job
 from federator.formats.exposition import Page, PageError
 from federator.formats.labels import Labels
 from federator.inputs.pages import ScrapeCache, build_cache, observation_of, with_jobs
-from federator.inputs.past.series import TARGET_LABELS, LabelSet, Origin
+from federator.inputs.past.series import TARGET_LABELS, LabelSet
 from federator.inputs.target_info import target_info
 from federator.model.inputs import Observation
 from federator.profiles.extraction import Floats
@@ -24,18 +24,16 @@ Rows = Sequence[tuple[str, LabelSet]]
 
 
 class PastTarget:
-    def __init__(self, job: Job, like: LabelSet, more_labels: Collection[str], interval: float) -> None:
+    def __init__(self, job: Job, like: LabelSet, more_labels: Collection[str]) -> None:
         """`like` is any of its series. Of its labels, the target also takes `more_labels`."""
-        self.origin: Origin = like.origin
-        self.interval = interval
+        self.interval = 0.0
         self.last_page = self.last_heard = 0.0
-        self.is_listed = False  # the core knows of it
         labels = {name: first(like.labels, (name,)) for name in ("job", "instance", "cluster", *more_labels)}
         labels = {name: value for name, value in labels.items() if value} | {"host": like.host or "unnamed"}
         address = labels.setdefault("instance", labels["host"])
         key = xxh3_128_intdigest(ascii((like.origin, like.host, "host" in like.labels)).encode())
         self._job = job
-        self._target = Target(key, job.name, labels, False, "http", address, "/metrics", (), interval, interval)
+        self._target = Target(key, job.name, labels, False, "http", address, "/metrics", (), 0, 0)
         self._not_own = frozenset({*TARGET_LABELS, *labels, "exported_host"})
         self._report = report_layout(labels, {}, extra=False)
         self._cache: ScrapeCache | str = ""  # or why the page cannot be used

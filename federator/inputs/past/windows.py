@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from federator.inputs.origins import HostNames
-from federator.inputs.past import queries, sheets
-from federator.inputs.past.replies import TooMuchError
+from federator.inputs.past import left_out, queries, sheets
+from federator.inputs.past.replies import Samples, TooMuchError
 from federator.inputs.past.series import LabelSets, Origin, Series, by_origin, matchers_around, matchers_of
 from federator.inputs.past.sheets import Coarse, Flags, Grid, Sheet
 from federator.inputs.past.store import Store, together
@@ -48,6 +48,8 @@ class Reader:
         self._hosts = HostNames()
         self._targets: set[Origin] = set()  # those of devices that the last window showed, if only by their `up`
         self._ever_shown: set[Origin] = set()
+        # Of the window that is being read:
+        self._own_pods: set[str] = set()
         self._points = 0
         # A slow series must have a sample before a stretch begins.
         self._lead = max(2 * found.interval, min(COARSE_STEP, 20 * found.interval))
@@ -70,25 +72,17 @@ class Reader:
             room = _POINTS_A_WINDOW * (window.end - start) / unit / max(self._points, 1)
             start, steps = window.end, max(1, min(int(room), 4 * steps, most))
             if not self._targets:
-                if not (later := await next_data(self._store, self._found.selector, start, self._until)):
+                if not (later := await next_data(self._store, self._metrics, self._found.match, start, self._until)):
                     return
                 start, steps = max(start, (later.after - 1) // unit * unit), min(_FIRST_STEPS, most)
 
-    async def never_answered(self, end: float) -> list[str]:
-        """The targets that are down at the end, and have shown nothing, of jobs that mostly scrape accelerators."""
-        sets, found = LabelSets(self._metrics), dict[str, dict[Origin, Series]]()
-        for jobs in queries.in_parts("job", (dict(each)["job"] for each in self._ever_shown)):
-            selector = queries.selector(["up"], jobs, *map(queries.written, self._found.match))
-            for each in sets.series(await self._store.raw(selector, end - self._lead, end)):
-                found.setdefault(each.of.labels.get("job", ""), {})[each.of.origin] = each
-        ours = (own for own in found.values() if 2 * len(own.keys() & self._ever_shown) >= len(own))
-        silent = (each for own in ours for origin, each in own.items() if origin not in self._ever_shown)
-        return sorted({each.of.labels.get("instance", "") for each in silent if not each.values.any()})
+    async def never_shown(self, end: float) -> list[str]:
+        """The targets that may have cards, and have shown none up to that time."""
+        return await left_out.never_shown(self._store, self._found, self._ever_shown, end - self._lead, end)
 
     async def _read(self, start: float, end: float) -> Window:
-        sets, metrics = LabelSets(self._metrics), self._metrics
-        narrowing = [queries.written(each) for each in self._found.match]
-        wanted = [(name, narrowing) for name in sorted(metrics.of_devices)]
+        sets, metrics, self._own_pods = LabelSets(self._metrics), self._metrics, set()
+        wanted = [(name, each) for name in sorted(metrics.of_devices) for each in self._found.match.written]
         series = await self._fetch(sets, wanted, start, end)
         targets = self._targets | {each.of.origin for each in series}
         self._ever_shown |= targets
@@ -105,8 +99,7 @@ class Reader:
         for each in sets.known.values():
             each.host = self._hosts.of(each.labels)
         self._targets = targets.intersection(each.of.origin for each in series)
-        own_pods = {each.of.labels.get("pod", "") for each in series if each.metric == "up"}
-        return Window(min(end, self._until), found, own_pods)
+        return Window(min(end, self._until), found, self._own_pods)
 
     async def _fetch(
         self, sets: LabelSets, wanted: Iterable[tuple[str, list[str]]], start: float, end: float, counting: str = ""
@@ -121,7 +114,7 @@ class Reader:
             else:
                 found = await self._store.raw(selector, start - self._lead, end + self._found.interval)
             self._points += sum(len(each.times) for each in found)
-            return sets.series(found, metric)
+            return sets.series(found if counting else self._chosen(found), metric)
 
         return [each for found in await together(one(*each) for each in wanted) for each in found]
 
@@ -151,10 +144,10 @@ class Reader:
 
         changes = await counted(metrics.watched, "changes({}) > 0")
         counts = await counted(metrics.counted, "count_over_time({})")
-        coarse = {origin: Coarse(own, grid) for origin, own in series.items()}
+        coarse = {origin: Coarse(own, counts.get(origin, ()), grid) for origin, own in series.items()}
         at_the_edge = (grid.times - grid.step < self._since) | (grid.times >= self._until)
         eventful = {
-            origin: at_the_edge | each.eventful(metrics.watched, changes.get(origin, ()), counts.get(origin, ()))
+            origin: at_the_edge | each.eventful(metrics.watched, changes.get(origin, ()))
             for origin, each in coarse.items()
         }
         points = np.zeros(grid.size)
@@ -172,17 +165,23 @@ class Reader:
         return end, [*quiet, *filter(None, raw)]
 
     async def _refined(self, sets: LabelSets, origin: Origin, start: float, end: float) -> Sheet | None:
-        metrics, match = self._metrics, self._found.match
-        selector = queries.selector([*metrics.of_devices, *metrics.of_hosts, "up"], *matchers_of(origin))
-        found = [
-            each
-            for each in await self._store.raw(selector, start - self._lead, end + self._found.interval)
-            if each.labels.get("__name__") not in metrics.of_devices
-            or all(matcher.matches(each.labels.get(matcher.label, "")) for matcher in match)
-        ]
+        selector = queries.selector([*self._metrics.of_devices, *self._metrics.of_hosts, "up"], *matchers_of(origin))
+        found = await self._store.raw(selector, start - self._lead, end + self._found.interval)
         self._points += sum(len(each.times) for each in found)
-        own = by_origin(sets.series(found)).get(origin)
+        own = by_origin(sets.series(self._chosen(found))).get(origin)
         return self._raw_sheet(own, start, end) if own else None
+
+    def _chosen(self, found: Iterable[Samples]) -> Iterator[Samples]:
+        """Where the match may be what hides a target's series, a good scrape must not pass for a blank page."""
+        match = self._found.match
+        for each in found:
+            if (name := each.labels.get("__name__")) == "up":
+                self._own_pods.add(each.labels.get("pod", ""))
+            if name == "up" and not match.takes_whole(each.labels):
+                if (failed := each.values == 0).any():
+                    yield Samples(each.labels, each.times[failed], each.values[failed])
+            elif name not in self._metrics.of_devices or match.takes(each.labels):
+                yield each
 
     def _raw_sheet(self, series: Sequence[Series], start: float, end: float) -> Sheet:
         return sheets.of_raw(series, max(start, self._since - 0.001), min(end, self._until), self._found.interval)
