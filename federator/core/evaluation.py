@@ -12,7 +12,7 @@ from federator.core.inventory import presence
 from federator.core.inventory.presence import BOOTING_SECONDS
 from federator.core.readings.table import Table
 from federator.core.registry import Inventory
-from federator.core.state.host import NEVER, Condition, Host, Review
+from federator.core.state.host import NEVER, NEXT_PAGE, Condition, Host, Review
 from federator.core.state.source import RECENT_SCRAPES, HostSource
 from federator.model.findings import REPEAT_OFFENDER, FindingKey
 from federator.model.records import shared
@@ -43,13 +43,18 @@ class HostEvaluator:
                 host.conditions[at] for at in sorted(host.conditions, key=lambda at: self._engine.order[at.case])
             )
             conditions: dict[FindingKey, Condition] = {}
+            unwanted = []
             for each in (*here.conditions, *checked, *self._frozen(host, sources, now)):
                 if self._is_wanted(host, each.key):
                     conditions.setdefault(each.key, each)
+                else:
+                    unwanted.append(each.key)
             conditions = self._after_boot(host, merging.merged(host, conditions, self._table), now)
             severe = {key.card for key, each in conditions.items() if self._is_critical(each) and key.card}
             review = self._repairs.review(host, conditions, severe, now) | here.review
             review |= self._settle(host, conditions, sources, now)
+            if any(self._is_wanted(host, key) for key in unwanted):  # the finding that took its place has ended
+                review |= NEXT_PAGE
         _set_states(host)
         return review
 
