@@ -5,6 +5,7 @@ service. Where that cannot be done, one on PATH is used.
 """
 
 import fcntl
+import os
 import shutil
 import socket
 import subprocess
@@ -12,8 +13,9 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import count, islice
 from pathlib import Path
 from typing import TypeVar
 
@@ -110,9 +112,21 @@ def _unpack(*packages: str) -> str:
     return ""
 
 
+def _own_ports() -> Iterator[int]:
+    """Ports that the kernel never hands out by itself, in a range of its own for each parallel worker of the tests."""
+    first = 12_000 + 2000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")) % 10)
+    return (first + each % 2000 for each in count(os.getpid() * 100))
+
+
+_ports = _own_ports()
+
+
 def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return f"127.0.0.1:{probe.getsockname()[1]}"
+    """An address for a program to listen on. Nothing else takes it while that program starts."""
+    for port in islice(_ports, 2000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return f"127.0.0.1:{port}"
+    raise OSError("no loopback port is free")
 
 
 def get(url: str, headers: dict[str, str] | None = None) -> bytes:

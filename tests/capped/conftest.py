@@ -31,6 +31,7 @@ async def capped(stack, exporter, tmp_path):
         command = ["sh", "-c", caps, "sh", *FEDERATOR, "run", "--config", "c.yml", "--listen", address, *arguments]
         with peers.running(command, log, tmp_path) as process:
             await becomes(lambda: process.poll() is not None or "ready:" in log.read_text(), True, 120)
+            assert process.poll() is None, log.read_text()[-2000:]
             async with asyncio.timeout(120), aiohttp.ClientSession() as session:
                 running = Running(None, address, session)
                 running.log = log
