@@ -64,6 +64,7 @@ def test_verdicts_follow_the_hardware(seed):
     "text",
     [
         "fail n4 0 xid79 60; move n4 0 n2 60 60",
+        "fail n3 0 xid119 420; move n3 0 n4 60 120; kill 120",
         "fail n2 0 xid79 30; move n2 0 n3 60 15",
         "toggle_field n4 TOTAL_ENERGY_CONSUMPTION 0; toggle_field n4 ROW_REMAP_FAILURE 0;"
         " toggle_field n4 XID_ERRORS 60; fail n4 0 xid79 120",

@@ -202,7 +202,7 @@ class World:
 
     def reboot(self, host, node_lag=0, delay=0):
         host.booted, host.up_at = self.now + delay + TICK, self.now + delay + BOOT
-        host.node_up_at = host.up_at + node_lag
+        host.node_up_at, host.well_for = host.up_at + node_lag, 0
         for card in host.cards:
             self._restart_driver(card, "reboot")
 
@@ -282,7 +282,15 @@ class World:
             fault.shown = 0
 
     def upgrade(self):
-        """From a release that did not note which readings a live card has."""
+        """From a release that did not note which readings a live card has, and let a code of unknown age go with it."""
+        findings = (each for host in self.site.fleet.served() for each in host.open_findings)
+        hints = {each.identity.uuid for each in findings if each.doubt == "age"}
+        for host in self.hosts.values():
+            gone = (
+                card for card in host.cards if f"GPU-1{card.name}" in hints and (XID in host.hidden or not card.xid)
+            )
+            for fault in (fault for card in gone for fault in card.faults.values()):
+                fault.known_by.discard("error_code")
         self.stop()
         self.site.database.close()
         write_as_version_2(self.site.database.path)
@@ -359,7 +367,8 @@ class World:
         if card.is_alive:
             card.seen, card.seen_moving = card.seen + 1, card.seen_moving + 1
             if ENERGY not in host.hidden:
-                card.repair_unseen &= card.joules >= card.joules_seen
+                # A fall shows a reset only if the count is still under half of what it was two pages later.
+                card.repair_unseen &= card.joules + 2 * TICK * card.sensors["POWER_USAGE"] >= card.joules_seen / 2
                 card.joules_seen = card.joules
         for kind, fault in card.faults.items():
             signs = {check: wait for check, wait in self._signs(host, card, kind) if check not in self.off}

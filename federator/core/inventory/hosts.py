@@ -13,6 +13,7 @@ from federator.core.inventory import anonymity, matching
 from federator.core.state.draft import Draft, Need
 from federator.core.state.host import Card, Fall, Host
 from federator.core.state.source import HostSource
+from federator.formats.readings import READINGS
 from federator.model.findings import Finding, FindingKey
 from federator.model.identity import HostKey, unique_names
 from federator.model.records import CardRecord, HostRecord, StoredHost
@@ -183,6 +184,7 @@ class Hosts:
         # It has been without power, so its energy has started again. Its next page shows whether that mended it.
         if brought := frozenset((each.id, each.count) for each in _faults_of(host, card.record)):
             card.fall = Fall("energy", math.inf, now, host.good_pages, brought, is_power_cycle=True)
+            card.update(energy=READINGS["energy"].high)  # so that any energy is a fall, after a restart too
 
     def rename(self, host: Host, key: HostKey, now: float) -> None:
         old = host.record.key
