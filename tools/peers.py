@@ -135,6 +135,11 @@ def get(url: str, headers: dict[str, str] | None = None) -> bytes:
         return bytes(reply.read())
 
 
+def post(url: str, body: bytes, headers: dict[str, str]) -> None:
+    """Raises OSError, also for an error status."""
+    _direct.open(urllib.request.Request(url, body, headers), timeout=120).close()
+
+
 def wait_until(check: Callable[[], T], seconds: float = 60) -> T:
     """The first true result of the check. A refused connection counts as false."""
     deadline, last = time.monotonic() + seconds, None

@@ -1,6 +1,5 @@
 """A real Prometheus or VictoriaMetrics, loaded with a past by remote write. For the audit's tests and its benchmark."""
 
-import urllib.request
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,8 +57,7 @@ class RealStore(NamedTuple):
 
     def _post(self, body: bytearray) -> None:
         headers = {"Content-Encoding": "snappy", "Content-Type": "application/x-protobuf"}
-        request = urllib.request.Request(f"{self.url}/api/v1/write", bytes(cramjam.snappy.compress_raw(body)), headers)
-        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=120).close()
+        peers.post(f"{self.url}/api/v1/write", bytes(cramjam.snappy.compress_raw(body)), headers)
 
     def _has_flushed(self) -> bool:
         peers.get(f"{self.url}/internal/force_flush")
@@ -68,7 +66,7 @@ class RealStore(NamedTuple):
 
 
 @contextmanager
-def running(program: str, directory: Path, *flags: str, any_order: bool = True) -> Iterator[RealStore]:
+def running(program: str, directory: Path, *, any_order: bool = True) -> Iterator[RealStore]:
     """Without `any_order`, Prometheus makes its usual blocks, and must be written to an hour at a time."""
     address, data = peers.free_address(), directory / f"{program}-data"
     if program == "prometheus":
@@ -79,5 +77,5 @@ def running(program: str, directory: Path, *flags: str, any_order: bool = True) 
     else:
         own = [f"-httpListenAddr={address}", f"-storageDataPath={data}", "-retentionPeriod=50y"]
     ready = f"http://{address}/{'-/ready' if program == 'prometheus' else 'health'}"
-    with peers.running([peers.find(program), *own, *flags], directory / f"{program}.log", ready=ready) as process:
+    with peers.running([peers.find(program), *own], directory / f"{program}.log", ready=ready) as process:
         yield RealStore(program, f"http://{address}", process.pid)

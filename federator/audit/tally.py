@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from federator.audit.spans import Span
 from federator.model.accounts import Account
 from federator.model.changes import Key, Write
-from federator.model.findings import Finding, StoredFinding
+from federator.model.findings import StoredFinding
 from federator.model.jobs import JobRecord
 from federator.model.views import Blind, HostView
 
@@ -64,7 +64,7 @@ class Tally:
         if own is None:
             return False
         own[spell] = stored
-        if len(own) > KEPT and (oldest := next((at for at, each in own.items() if _is_over(each.finding)), None)):
+        if len(own) > KEPT and (oldest := next((at for at, each in own.items() if not each.finding.is_open), None)):
             del own[oldest]
             self.left_out += 1
         return not known
@@ -86,7 +86,3 @@ class Tally:
             if host.is_listed:
                 host.spans[-1] = Span(host.spans[-1].start, now)
         self._views = views
-
-
-def _is_over(finding: Finding) -> bool:
-    return finding.ended is not None

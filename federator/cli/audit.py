@@ -131,7 +131,7 @@ def _match(text: str | None, config: Config) -> Match:
 
 def _clients(tenant: str | None, options: dict[str, str]) -> list[ClientConfig]:
     """Those to try in turn. $FEDERATOR_TOKEN may be meant for a federator, so a store gets it only by asking."""
-    if bool(options["key_file"]) and not options["cert_file"]:
+    if options["key_file"] and not options["cert_file"]:
         raise click.UsageError("--key-file goes with --cert-file; give both")
     paths = {name: options[name] for name in ("ca_file", "cert_file") if options[name]}
     paths |= {"key_file": options["key_file"] or options["cert_file"]} if options["cert_file"] else {}

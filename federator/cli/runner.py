@@ -1,7 +1,6 @@
 """What the commands that read a config or run the event loop share."""
 
 import asyncio
-import re
 import shlex
 import signal
 from collections.abc import Coroutine
@@ -14,7 +13,7 @@ import uvloop
 from federator.cli.options import parsed, say
 from federator.config.jobs import Config
 from federator.config.load import RefusedJobsError, load_config
-from federator.formats.regex import Regex
+from federator.formats.regex import Regex, any_of
 from federator.system.errors import SetupError
 from federator.system.listening import Endpoint
 
@@ -41,7 +40,7 @@ def read_config(
     try:
         config = load_config(path, only_jobs=only_jobs, remote_write=remote_write)
     except RefusedJobsError as error:
-        names = "|".join(re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", name) for name in error.sound)
+        names = any_of(error.sound)
         pattern = shlex.quote(names) if 0 < len(names) <= _LONGEST_PATTERN else "REGEX"
         remedy = f"\nTo leave out jobs that are not for federator, use --only-jobs {pattern}" if offer else ""
         raise SetupError(f"{error}{remedy}") from None

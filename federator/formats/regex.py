@@ -1,11 +1,17 @@
 """Users' regular expressions, as Prometheus reads them: RE2, anchored, and `.` takes a newline."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import re2
 
 Groups = tuple[str, ...]
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A pattern that matches these texts and no others."""
+    return "|".join(re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", text) for text in texts)
 
 
 class Regex:

@@ -15,8 +15,8 @@ INTERVAL = 30
 END = time.time() // 300 * 300 - 3600 + 107
 
 
-def scrapes(hours, interval=INTERVAL):
-    return END - interval * np.arange(hours * 3600 // interval)[::-1]
+def scrapes(hours):
+    return END - INTERVAL * np.arange(hours * 3600 // INTERVAL)[::-1]
 
 
 def run_audit(url, *options, **environment):

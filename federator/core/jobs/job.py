@@ -107,7 +107,8 @@ class TrackedJob:
     def follow(self, card: str, host: str) -> None:
         """Keep a card that the job still holds as the same device, if its host has a new name."""
         if (host, card) not in self.devices:
-            for at in [at for at, each in self.devices.items() if each.card == card and each.until is None][:1]:
+            held = (at for at, each in self.devices.items() if each.card == card and each.until is None)
+            if at := next(held, None):
                 self.devices[host, card] = self.devices.pop(at)._replace(host=host)
 
     def release(self, host: str, card: str, now: float) -> None:

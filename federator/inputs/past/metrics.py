@@ -34,8 +34,9 @@ def unread(dialects: Collection[Profile], names: Iterable[str], indexed: Contain
 
     `indexed` are those of the same exporters that have one of the `index_labels`.
     """
-    shown = (name for name in names if name in indexed or any(needs.shows_devices(each, name) for each in dialects))
-    return sorted(name for name in shown if not any(needs.reads(each, name) for each in dialects))
+    shown = [name for name in names if name in indexed or any(needs.shows_devices(each, name) for each in dialects)]
+    read = read_by(dialects, shown)
+    return sorted(name for name in shown if name not in read)
 
 
 def read_by(dialects: Collection[Profile], names: Iterable[str]) -> set[str]:

@@ -1,9 +1,9 @@
 """Write PromQL selectors. Every name and value is quoted, so text from a store stays text."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator
 
+from federator.formats.regex import any_of
 from federator.formats.selectors import Matcher
 
 _LONGEST_LIST = 6000  # bytes; VictoriaMetrics takes a query of 16 KiB
@@ -23,8 +23,7 @@ def one_of(label: str, values: Iterable[str]) -> str:
     listed = sorted(set(values))
     if len(listed) == 1:
         return f"{label}={_quoted(listed[0])}"
-    escaped = (re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", each) for each in listed)
-    return f"{label}=~{_quoted('|'.join(escaped))}"
+    return f"{label}=~{_quoted(any_of(listed))}"
 
 
 def in_parts(label: str, values: Iterable[str]) -> Iterator[str]:

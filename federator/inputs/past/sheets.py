@@ -71,6 +71,7 @@ class Coarse:
         self._counts = counts
         self._grid = grid
         self._values = grid.lay_out(series)
+        self._samples = grid.lay_out(counts)
         self._subjects = _Subjects(series)
 
     def eventful(self, watched: Collection[str], changes: Sequence[Series]) -> Flags:
@@ -88,7 +89,7 @@ class Coarse:
             level[np.isnan(level)] = -np.inf
             differs[1:] |= (level[:, 1:] != level[:, :-1]).any(axis=0)
         if counts:
-            jumps = np.abs(np.diff(_Subjects(counts).combine(np.add, np.nan_to_num(grid.lay_out(counts)))))
+            jumps = np.abs(np.diff(_Subjects(counts).combine(np.add, np.nan_to_num(self._samples))))
             # Where the scrape interval does not divide the step, the count goes up and down by one all the time.
             is_steady = (jumps == 1).mean(axis=1, keepdims=True) < 0.2
             differs[1:] |= (jumps >= np.where(is_steady, 1, 2)).any(axis=0)
@@ -102,7 +103,7 @@ class Coarse:
         goes_on[:, :-1] &= goes_on[:, 1:].copy()
         has_successor = subjects.combine(np.logical_or, goes_on)[subjects.of].astype(bool)
         values = np.where(has_successor & ~goes_on, np.nan, values)
-        counted = {each.of: row for each, row in zip(self._counts, self._grid.lay_out(self._counts), strict=True)}
+        counted = {each.of: row for each, row in zip(self._counts, self._samples, strict=True)}
         unknown = np.full(self._grid.size, np.nan)
         samples = np.where(np.isnan(values), np.nan, [counted.get(each.of, unknown) for each in self._series])
         return np.where(2 * samples < subjects.combine(np.fmax, samples)[subjects.of], np.nan, values)
