@@ -1,6 +1,8 @@
 """The commands. Exit status: 0 fine, 1 the thing checked is not fine, 2 bad usage or config, 3 it cannot be told."""
 
+import io
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -36,6 +38,13 @@ _LOOPS = "compiled loops" if COMPILED else "pure Python loops"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def _buffer_output() -> None:
+    """Put a buffer behind standard output. Under PYTHONUNBUFFERED, Python drops the rest of an interrupted write."""
+    if isinstance(raw := sys.stdout and sys.stdout.buffer, io.RawIOBase):
+        encoding, errors = sys.stdout.encoding, sys.stdout.errors
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(raw), encoding, errors, line_buffering=True)
+
+
 class _Commands(StrictGroup):
     """Imports only the command that is run, so that `status` starts at once and `run` carries no simulator."""
 
@@ -49,6 +58,7 @@ class _Commands(StrictGroup):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        _buffer_output()
         start_logging()
         try:
             return super().invoke(ctx)

@@ -37,7 +37,9 @@ async def test_it_fetches_nothing_keeps_text_as_text_and_charts_each_incident(ch
     page.on("request", lambda each: requests.append(each.url))
     page.on("pageerror", errors.append)
     page.on("console", lambda each: errors.append(each.text))
+    assert outputs[0].read_text().endswith("</html>\n")
     await page.goto(outputs[0].as_uri())
+    assert errors == []
     await expect(page.locator("h1")).to_contain_text("20 devices on 5 hosts")
     await expect(page.locator("#dead-or-suspect-at-the-end tbody tr")).to_have_count(5)
     await expect(page.locator("#workloads-hit")).to_contain_text("ml/</script><img src=x")
