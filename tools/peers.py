@@ -28,6 +28,7 @@ _PACKAGES = {
     "prometheus": "prometheus",
     "promtool": "prometheus",
     "prometheus-node-exporter": "prometheus-node-exporter",
+    "prometheus-ipmi-exporter": "prometheus-ipmi-exporter",
     "vmagent": "victoria-metrics",
     "victoria-metrics": "victoria-metrics",
     "influxd": "influxdb",

@@ -16,8 +16,8 @@ spec:
         - record: finding:accel_finding:current
           expr: |-
             (
-              max without (job, incident, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding!~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
-              or max without (incident, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding=~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
+              max without (job, incident, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding!~"host_down|host_rebooted|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
+              or max without (incident, instance, exporter_pod, exporter_namespace, exporter_container) (accel_finding_info{follows="",finding=~"host_down|host_rebooted|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"})
             ) unless on (cluster, host) accel_host_maintenance == 1
         - record: finding:accel_finding:alerting
           expr: |-
@@ -30,7 +30,7 @@ spec:
             )
         - record: host:accel_finding:new
           expr: |-
-            group by (cluster, finding, severity, action, summary, host) (finding:accel_finding:alerting{finding=~"exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone",severity!="info"})
+            group by (cluster, finding, severity, action, summary, host) (finding:accel_finding:alerting{finding=~"host_down|host_rebooted|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone",severity!="info"})
             unless on (cluster, host, finding) finding:accel_finding:alerting offset 2m
             unless on (cluster, host, finding) (
               accel_finding_info offset 2m unless on (cluster, host) accel_host_maintenance offset 2m == 1
@@ -178,6 +178,13 @@ spec:
             description: '{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}The device waits for data or for its peers. Profile the loader and the collectives.'
             page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorstarved
+        - alert: AcceleratorJobStalled
+          expr: finding:accel_finding:alerting{finding="stalled"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Tell the job's owner. Look at the odd rank's stack, and at its host's kernel log and links, before a restart."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorjobstalled
         - alert: AcceleratorConfigDrift
           expr: finding:accel_finding:alerting{finding="config_drift"}
           annotations:
@@ -199,6 +206,36 @@ spec:
             description: "{{ with printf \"group by (finding) (finding:accel_finding:detailed{doubt='widespread',cluster=%q})\" $labels.cluster | query | sortByLabel \"finding\" }}Findings:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.finding }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Look for a new driver, exporter or check. Meanwhile the gate cannot tell for these hosts, and none is taken out."
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorwidespreadfault
+        - alert: AcceleratorHostDown
+          expr: finding:accel_finding:alerting{finding="host_down"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: '{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf "group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel "instance" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Look at its console and its power through the BMC, and at its network.'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhostdown
+        - alert: AcceleratorHostRebooted
+          expr: finding:accel_finding:alerting{finding="host_rebooted"} unless on (cluster, host, finding) host:accel_finding:shared
+          for: 30s
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.job }}Scrape job {{ . }}. {{ end }}{{ with printf \"group by (instance) (finding:accel_finding:detailed{cluster=%q,host=%q,finding=%q,job=%q})\" $labels.cluster $labels.host $labels.finding $labels.job | query | sortByLabel \"instance\" }}Address:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.instance }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}If nobody rebooted it, read the end of its last boot's log and its BMC's log."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhostrebooted
+        - alert: AcceleratorHostHardware
+          expr: finding:accel_finding:alerting{finding="host_hardware"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Read the BMC's log, and have the part reseated or replaced."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhosthardware
+        - alert: AcceleratorReturnCheckFailed
+          expr: finding:accel_finding:alerting{finding="return_check_failed"}
+          annotations:
+            summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
+            description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}Mend what the check found. It runs again after a reboot, or after 'federator clear'."
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorreturncheckfailed
         - alert: AcceleratorExporterDown
           expr: finding:accel_finding:alerting{finding="exporter_down"} unless on (cluster, host, finding) host:accel_finding:shared
           for: 30s
@@ -254,6 +291,16 @@ spec:
             description: "{{ with printf \"group by (host) (host:accel_finding:shared{cluster=%q,finding=%q,outage=%q})\" $labels.cluster $labels.finding $labels.outage | query | sortByLabel \"host\" }}Hosts:{{ range $n, $each := . }}{{ if lt $n 50 }}{{ if $n }},{{ end }} {{ $each.Labels.host }}{{ else if eq $n 50 }} and more{{ end }}{{ end }}. {{ end }}Look at what they have in common: a rack's power, a switch, a rollout, or federator's own network."
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorsharedfault
+        - alert: AcceleratorHostStillOut
+          expr: max by (cluster, host, reason, remedy) (last_over_time(accel_host_out{state="still_out",remedy!=""}[2m]))
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $labels.host }} is healthy, and its scheduler still has it out: {{ $labels.reason }}'
+            description: 'Its cards are idle until a person returns it, with: {{ $labels.remedy }}'
+            page_url: http://127.0.0.1:9470/?host={{ $labels.host | urlquery }}
+            runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratorhoststillout
         - alert: AcceleratorTargetDown
           expr: |-
             max without (instance, exporter_pod, exporter_namespace, exporter_container) (last_over_time(accel_target_down{host!=""}[2m]) == 1)
@@ -268,7 +315,7 @@ spec:
             page_url: http://127.0.0.1:9470/
             runbook_url: http://127.0.0.1:9090/user/alerts.md#acceleratortargetdown
         - alert: AcceleratorOtherFinding
-          expr: finding:accel_finding:alerting{finding!~"device_lost|error_code|reset_required|device_disabled|ecc_uncorrectable|ecc_correctable|memory_worn|health_warning|fabric_unhealthy|power_over_limit|overheating|poor_cooling|throttled|straggler|link_down|link_flapping|link_degraded|link_errors|starved|config_drift|repeat_offender|widespread|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"}
+          expr: finding:accel_finding:alerting{finding!~"device_lost|error_code|reset_required|device_disabled|ecc_uncorrectable|ecc_correctable|memory_worn|health_warning|fabric_unhealthy|power_over_limit|overheating|poor_cooling|throttled|straggler|link_down|link_flapping|link_degraded|link_errors|starved|stalled|config_drift|repeat_offender|widespread|host_down|host_rebooted|host_hardware|return_check_failed|exporter_down|exporter_empty|exporter_flaky|exporter_frozen|exporter_ambiguous|host_gone"}
           annotations:
             summary: '{{ $labels.host }}{{ with $labels.device }} device {{ . }}{{ end }}{{ with $labels.serial }} (serial {{ . }}){{ else }}{{ with $labels.uuid }} ({{ . }}){{ end }}{{ end }}{{ with $labels.link }} link {{ . }}{{ end }}{{ with $labels.peer }} to {{ . }}{{ end }}{{ with $labels.peer_port }} port {{ . }}{{ end }} {{ $labels.summary }}.{{ with $labels.devices }} Devices {{ . }} failed together, so suspect the host.{{ end }}{{ with $labels.workload }} It hit {{ . }}{{ with $labels.user }} of {{ . }}{{ end }}.{{ end }}{{ if ne $labels.action "none" }} Action: {{ $labels.action }}.{{ end }}'
             description: "{{ with $labels.model }}Model {{ . }}. {{ end }}{{ with $labels.serial }}Serial {{ . }}. {{ end }}{{ with $labels.bus_id }}Bus {{ . }}. {{ end }}{{ with $labels.uuid }}UUID {{ . }}. {{ end }}These rules do not know the check {{ $labels.finding }}. The host's page has its advice."

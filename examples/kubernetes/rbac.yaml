@@ -9,7 +9,9 @@ rules:
   # For the pod and endpointslice roles of kubernetes_sd_configs.
   - {apiGroups: [''], resources: [pods, services], verbs: [list, watch]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list, watch]}
-  # For the kubernetes section, which follows pods to their owners. It also needs list and watch on pods.
+  # For the kubernetes section, which shows the nodes that are cordoned or NotReady.
+  - {apiGroups: [''], resources: [nodes], verbs: [list, watch]}
+  # For the same section, which follows pods to their owners. It also needs list and watch on pods.
   # Add any other kind that owns pods with accelerators, and remove those that you do not use.
   - {apiGroups: [''], resources: [pods, replicationcontrollers], verbs: [get]}
   - {apiGroups: [apps], resources: [replicasets, deployments, statefulsets, daemonsets], verbs: [get]}

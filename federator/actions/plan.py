@@ -5,7 +5,7 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from federator.model.actions import Intent, Mark, NodeId, Note, Step
-from federator.model.findings import Finding
+from federator.model.findings import Finding, Maintenance
 from federator.model.identity import HostKey
 from federator.model.schedulers import SchedulerNode
 
@@ -22,6 +22,9 @@ class Standing:
     fit_since: float | None = None
     anonymous_faults: Container[str] = ()  # the ids of those that a push with no credential may have raised
     anonymous_until: float = -math.inf  # until when such a push had a say in the machine
+    planned: Maintenance | None = None  # if that is to drain it
+    is_busy: bool = False  # a job is on it
+    refused: tuple[float, float] | None = None  # when the gate first and last called it unfit, lately
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +35,12 @@ class Situation:
     cap: int
     wanted: Mapping[str, Sequence[Mark]]  # in the order to make them
     nodes: Mapping[str, Mapping[str, SchedulerNode]]  # of the schedulers that can be read now
-    hosts: Mapping[NodeId, Standing]  # those that are served, and have a fault, a mark or an intent
+    hosts: Mapping[NodeId, Standing]  # those that are served, and have a fault, maintenance, a mark or an intent
     intents: Mapping[NodeId, Intent]
     repaired: Container[str] = ()  # the ids of findings that were seen to end
     paused: str = ""  # why nothing at all may be done
     resting: Container[NodeId] = ()  # a call for these failed a moment ago
+    has_check: bool = False  # a node must pass the site's own check before it returns
 
 
 @dataclass(slots=True)
@@ -48,4 +52,8 @@ class ActionPlan:
     held_back: set[NodeId] = field(default_factory=set)  # by the cap
     unproven: set[NodeId] = field(default_factory=set)  # left in service, as their faults rest on anonymous pushes
     stranded: set[NodeId] = field(default_factory=set)  # out of service until a person returns them
+    stuck: set[NodeId] = field(default_factory=set)  # their scheduler has them out for a reason of its own too
+    mended: set[NodeId] = field(default_factory=set)  # still out, with no fault and no maintenance
+    to_check: set[NodeId] = field(default_factory=set)  # those of them whose return check is due
+    waiting: dict[NodeId, str] = field(default_factory=dict)  # why each of them is not returned
     out: int = 0  # hosts that bear a mark

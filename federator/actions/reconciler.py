@@ -2,20 +2,24 @@
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import NamedTuple, Protocol
 
-from federator.actions.decision import ANONYMOUS_REMEDY, after, decide, phrase
+from federator.actions.decision import ANONYMOUS_REMEDY, decide
+from federator.actions.intents import after, phrase
 from federator.actions.plan import ActionPlan, Situation
+from federator.actions.return_checks import ReturnChecks
 from federator.actions.survey import Discovered, Nodes, Surveyor, seen_to_end
 from federator.config.actions import ActionsConfig
 from federator.core.step import Core
 from federator.formats.text import first_few
 from federator.model.actions import Intent, NodeId, Note, Result, Step
-from federator.model.findings import OutOfService
 from federator.model.identity import HostKey
-from federator.model.inputs import Input, Intents, Remark
-from federator.model.schedulers import SchedulerNode
+from federator.model.inputs import Input, Intents, Remark, ReturnCheckFailed
+from federator.model.matching import Machine
+from federator.model.nodes import OutOfService
+from federator.model.schedulers import NodeList, SchedulerNode
 from federator.schedulers.protocol import ActionError, Scheduler
 from federator.system.backoff import Backoff
 from federator.system.clock import Clock
@@ -24,6 +28,7 @@ from federator.system.errors import Guard
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 300.0
 _LISTED = 5
+_REFUSAL_SECONDS = 900.0  # for how long an answer of the gate is remembered
 
 
 class Door(Protocol):
@@ -46,6 +51,10 @@ class ActionState:
 
     totals: Counter[tuple[str, Result]] = field(default_factory=Counter)
     standing: set[tuple[tuple[str, str], str]] = field(default_factory=set)  # refusals that have had their event
+    refused: dict[Machine, tuple[float, float]] = field(default_factory=dict)  # as `Standing.refused`
+
+    def note_unfit_answer(self, machine: Machine, now: float) -> None:
+        self.refused[machine] = self.refused.get(machine, (now,))[0], now
 
 
 class Reconciler:
@@ -64,16 +73,20 @@ class Reconciler:
         self.schedulers = schedulers
         self.plan = ActionPlan()
         self.guard = Guard()
+        self.checks = ReturnChecks(config, door.clock.now)
         self._door, self._state, self._save, self._why_held = door, state, save, why_paused
         self._jumped, self._settled_at = door.clock.jumped, 0.0
         self._surveyor = Surveyor(config, lambda: door.fleet.config.external_labels, discovered)
         self._failures: dict[NodeId, _Failure] = {}
         self._cap = 1
+        self._discovered = discovered
+        self._told: dict[str, Mapping[str, SchedulerNode] | None] = {}  # the nodes that the core last heard of
         self._store(door.fleet.intents)
 
     async def reconcile(self) -> bool:
         """Run one round. Returns whether it made a call, after which there may be more to do."""
         nodes = await self._read(None)
+        self._take_checks()
         plan, lacking = self._decide(nodes)
         if plan.step:  # a person may have changed the node since it was read
             fresh = plan.step.place.scheduler
@@ -81,6 +94,8 @@ class Reconciler:
             plan.step = plan.step if plan.step and plan.step.place.scheduler == fresh else None
         self.plan = plan
         self._store(plan.intents)
+        # A check goes on while its scheduler cannot be read.
+        self.checks.want(plan.to_check, {at for at in plan.intents if at in plan.mended or at.scheduler not in nodes})
         self._record_refusals(plan.refusals, lacking if len(nodes) == len(self.schedulers) else ())
         for note in plan.notes:
             self._record(note)
@@ -101,7 +116,8 @@ class Reconciler:
 
     def is_failing(self, name: str) -> bool:
         calls_fail = any(place.scheduler == name for place in self._failures)
-        return bool(self.schedulers[name].error) or calls_fail or any(self.guard.problems())
+        own = (*self.guard.problems(), *self.checks.problems())
+        return bool(self.schedulers[name].error or calls_fail or own)
 
     def problems(self) -> Iterator[str]:
         yield from self.guard.problems()
@@ -110,6 +126,7 @@ class Reconciler:
                 yield f"actions in {name} fail: {scheduler.error}"
         for failure in list(self._failures.values())[:_LISTED]:
             yield f"{failure.message}; it is tried again"
+        yield from islice(self.checks.problems(), _LISTED)
         if self.plan.held_back:
             yield (
                 f"actions are capped: max_hosts allows {self._cap} out at once, "
@@ -132,12 +149,27 @@ class Reconciler:
 
     async def _read(self, fresh: str | None) -> Nodes:
         read = {name: await each.nodes(fresh=name == fresh) for name, each in self.schedulers.items()}
+        changed = [name for name, nodes in read.items() if nodes != self._told.get(name)]
+        self._told = read
+        if changed:  # so that a host's state follows an action at once
+            self._door.tell_now(*(NodeList(name, read[name], self._discovered(name)) for name in changed))
         return {name: nodes for name, nodes in read.items() if nodes is not None}
+
+    def _take_checks(self) -> None:
+        for place, failure in self.checks.results():
+            if (intent := self._door.fleet.intents.get(place)) and failure:
+                self._door.tell_now(ReturnCheckFailed(intent.host_id, failure))
+            elif intent:
+                self._store({**self._door.fleet.intents, place: replace(intent, checked=True)})
+                self._door.tell_now(Remark(intent.host, "return_check_passed", f"{place.node} passed its return check"))
 
     def _decide(self, nodes: Nodes) -> tuple[ActionPlan, list[HostKey]]:
         fleet, config, intents = self._door.fleet, self.config, self._door.fleet.intents
         now, views, paused = self._door.clock.now(), list(fleet.served()), self._why_paused()
-        hosts, self._cap, lacking = self._surveyor.survey(views, nodes, intents, now, paused=bool(paused))
+        refused = self._state.refused = {
+            at: t for at, t in self._state.refused.items() if now < t[1] + _REFUSAL_SECONDS
+        }
+        hosts, self._cap, lacking = self._surveyor.survey(views, nodes, intents, refused, now, paused=bool(paused))
         situation = Situation(
             now=now,
             wait=config.for_,
@@ -150,6 +182,7 @@ class Reconciler:
             repaired=seen_to_end(intents, hosts, views, fleet.events()) if intents else (),
             paused=paused,
             resting={place for place, each in self._failures.items() if each.backoff.left()},
+            has_check=bool(config.return_check),
         )
         return decide(situation), lacking
 
@@ -171,7 +204,7 @@ class Reconciler:
                 self._record(Note(place, intent.host, "failed", message))
             return True
         self._failures.pop(place, None)
-        intent, note = after(intent, step)
+        intent, note = after(intent, step, self._door.clock.now())
         await self._announce(note, node)  # first, so that after a kill the mark is found, and announced then
         self._store({**self._door.fleet.intents, place: intent})
         self._record(note)
@@ -179,14 +212,19 @@ class Reconciler:
         return True
 
     async def _announce(self, note: Note, node: SchedulerNode) -> None:
-        if note.result in ("taken_out", "returned") and not self.config.dry_run:
+        if note.result in ("taken_out", "returned"):
             await self.schedulers[note.place.scheduler].announce(note, node)
 
     def _store(self, intents: Mapping[NodeId, Intent]) -> None:
+        plan = self.plan
         out_of_service = {
-            each.host.machine: OutOfService(each.place.scheduler, each.reason, each.since, each.dry_run)
-            for each in sorted(intents.values(), key=lambda each: not each.dry_run)
-            if (each.done or each.dry_run) and each.place.scheduler in self.schedulers
+            each.host.machine: OutOfService(
+                *(at.scheduler, each.reason, each.out_since or each.since, each.dry_run),
+                waiting=plan.waiting.get(at, ""),
+                needs_person=at in plan.stranded or at in plan.stuck,
+            )
+            for at, each in sorted(intents.items(), key=lambda item: not item[1].dry_run)
+            if (each.done or each.dry_run) and at.scheduler in self.schedulers
         }
         self._door.tell_now(Intents(intents, out_of_service))
 

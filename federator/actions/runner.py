@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import aclosing
 from typing import get_args
 
 from federator.actions.reconciler import ActionState, Door, Reconciler
@@ -29,7 +30,7 @@ class Actions:
     ) -> None:
         self.reconciler: Reconciler | None = None  # None while the config has no `actions`
         self._door, self._persister, self._started, self._overloaded = door, persister, started, overloaded
-        self._state = ActionState()
+        self.state = ActionState()
         self._discovered = discovered
         self._settings: object = None
         self._changed = asyncio.Event()
@@ -44,7 +45,7 @@ class Actions:
             task.cancel()
         self._settings, self.reconciler = settings, None
         if config.actions:
-            parts = self._door, self._state, self._persister.save, self._why_paused
+            parts = self._door, self.state, self._persister.save, self._why_paused
             schedulers = {name: open_scheduler(name, config) for name in config.actions.schedulers}
             self.reconciler = Reconciler(config.actions, schedulers, *parts, self._discovered)
         else:
@@ -63,16 +64,17 @@ class Actions:
 
     def totals(self) -> dict[tuple[str, str], int]:
         names = self.reconciler.schedulers if self.reconciler else ()
-        return {(name, result): self._state.totals[name, result] for name in names for result in get_args(Result)}
+        return {(name, result): self.state.totals[name, result] for name in names for result in get_args(Result)}
 
     async def _keep_reconciling(self, reconciler: Reconciler) -> None:
         period = min(max(reconciler.config.for_ / 4, SHORTEST_ROUND_SECONDS), LONGEST_ROUND_SECONDS)
-        while True:
-            busy = False
-            with reconciler.guard.round_of("its actions"):
-                # Until then some hosts are not in the views yet, and would seem to have gone.
-                busy = self._started() and await reconciler.reconcile()
-            await asyncio.sleep(_BETWEEN_CALLS_SECONDS if busy else period)
+        async with aclosing(reconciler.checks):
+            while True:
+                busy = False
+                with reconciler.guard.round_of("its actions"):
+                    # Until then some hosts are not in the views yet, and would seem to have gone.
+                    busy = self._started() and await reconciler.reconcile()
+                await asyncio.sleep(_BETWEEN_CALLS_SECONDS if busy else period)
 
     def _why_paused(self) -> str:
         if self._overloaded():

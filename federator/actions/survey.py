@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from federator.actions.plan import Standing
@@ -37,12 +38,21 @@ class Surveyor:
         self._hosts_with_nodes: dict[str, set[Machine]] = {}  # as when it was last read
 
     def survey(
-        self, views: Iterable[HostView], nodes: Nodes, intents: Mapping[NodeId, Intent], now: float, *, paused: bool
+        self,
+        views: Iterable[HostView],
+        nodes: Nodes,
+        intents: Mapping[NodeId, Intent],
+        refused: Mapping[Machine, tuple[float, float]],
+        now: float,
+        *,
+        paused: bool,
     ) -> Survey:
+        """`refused` has the machines that the gate has lately called unfit."""
         own_hosts = [each for each in views if not each.via]  # a relayed host's own federator acts on it
         machines = by_machine(own_hosts)
         faulty = {at for at, own in machines.items() if any(each.findings and hardware_faults(each) for each in own)}
-        if not (faulty or intents or any(node.ours for own in nodes.values() for node in own.values())):
+        notable = faulty.union(refused, (each.key.machine for each in own_hosts if each.maintenance))
+        if not (notable or intents or any(node.ours for own in nodes.values() for node in own.values())):
             self._fit_since = {}
             return Survey({}, 1, [])
         places, by_id = self._match(own_hosts, nodes), {each.id: each.key.machine for each in own_hosts}
@@ -51,13 +61,17 @@ class Surveyor:
             place: machine
             for place, machine in places.items()
             if machine in machines
-            and (machine in faulty or place in intents or nodes[place.scheduler][place.node].ours)
+            and (machine in notable or place in intents or nodes[place.scheduler][place.node].ours)
         }
         before, self._fit_since = {} if paused else self._fit_since, {}
-        hosts = {place: self._standing(machines[at], before.get(at, now)) for place, at in watched.items()}
+        hosts = {
+            place: replace(self._standing(machines[at], before.get(at, now)), refused=refused.get(at))
+            for place, at in watched.items()
+        }
         in_a_scheduler = set().union(*self._hosts_with_nodes.values())
         eligible = sum(at in machines and self._is_selected(machines[at]) for at in in_a_scheduler)
-        lacking = [machines[at][0].key for at in sorted(faulty.difference(in_a_scheduler, watched.values()))]
+        unmatched = sorted(faulty.difference(in_a_scheduler, watched.values()))
+        lacking = [machines[at][0].key for at in unmatched if self._is_selected(machines[at])]
         return Survey(hosts, self._config.max_hosts.of(eligible), lacking)
 
     def _is_selected(self, views: Sequence[HostView]) -> bool:
@@ -66,20 +80,22 @@ class Surveyor:
     def _standing(self, views: Sequence[HostView], fit_since: float) -> Standing:
         key, ids, verdict = views[0].key, {view.key.vendor: view.id for view in views}, fitness(views)
         until = max(view.anonymous_until for view in views)
-        if verdict.answer == "fit":
-            self._fit_since[key.machine] = fit_since
-            return Standing(key, ids, fit_since=fit_since, anonymous_until=until)
+        planned = next(filter(None, (view.maintenance for view in views)), None)
         faulty = [view for view in views if hardware_faults(view)]
-        if any(view.maintenance for view in views):
-            objection = "it is under maintenance"
+        if planned and not planned.drains:
+            objection = "it is under maintenance, with --no-drain"
         elif not self._is_selected(views):
             objection = "actions.match leaves it out"
-        elif faulty and all(each.doubt for view in faulty for each in hardware_faults(view)):
+        elif not planned and faulty and all(each.doubt for view in faulty for each in hardware_faults(view)):
             objection = "most hosts have its fault, so the check or the driver may be wrong"
         else:
-            objection = "its exporter cannot be seen or believed" if not any(v.believed for v in faulty) else ""
+            objection = ""
+        if verdict.answer == "fit" and not planned:
+            self._fit_since[key.machine] = fit_since
+            is_busy = any(view.has_unplaced_job or any(each.workloads for each in view.devices) for view in views)
+            return Standing(key, ids, (), objection, fit_since=fit_since, anonymous_until=until, is_busy=is_busy)
         # Not the exporter's own error, whose words may change with each scrape.
-        doubt = "not every device can be seen" if verdict.answer == "unknown" else verdict.why
+        doubt = "it is under maintenance" if planned else "not every device can be seen"
         faults = [each for view in faulty for each in hardware_faults(view)]
         anonymous = {
             each.id
@@ -87,7 +103,8 @@ class Surveyor:
             for each in view.findings
             if each.since <= view.anonymous_until or each.card in view.anonymous_cards
         }
-        return Standing(key, ids, faults, objection, doubt, anonymous_faults=anonymous, anonymous_until=until)
+        draining = planned if planned and planned.drains else None
+        return Standing(key, ids, faults, objection, doubt, None, anonymous, until, draining)
 
     def _match(self, hosts: Sequence[HostView], nodes: Nodes) -> dict[NodeId, Machine]:
         places: dict[NodeId, Machine] = {}

@@ -18,7 +18,7 @@ class Judge:
     def __init__(self, config: FleetConfig, step: float, *, keeps_writes: bool) -> None:
         """`step` is the time between two looks at the readings."""
         # A scheduler knows only the present, and the page's charts need every minute's readings.
-        self.core = Core(replace(config, schedulers={}, history=False), 0.0)
+        self.core = Core(replace(config, schedulers={}, acted_in=frozenset(), history=False), 0.0)
         self.tally = Tally()
         self.watcher = Watcher(step)
         self.failure: Failure | None = None  # the first of federator's own

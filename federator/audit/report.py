@@ -18,6 +18,7 @@ from federator.reports.blame import verdict
 from federator.reports.catalog import Columns, Row
 from federator.reports.faults import faults
 from federator.reports.period import Period, hours, stamp
+from federator.reports.rma import reasons_to_replace
 from federator.steps import finish
 
 IDLE_SHARE = 0.9  # of its time, for a card to be listed as idle
@@ -148,10 +149,7 @@ class Report:
         }
 
     def _to_replace(self) -> Iterator[Row]:
-        """Each card once, by its gravest reason."""
-        open_ones = (each for each in self._findings if each.is_open and each.action == "replace" and each.card)
-        ordered = sorted(open_ones, key=lambda each: (-SEVERITIES.index(each.severity), -each.since))
-        return map(self._about, sorted({each.card: each for each in ordered}.values(), key=lambda each: each.since))
+        return map(self._about, reasons_to_replace(each for each in self._findings if each.is_open))
 
     def _offenders(self) -> Iterable[Finding]:
         """Each card or host once, by its latest finding."""

@@ -1,23 +1,35 @@
 """What the commands that change something share: their options, and telling each federator about each host."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
 
-from federator.cli.options import not_empty, say
+from federator.cli.options import bad_parameter, not_empty, say
 from federator.cli.remote import F, Server, cluster_option, credential_options, urls_option
 from federator.cli.status_text import Json
 from federator.formats.text import printable
+from federator.schedulers.slurm.hostlists import expand_hostlist
 from federator.system.errors import SetupError
+
+_HOSTLIST = re.compile(r",|\[[^:]*$")  # an IPv6 address in brackets is none
+
+
+def _expanded(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
+    with bad_parameter():
+        lists = [
+            expand_hostlist(each) if _HOSTLIST.search(each) else [each] for each in not_empty(context, parameter, given)
+        ]
+    return tuple(name for each in lists for name in each)
 
 
 def hosts_option(about: str, *, required: bool = False) -> Callable[[F], F]:
-    about += "; repeatable."
+    about += ", or a list such as gpu-[01-08]; repeatable."
     return click.option(
-        "--host", "hosts", multiple=True, required=required, metavar="HOST", callback=not_empty, help=about
+        "--host", "hosts", multiple=True, required=required, metavar="HOST", callback=_expanded, help=about
     )
 
 

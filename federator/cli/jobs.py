@@ -1,14 +1,15 @@
 """`federator jobs`"""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
+from typing import Any
 
 import click
 
 from federator.cli.events import history_options, local_time, time_option
 from federator.cli.options import not_empty, print_json, say
-from federator.cli.remote import Server, cluster_query
+from federator.cli.remote import F, Server, cluster_query
 from federator.cli.status_text import Json, name_finding, rough_duration
 from federator.formats.text import align, count, printable
 
@@ -16,19 +17,27 @@ _HOSTS_LISTED = 8
 _NAME_WIDTH = 40
 
 
+def _filter(name: str, metavar: str, about: str) -> Callable[[F], F]:
+    return click.option(name, multiple=True, metavar=metavar, callback=not_empty, help=about + "; repeatable.")
+
+
 @click.command()
 @click.argument("job", required=False, callback=not_empty)
 @time_option("--since", "Leave out jobs that ended before this time.")
+@_filter("--owner", "NAME", "Only jobs of this user, account, namespace or pods' owner")
+@_filter("--host", "HOST", "Only jobs on this host")
+@_filter("--state", "STATE", "Only jobs in this state, such as running or failed")
 @history_options
 def jobs(
-    job: str | None, since: str | None, cluster: str | None, limit: int, url: str, as_json: bool, **credentials: str
+    job: str | None, since: str | None, cluster: str | None, limit: int, url: str, as_json: bool, **options: Any
 ) -> None:
     """List running and recent jobs, or say whether hardware is to blame for one.
 
     JOB is an id such as 4711 or ml/train, or a name. Exits with 1 if there is no such job.
     """
     query = [(name, str(value)) for name, value in (("job", job), ("since", since), ("limit", limit)) if value]
-    reply = Server(url, credentials).call("/api/v1/jobs", query + cluster_query(cluster), expect="jobs")
+    filters = [(name, value) for name in ("owner", "host", "state") for value in options.pop(name)]
+    reply = Server(url, options).call("/api/v1/jobs", query + filters + cluster_query(cluster), expect="jobs")
     found, now = reply["jobs"], datetime.fromisoformat(reply["time"])
     if as_json:
         print_json(reply)
@@ -38,7 +47,8 @@ def jobs(
         if job and found:
             click.echo("\n\n".join("\n".join(map(printable, _details(each, now))) for each in found))
         elif not job:
-            click.echo("\n".join(_table(found, now)) if found else "No job has been seen on any device.")
+            nothing = "No job matches." if filters else "No job has been seen on any device."
+            click.echo("\n".join(_table(found, now)) if found else nothing)
     if reply["more"]:
         say(f"there are more than {count(limit, 'job')}; raise --limit to see them")
     if job and not found:
@@ -64,7 +74,8 @@ def _table(found: Sequence[Json], now: datetime) -> list[str]:
         name = job["name"] if len(job["name"]) <= _NAME_WIDTH else job["name"][: _NAME_WIDTH - 3] + "..."
         cells = [job["id"], name, job["user"] or job["owner"] or job["namespace"], _state(job), _run_time(job, now)]
         cells += [hosts[0] if len(hosts) == 1 else str(len(hosts)), str(len(job["devices"])), *use]
-        cells.append(",".join(dict.fromkeys(each["finding"] for each in job["findings"])))
+        streak = [f"{job['streak']['jobs']} quick failures in a row"] if job["streak"] else []
+        cells.append(", ".join([*dict.fromkeys(each["finding"] for each in job["findings"]), *streak]))
         rows.append([printable(cell) or "-" for cell in cells])
     return align(list(zip(*rows, strict=True)))
 
@@ -85,7 +96,7 @@ def _details(job: Json, now: datetime) -> Iterator[str]:
         state = f"{finding['ending']} {local_time(finding['ended'])}" if finding["ended"] else "still open"
         yield f"  finding   {name_finding(finding)}, at {local_time(finding['since'])}, {state}"
         yield f"            {finding['evidence']}"
-        yield f"            action {finding['action']}: {finding['advice']}"
+        yield from () if finding["ended"] else [f"            action {finding['action']}: {finding['advice']}"]
     yield from (f"  not seen  {sentence}" for sentence in job["unseen"])
 
 

@@ -57,6 +57,8 @@ _DURATION: dict[str, Any] = {"metavar": "D", "callback": parsed(parse_duration)}
 @click.option("--push-speed", type=click.IntRange(1, 100), default=1, metavar="N", help="Push N times as often.")
 @click.option("--throttling", is_flag=True, help="Turn dcgm-exporter's thermal throttle field on.")
 @click.option("--health", is_flag=True, help="Turn on the fields that the checks need, and add node_exporter.")
+@click.option("--bmc", is_flag=True, help="Add ipmi_exporter for the dcgm-exporter nodes.")
+@click.option("--drains", is_flag=True, help="Have federator drain and return the Slurm nodes.")
 @click.option("--churn", "churn_seconds", default="1m", help="An agent leaves or returns; 0: never.", **_DURATION)
 @click.option("--job-length", "job_seconds", default="10m", help="Of a training job; 0: endless.", **_DURATION)
 @click.option("--dcgm-collect", "collect_seconds", default="30s", help="dcgm-exporter's own interval.", **_DURATION)
@@ -115,7 +117,7 @@ def demo(listen: Endpoint) -> None:
 
 
 async def _demo(directory: Path, listener: socket.socket) -> None:
-    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False, health=True, slurm=4))
+    fleet = Fleet(FleetSpec(gaudi=8, all_counters=False, health=True, bmc=True, drains=True, slurm=4))
     async with Lab(fleet, directory, _ANY_PORT) as lab, asyncio.TaskGroup() as tasks:
         config, endpoint = load_config(lab.config_path), Endpoint.reaching(listener)
         command = sys.argv[0] if sys.argv[0].endswith("federator") else "federator"
@@ -128,7 +130,8 @@ federator is watching {len(fleet.hosts)} simulated hosts of four vendors. Open:
   http://{endpoint}/api/v1/targets                       the health of each target
   http://{endpoint}/sd                                   the target list
 
-Within a minute, things go wrong on the Gaudi hosts, and a card kills a Slurm job. See them with:
+Within a minute, things go wrong on the Gaudi hosts, and a card kills a Slurm job.
+federator drains its node, and returns it after a reboot in the fifth minute. See all this with:
 
   {command} status --url http://{endpoint}
   {command} jobs 4711 --url http://{endpoint}

@@ -20,7 +20,7 @@ _match = click.option("--match", metavar="SELECTOR", callback=not_empty, help="E
 
 @click.group(cls=StrictGroup)
 def maintenance() -> None:
-    """Planned work, during which a host raises no alert and no action."""
+    """Planned work, during which a host raises no alert and takes no job."""
 
 
 @maintenance.command()
@@ -28,10 +28,21 @@ def maintenance() -> None:
 @_match
 @click.option("--for", "seconds", required=True, metavar="D", callback=parsed(positive_duration), help="Such as 2h.")
 @click.option("--reason", required=True, metavar="TEXT", callback=not_empty, help="What the work is.")
+@click.option("--at", metavar="T", callback=not_empty, help="Begin later: after a duration, or at an ISO 8601 time.")
+@click.option("--no-drain", is_flag=True, help="Only silence the hosts, and let jobs go on starting there.")
 @change_options
-def start(hosts: tuple[str, ...], match: str | None, seconds: float, reason: str, **options: Any) -> None:
+def start(
+    hosts: tuple[str, ...],
+    match: str | None,
+    seconds: float,
+    reason: str,
+    at: str | None,
+    no_drain: bool,
+    **options: Any,
+) -> None:
     """Put hosts under maintenance, or give it a new end. Exits with 1 if a host is not known, or none matches."""
-    _change("start", "started", hosts, {"match": match, "for": format_duration(seconds), "reason": reason}, options)
+    body = {"match": match, "for": format_duration(seconds), "reason": reason, "at": at}
+    _change("start", "started", hosts, body | ({"drain": False} if no_drain else {}), options)
 
 
 @maintenance.command()
@@ -39,7 +50,7 @@ def start(hosts: tuple[str, ...], match: str | None, seconds: float, reason: str
 @_match
 @change_options
 def end(hosts: tuple[str, ...], match: str | None, **options: Any) -> None:
-    """End maintenance early, and list what is still wrong. Exits with 1 if there is none to end."""
+    """End maintenance early or call it off, and list what is still wrong. Exits with 1 if there is none to end."""
     _change("end", "ended", hosts, {"match": match}, options)
 
 
@@ -49,7 +60,7 @@ def end(hosts: tuple[str, ...], match: str | None, **options: Any) -> None:
 @urls_option
 @credential_options
 def listing(cluster: str | None, as_json: bool, urls: tuple[str, ...], **credentials: str) -> None:
-    """List the hosts under maintenance."""
+    """List the maintenance that is under way or scheduled."""
     found, lines, complete = [], [], True
     for url, server in [(url, Server(url, credentials)) for url in urls]:
         try:
@@ -73,7 +84,9 @@ def _change(verb: str, done: str, hosts: Sequence[str], body: Json, options: dic
 
     def describe(window: Json) -> Iterator[str]:
         what = name_maintenance(window) if verb == "start" else f"maintenance: {window['reason']}"
-        yield f"{name_host(window)}: {done} {what}"
+        did = {"start": "scheduled", "end": "called off"}[verb] if window["scheduled"] else done
+        yield f"{name_host(window)}: {did} {what}"
+        yield from filter(None, [window.get("next")])
         yield from (f"still open: {name_finding(each)}" for each in window.get("findings", ()))
 
     change_each(

@@ -22,6 +22,7 @@ _COLOURS = {
 }
 # The table's columns, in the order in which they give way on a narrow terminal.
 _DISPENSABLE = ("MEMORY", "POWER", "BUS", "SERIAL OR UUID", "UTIL", "TEMP")
+_STATES = {"faulty": "faulty", "out_of_use": "out of use", "still_out": "healthy and still out"}
 _NARROWEST = 30
 _DETAIL = " " * 12
 
@@ -69,7 +70,7 @@ def _lines(fleet: Json, shown: Shown, width: int) -> Iterator[_Line | str]:
     for problem in fleet["problems"]:
         yield _Line("", lead="federator: " + problem, meaning="warning")
     for host in sorted(fleet["hosts"], key=_badness):
-        notable = any(host.get(key) for key in ("findings", "note", "maintenance", "out_of_service"))
+        notable = any(host.get(key) for key in ("findings", "note", "maintenance", "out_of_service", "out"))
         if shown.devices or notable or (shown.idle and host["free"] < host["expected"]):
             yield ""
             yield from _host(host, now, idle=shown.idle)
@@ -84,6 +85,8 @@ def _totals(totals: Json) -> Iterator[_Line]:
     states = [f"{number} {state}" for state, number in totals["states"].items() if number and state != "ok"]
     rest = f" on {count(totals['hosts'], 'host')}: " + ", ".join([*states, f"{totals['free']} free"])
     yield _Line(rest, lead=f"{seen} of {expected} devices", meaning="ok" if seen == expected else "critical")
+    if out := [f"{number} {_STATES[name]}" for name in _STATES if (number := totals["host_states"][name])]:
+        yield _Line(f"Hosts: {totals['host_states']['in_service']} in service, {', '.join(out)}")
     if found := {severity: number for severity, number in totals["findings"].items() if number}:
         listed = ", ".join(f"{number} {severity}" for severity, number in found.items())
         if (number := sum(totals["incidents"].values())) < sum(found.values()):
@@ -124,11 +127,7 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
         yield _entry("unknown", "unknown", ("" if host["present"] else "the host cannot be seen: ") + host["note"])
     if planned := host.get("maintenance"):
         yield _entry("planned", "info", name_maintenance(planned))
-    if out := host.get("out_of_service"):
-        what = "would be out of service (dry run)" if out["dry_run"] else "out of service"
-        yield _entry(
-            "action", "warning", f"{what} in {out['scheduler']}, for {_ago(out['since'], now)}: {out['reason']}"
-        )
+    yield from _out(host, now)
     incidents: dict[str, list[Json]] = {}
     for finding in host["findings"]:
         incidents.setdefault("ended " + finding["id"] if finding["ended"] else finding["incident"], []).append(finding)
@@ -136,9 +135,28 @@ def _host(host: Json, now: datetime, *, idle: bool) -> Iterator[_Line]:
         yield from _incident(findings, now)
 
 
+def _out(host: Json, now: datetime) -> Iterator[_Line]:
+    """Say who has the host out and why. Its findings and its maintenance have lines of their own."""
+    out, action, planned = host["out"], host["out_of_service"], host["maintenance"]
+    old = " (old: the scheduler cannot be read)" if host["state_is_old"] else ""
+    if out and host["state"] != "faulty" and not (planned and planned["drains"]):
+        since = f", for {_ago(out['since'], now)}" if out["since"] else ""
+        title = f"{_STATES[host['state']]}{out['by'] and ', by '}{out['by']}{since}"
+        yield _entry("out", "warning" if out["remedy"] else "info", f"{title}: {out['reason']}{old}")
+        yield from [_Line(f"return it with: {out['remedy']}", _DETAIL, hang=_DETAIL)] if out["remedy"] else ()
+    elif out and out["node"] and not action:
+        by = out["node"]["by"]
+        yield _entry("out", "info", f"its scheduler has it out{by and ', by '}{by}: {out['node']['reason']}{old}")
+    if action:
+        what = "would be out of service (dry run)" if action["dry_run"] else "out of service"
+        since = _ago(action["since"], now)
+        yield _entry("action", "warning", f"{what} in {action['scheduler']}, for {since}: {action['reason']}")
+        yield from [_Line(f"not returned yet: {action['waiting']}", _DETAIL, hang=_DETAIL)] if action["waiting"] else ()
+
+
 def _incident(findings: Sequence[Json], now: datetime) -> Iterator[_Line]:
     """Give its gravest finding in full, and the others a line each."""
-    first = max(findings, key=lambda each: (gravity(each["action"]), bool(each["code"])))
+    first = max(findings, key=lambda each: (gravity(each["action"]), each["subject"] == "hardware", bool(each["code"])))
     yield from _finding(first, now)
     if len(devices := sorted({each["device"] for each in findings} - {""}, key=lambda each: (len(each), each))) > 1:
         yield _Line(f"devices {', '.join(devices)} failed together, so suspect the host", _DETAIL, hang=_DETAIL)
@@ -150,9 +168,12 @@ def _incident(findings: Sequence[Json], now: datetime) -> Iterator[_Line]:
 
 def name_maintenance(planned: Json) -> str:
     until = planned["until"] and datetime.fromisoformat(planned["until"]).strftime(" until %Y-%m-%d %H:%M UTC")
+    if planned.get("scheduled"):
+        until = datetime.fromisoformat(planned["since"]).strftime(" from %Y-%m-%d %H:%M UTC") + until
+    until = (until or "") + ("" if planned["drains"] else ", with no drain")
     author, claimed = planned["author"], planned["claimed_author"]
     doubt = claimed and (" (unverified)" if claimed == author else f" (for {claimed!r}, unverified)")
-    return f"maintenance{until or ''}{author and ', by '}{author}{doubt}: {planned['reason']}"
+    return f"maintenance{until}{author and ', by '}{author}{doubt}: {planned['reason']}"
 
 
 def _finding(finding: Json, now: datetime) -> Iterator[_Line]:

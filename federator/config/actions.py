@@ -5,8 +5,9 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
-from federator.config.fields import Duration, KeyProblemError, Section, Selectors
+from federator.config.fields import Duration, KeyProblemError, Period, Section, Selectors
 from federator.config.schedulers import KINDS, with_scheduler_keys
+from federator.config.slurm import runnable, word_list
 
 
 class Cap(NamedTuple):
@@ -25,16 +26,20 @@ def _cap(value: Any) -> Cap:
     return Cap(float(match[1] or match[2]), bool(match[2]))
 
 
+_CHECK = "[/etc/federator/diag.sh, '{node}']"
 _BARE_KEY_IS_ON = BeforeValidator(lambda value: {} if value == "" else value)
 
 
 class ActionsConfig(Section):
-    NULL_IS_EMPTY = frozenset({"match"})  # an empty `match` must not stand for every host
+    NULL_IS_EMPTY = frozenset({"match", "return_check"})  # an empty one must not stand for every host, or for no check
 
     dry_run: bool = True
     for_: Duration = Field(default=60, alias="for")
     max_hosts: Annotated[Cap, PlainValidator(_cap)] = Cap(10, is_percent=True)
     match: Selectors = ()
+    return_check: Annotated[tuple[str, ...], word_list(_CHECK), runnable(_CHECK)] = ()
+    return_check_timeout: Period = 1800
+    return_checks_at_once: int = Field(default=4, ge=1, le=1000)
 
     @property
     def schedulers(self) -> dict[str, Section]:

@@ -76,7 +76,13 @@ class FleetConfig:
     error_codes: Mapping[tuple[str, str], CodeOverride] = field(default_factory=dict)  # by vendor and code
     external_labels: Labels = field(default_factory=dict)
     schedulers: Mapping[str, SchedulerTraits] = field(default_factory=dict)  # those whose jobs are followed
+    acted_in: frozenset[str] = frozenset()  # the schedulers of the actions, which read their nodes
     history: bool = True  # whether the last hour's readings are kept for the page's charts
+
+    @cached_property
+    def node_sources(self) -> frozenset[str]:
+        """The schedulers whose nodes are read."""
+        return self.acted_in.union(self.schedulers)
 
     @cached_property
     def replacing(self) -> Mapping[str, list[str]]:

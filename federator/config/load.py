@@ -119,7 +119,7 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
     if not jobs and not pushes:
         notices.append("there is nothing to scrape; add a job under scrape_configs")
     traits = {n: SchedulerTraits(KINDS[n], getattr(own, "refresh_interval", 0)) for n, own in schedulers.items()}
-    fleet = replace(fleet, schedulers=traits)
+    fleet = replace(fleet, schedulers=traits, acted_in=frozenset(actions.schedulers if actions else ()))
     return Config(
         jobs,
         outputs,

@@ -85,6 +85,7 @@ class DeviceLabels(HashableSection):
     peer: Names = ()
     peer_port: Names = ()
     firmware: Names = ()
+    minor: Names = ()
     uuid_prefix: str = ""
     # Four ways in which a row can belong to a device whose index it does not carry.
     join: Names = ()

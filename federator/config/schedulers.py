@@ -21,6 +21,7 @@ class SchedulerKind(NamedTuple):
     lists_jobs: bool = True  # otherwise the exporters' labels show its jobs, and it only names their owners
     node_label: str = ""  # the label in which discovery gives a target's node
     index_remedy: str = "check how it numbers devices"  # for when its indexes are not the exporter's
+    take_out: tuple[str, ...] = ()  # the command with which a person takes a {node} out, for a {reason}
 
 
 KINDS = {
@@ -31,6 +32,7 @@ KINDS = {
         SlurmActions,
         node_label="__meta_slurm_node_name",
         index_remedy="use AutoDetect in gres.conf",
+        take_out=("scontrol", "update", "NodeName={node}", "State=DRAIN", "Reason={reason}"),
     ),
     "kubernetes": SchedulerKind(
         "Kubernetes",
@@ -38,6 +40,7 @@ KINDS = {
         KubernetesConfig,
         KubernetesActions,
         lists_jobs=False,
+        take_out=("kubectl", "cordon", "{node}"),
     ),
 }
 

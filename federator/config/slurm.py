@@ -20,10 +20,13 @@ def runnable(example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-def _as_list(value: Any) -> Any:
-    if isinstance(value, str):
-        raise ValueError("no shell splits it; write a list with one item for each word, such as [ssh, login-1]")
-    return value
+def word_list(example: str) -> BeforeValidator:
+    def check(value: Any) -> Any:
+        if isinstance(value, str):
+            raise ValueError(f"no shell splits it; write a list with one item for each word, such as {example}")
+        return value
+
+    return BeforeValidator(check)
 
 
 def _partition(name: str) -> str:
@@ -33,7 +36,7 @@ def _partition(name: str) -> str:
 
 
 class SlurmConfig(Section):
-    command_prefix: Annotated[tuple[str, ...], BeforeValidator(_as_list), runnable("[ssh, login-1]")] = ()
+    command_prefix: Annotated[tuple[str, ...], word_list("[ssh, login-1]"), runnable("[ssh, login-1]")] = ()
     refresh_interval: Period = 30
     timeout: Period = 20
 

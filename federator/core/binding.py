@@ -61,6 +61,7 @@ def _choose_suppliers(host: Host, ranked: Sequence[HostSource], now: float) -> N
             assert source.bound is not None
             shown, record = source.bound.devices[position], card.record
             workloads[card] = workloads.get(card) or shown.workloads
+            card.minor = card.minor if shown.minor is None else shown.minor
             is_best = suppliers.setdefault(card, (source, position))[0] is source
             if is_best and (record.retired or record.identity.device != shown.index_label):
                 card.update(retired=False, identity=record.identity._replace(device=shown.index_label))

@@ -1,11 +1,12 @@
 """Gather one host's conditions, settle its findings, and give each device its state."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from federator.config.fleet import FleetConfig
 from federator.core.checks.engine import Engine
-from federator.core.findings import merging, offenders
+from federator.core.findings import host_failures, merging, offenders
 from federator.core.findings.lifecycle import Visibility
 from federator.core.findings.repair import Repairs
 from federator.core.inventory import presence
@@ -28,6 +29,7 @@ class HostEvaluator:
         self._table = table
         self._engine = engine
         self._repairs = repairs
+        self._inventory = inventory
         self._lifecycle, self._draft, self._widespread = inventory.lifecycle, inventory.draft, inventory.widespread
 
     def evaluate(self, host: Host, now: float, *, started: bool) -> Review:
@@ -44,7 +46,11 @@ class HostEvaluator:
             )
             conditions: dict[FindingKey, Condition] = {}
             unwanted = []
-            for each in (*here.conditions, *checked, *self._frozen(host, sources, now)):
+            heard = self._inventory.targets.heard if len(self._inventory.hosts) > 1 else math.inf
+            own = (*host_failures.down(host, sources, config, self._table, heard), *host_failures.lost_ports(host, now))
+            for each in (*own, *here.conditions, *checked, *host.stalls, *self._frozen(host, sources, now)):
+                if host_failures.is_expected(host, each, self._table):
+                    continue
                 if self._is_wanted(host, each.key):
                     conditions.setdefault(each.key, each)
                 else:

@@ -11,6 +11,7 @@ from federator.core.departed import is_at_rest
 from federator.core.directory import Directory
 from federator.core.events import EventHistory
 from federator.core.history.recorder import Recorder
+from federator.core.nodes import Heard
 from federator.core.placement import Placement
 from federator.core.readings import filling
 from federator.core.readings.filling import Batch, Filler
@@ -93,6 +94,13 @@ class Fleet:
             self.commit()
             self.defer()
 
+    def report_node(self, number: str, heard: Heard, now: float) -> None:
+        """Take in what a scheduler says of a host's node."""
+        if host := self.inventory.hosts.by_id(number):
+            scheduled.take_report(host, heard, self._draft, self.inventory.lifecycle, now)
+            self.commit()
+            self.defer()
+
     def commit(self) -> None:
         commit(self._draft, self.inventory.hosts, self.events, self.changes)
 
@@ -110,12 +118,12 @@ class Fleet:
     def advance(self, now: float) -> None:
         """Let time pass, and do a little of the backlog."""
         hosts = self.inventory.hosts
-        self.inventory.schedule.expire(now)
+        self.inventory.schedule.advance(now)
         self.inventory.expire(now, _HOSTS_AT_ONCE)
         self.commit()
         if now >= self._peers_due:
             self._peers_due = now + max(1, len(self.table.blocks["device"].values) / _DEVICES_A_SECOND)
-            self.stages.compare_peers()
+            self.stages.compare_peers(now)
         if now >= self._next_due:
             self._next_due = min((host.review.due for host in hosts if host.review.due > now), default=math.inf)
             for host in (host for host in hosts if host.review.due <= now):

@@ -1,6 +1,6 @@
 """Planned work. It goes with a machine's name and not its cards, since those may all be swapped meanwhile."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 
 from federator.core.findings.lifecycle import Lifecycle
@@ -9,50 +9,79 @@ from federator.core.state.draft import Draft
 from federator.core.state.host import Host
 from federator.formats.units import format_duration
 from federator.model.changes import MAINTENANCE
-from federator.model.findings import NOBODY, Author, Event, Window
+from federator.model.findings import HOST_REBOOTED, NOBODY, Author, Event, Window
 from federator.model.identity import HostKey
 from federator.model.names import short_name
 
+_COMING = " coming"  # ends the stored key of a window that has not started
+_NOW_SECONDS = 0.5
+
 
 class Schedule:
-    def __init__(self, hosts: Hosts, lifecycle: Lifecycle, draft: Draft, stored: Iterable[Window]) -> None:
-        self.windows = {each.host.machine: each for each in stored}
+    """A machine has at most one window that is under way, and one that is yet to come."""
+
+    def __init__(self, hosts: Hosts, lifecycle: Lifecycle, draft: Draft, stored: Mapping[str, Window]) -> None:
+        self.windows = {each.host.machine: each for key, each in stored.items() if not key.endswith(_COMING)}
+        self.coming = {each.host.machine: each for key, each in stored.items() if key.endswith(_COMING)}
         self._hosts = hosts
         self._lifecycle = lifecycle
         self._draft = draft
 
     def start(self, wanted: Window, now: float) -> None:
-        """Start it, or for a host that is under maintenance already, set a new reason, author and end."""
+        """Start or schedule it. For a host that is under maintenance already, set a new reason, author and end."""
         key, planned = wanted.host, wanted.maintenance
         lasts = format_duration(round((planned.until or planned.since) - planned.since, 3))
-        message = f"under maintenance for {lasts}, by {planned.by}: {planned.reason}"
-        self._draft.events.append(Event(0, now, key, "maintenance_started", message, author=planned.by))
+        what = f"for {lasts}, by {planned.by}: {planned.reason}"
+        if planned.since > now + _NOW_SECONDS:
+            message = f"maintenance starts in {format_duration(round(planned.since - now))}, {what}"
+            self._draft.events.append(Event(0, now, key, "maintenance_scheduled", message, author=planned.by))
+            self._put_coming(key, wanted)
+            return
+        self._draft.events.append(
+            Event(0, now, key, "maintenance_started", f"under maintenance {what}", author=planned.by)
+        )
         since = before.maintenance.since if (before := self.windows.get(key.machine)) else planned.since
         self._put(key, Window(key, replace(planned, since=since)))
 
     def end(self, key: HostKey, now: float, author: Author = NOBODY) -> None:
-        """End it early, or with no author, because its time is up."""
-        key, planned = (window := self.windows[key.machine]).host, window.maintenance
+        """End it early, or with no author, because its time is up. If none is under way, call off the next."""
+        if not (window := self.windows.get(key.machine)):
+            if window := self.coming.get(key.machine):
+                message = f"maintenance was called off by {author}; it was: {window.maintenance.reason}"
+                self._draft.events.append(Event(0, now, window.host, "maintenance_ended", message, author=author))
+                self._put_coming(key, None)
+            return
+        key, planned = window.host, window.maintenance
         how = f"was ended by {author}" if author.name else "ran out"
         message, lasted = f"maintenance {how}; it was: {planned.reason}", round(now - planned.since, 3)
         self._draft.events.append(Event(0, now, key, "maintenance_ended", message, duration=lasted, author=author))
         for host in self._hosts_of(key):
             # What is only held is no longer wrong, and must not page now.
-            self._lifecycle.remove(host, [each for each in host.findings.values() if not each.is_open], now, "stopped")
+            over = [each for each in host.findings.values() if not each.is_open or each.kind == HOST_REBOOTED]
+            self._lifecycle.remove(host, over, now, "stopped")
+            host.update(excused_until=max(now, host.record.excused_until))
         self._put(key, None)
 
-    def expire(self, now: float) -> None:
+    def advance(self, now: float) -> None:
+        """Start and end the windows whose time has come. One that starts within another does not shorten it."""
+        for key, planned in [(each.host, each.maintenance) for each in self.coming.values()]:
+            if planned.since <= now:
+                self._put_coming(key, None)
+                under_way = self.windows.get(key.machine)
+                until = max(planned.until or 0, (under_way and under_way.maintenance.until) or 0)
+                self.start(Window(key, replace(planned, until=until)), planned.since)
         for window in list(self.windows.values()):
-            if (until := window.maintenance.until) is not None and until <= now:
-                self.end(window.host, until)
+            if (end := window.maintenance.until) is not None and end <= now:
+                self.end(window.host, end)
 
     def follow(self, old: HostKey, new: HostKey) -> None:
         """Keep a host under maintenance when it only gains a cluster label, or its name in full."""
-        window = self.windows.get(old.machine)
-        if window and new.machine not in self.windows and short_name(old.name) == short_name(new.name):
-            self._put(new, Window(new, window.maintenance))
-            if not self._hosts_of(old):
-                self._put(old, None)
+        for windows, put in ((self.windows, self._put), (self.coming, self._put_coming)):
+            window = windows.get(old.machine)
+            if window and new.machine not in windows and short_name(old.name) == short_name(new.name):
+                put(new, Window(new, window.maintenance))
+                if not self._hosts_of(old):
+                    put(old, None)
 
     def mark(self, host: Host) -> None:
         """Give the host its maintenance. It counts as serviced until it has been seen after the work."""
@@ -75,3 +104,10 @@ class Schedule:
             self.mark(host)
             self._draft.edit(host)
         self._draft.writes.append(MAINTENANCE.put(ascii(key.machine), window))
+
+    def _put_coming(self, key: HostKey, window: Window | None) -> None:
+        if window:
+            self.coming[key.machine] = window
+        else:
+            del self.coming[key.machine]
+        self._draft.writes.append(MAINTENANCE.put(ascii(key.machine) + _COMING, window))

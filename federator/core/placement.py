@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import NamedTuple
 
+from federator.formats.verdicts import Subject
 from federator.model.schedulers import Owner
 from federator.profiles.devices import Workload
 
@@ -38,7 +39,7 @@ class Placement(NamedTuple):
 NO_PLACEMENT = Placement()
 
 
-def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workload, ...]:
+def runs_hit(runs: Sequence[Run], time: float, subject: Subject, *, sudden: bool) -> tuple[Workload, ...]:
     """Return those of one card's runs that a fault first seen at that time belongs to.
 
     The next job may have started before the exporter shows what killed the last. So a sudden fault belongs to a
@@ -49,4 +50,5 @@ def runs_hit(runs: Sequence[Run], time: float, *, sudden: bool) -> tuple[Workloa
     if failed := [each for each in just_ended if each.failed]:
         first = min(each.end for each in failed)
         running = [*failed, *(each for each in running if each.start < first)]  # these shared the card with it
-    return tuple(each.workload for each in running or just_ended[-1:])
+    # An application's error would have made its job fail.
+    return tuple(each.workload for each in running or (() if subject == "application" else just_ended[-1:]))

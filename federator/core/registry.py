@@ -1,6 +1,6 @@
 """Every host that is known, here or departed, with the targets that show it and the maintenance that it is under."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from federator.config.fleet import FleetConfig
 from federator.core.departed import Departed, is_at_rest
@@ -15,6 +15,7 @@ from federator.core.state.host import Host
 from federator.model.changes import FINDINGS, HOSTS, MAINTENANCE, PUSHING_HOSTS, Stored
 from federator.model.findings import Finding
 from federator.model.inputs import Forget, Observation, TargetInfo
+from federator.model.nodes import OutOfService
 from federator.relabel.shards import Shard
 
 
@@ -28,7 +29,8 @@ class Inventory:
         self.targets = Targets(self.hosts, self.draft, config)
         self.departed = Departed()
         self.widespread = Widespread(())
-        self.schedule = Schedule(self.hosts, self.lifecycle, self.draft, stored[MAINTENANCE].values())
+        self._out_of_service: Mapping[tuple[str, str], OutOfService] = {}
+        self.schedule = Schedule(self.hosts, self.lifecycle, self.draft, stored[MAINTENANCE])
 
     def restore(self, stored: Stored, shard: Shard | None, now: float) -> None:
         """Take in the stored hosts, and erase those that another shard has taken over."""
@@ -88,6 +90,13 @@ class Inventory:
             self.draft.record(host, "forgotten", f"the host was forgotten by {author}", now, author=author)
             self.hosts.erase(host, now, "its host was forgotten")
 
+    def take_actions(self, out: Mapping[tuple[str, str], OutOfService]) -> None:
+        """Take in which machines the actions have out."""
+        before, self._out_of_service = self._out_of_service, out
+        for machine in (each for each in sorted({*before, *out}) if before.get(each) != out.get(each)):
+            for host in self.hosts.called(machine[0]):
+                self.draft.want(host, Need.JUDGE)
+
     def expire(self, now: float, most: int) -> None:
         """Erase up to this many of the departed hosts whose time is up."""
         for _ in range(most):
@@ -102,6 +111,9 @@ class Inventory:
         if host.record.key != before:
             self.schedule.follow(before, host.record.key)
         self.schedule.mark(host)
+        host.out_of_service = self._out_of_service.get(host.record.key.machine)
+        if (node := host.record.node) and node.scheduler not in self.lifecycle.config.node_sources:
+            host.update(node=None)
         anonymity.review(host, now)
         if started and not host.record.key.vendor and not host.sources:  # it only stood for a target that was down
             self.lifecycle.remove(host, host.findings.values(), now, "stopped")

@@ -11,6 +11,7 @@ from federator.core.inventory.identity import identity_of
 from federator.core.readings import filling
 from federator.core.readings.filling import HostRows
 from federator.core.readings.table import HOST, Place, Table, shared_place
+from federator.core.states import state_of
 from federator.core.views import fitness_of, known_digest, shared_part, worst_first
 from federator.model.findings import Finding, Maintenance
 from federator.model.identity import HostKey, relayed_id, unique_names
@@ -70,7 +71,8 @@ class RemoteHost:
             since = {each.id: each.since for each in self.findings}
             cards = dict(zip((each[:2] for each in page.bound.devices), _cards(page), strict=True))
             self.findings = [_dated(each, cards, since.get(each.id, now), now) for each in page.findings]
-            planned = self.maintenance or Maintenance("set at the federator of its site", "", now, None)
+            began = self.maintenance.since if self.maintenance else now
+            planned = Maintenance("set at the federator of its site", "", began, None, drains=page.maintenance_drains)
             self.maintenance = planned if page.under_maintenance else None
             self.page, self.is_outdated = page, True
 
@@ -134,6 +136,7 @@ class RemoteHost:
                 )
             )
         ordered = tuple(sorted(findings, key=worst_first))
+        fitness = fitness_of(devices, page.expected, ordered, note, self.maintenance)
         return HostView(
             relayed_id(page.key),
             page.key,
@@ -146,8 +149,7 @@ class RemoteHost:
             known_digest(table, self.rows.rows),
             page.expected,
             ordered,
-            fitness_of(devices, page.expected, ordered, note, self.maintenance),
-            not down,
+            fitness,
             note,
             measures_allocation=any(
                 each.vendor == page.key.vendor and "allocated" in each.readings for each in config.profiles
@@ -155,6 +157,7 @@ class RemoteHost:
             via=via,
             passed_through=not down,
             maintenance=self.maintenance,
+            state=page.state if page.state.reason else state_of(fitness, ordered, self.maintenance),
         )
 
 

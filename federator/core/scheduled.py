@@ -1,12 +1,18 @@
-"""Join what a host's pages say of its workloads with what the schedulers say."""
+"""Join what a host's pages say of its workloads with what the schedulers say, and take in their word on its node."""
 
 import math
 
 from msgspec.structs import replace
 
+from federator.config.schedulers import title_of
+from federator.core.checks.resets import BOOT_DRIFT_SECONDS
+from federator.core.findings import host_failures
 from federator.core.findings.lifecycle import Lifecycle
+from federator.core.nodes import Heard
 from federator.core.placement import NO_PLACEMENT, Placement, Run
+from federator.core.state.draft import Draft
 from federator.core.state.host import Card, Host
+from federator.model.findings import Event, FindingKey
 from federator.profiles.devices import Workload
 
 
@@ -48,17 +54,43 @@ def allocation(host: Host) -> list[float]:
 
 def place(host: Host, placement: Placement, lifecycle: Lifecycle, now: float) -> bool:
     """Returns whether the host's view has to change."""
-    before, was_complete = [each.holders for each in host.cards.values()], host.placement.complete
-    known = {run.workload.run for run in host.placement.runs if run.trusted_until == math.inf}
+
+    def shown() -> object:
+        unplaced = any(run.is_running and run.devices == frozenset() for run in host.placement.runs)
+        return host.placement.complete, unplaced, [each.holders for each in host.cards.values()]
+
+    before, known = shown(), {run.workload.run for run in host.placement.runs if run.trusted_until == math.inf}
     host.placement = placement
     assign(host, now)
     # A job can start and be killed between two snapshots, so a finding may be older than the news of its job.
     amended = False
     for finding in list(host.findings.values()):
-        if (card := host.cards.get(finding.card)) and not finding.source:
-            named = {each.run for each in finding.workloads if each.run and each.hpc_job}
-            late = [each for each in card.runs_hit(finding.since) if each.run not in named | known]
-            if late and named <= {run.workload.run for run in card.runs}:  # or a forgotten job may have been first
-                lifecycle.put(host, replace(finding, workloads=(*finding.workloads, *late)))
-                amended = True
-    return amended or was_complete != placement.complete or before != [each.holders for each in host.cards.values()]
+        cards = host.cards_hit(FindingKey.of(finding), finding.subject)
+        named = {each.run for each in finding.workloads if each.run and each.hpc_job}
+        hit = (each for card in cards for each in card.runs_hit(finding.since, finding.subject))
+        late = dict.fromkeys(each for each in hit if each.run not in named | known)
+        if late and named <= {run.workload.run for card in cards for run in card.runs}:  # or a forgotten job was first
+            lifecycle.put(host, replace(finding, workloads=(*finding.workloads, *late)))
+            amended = True
+    return amended or before != shown()
+
+
+def take_report(host: Host, heard: Heard, draft: Draft, lifecycle: Lifecycle, now: float) -> None:
+    """Keep the report. An outage that the actions did not make is history, and a later boot time is a reboot."""
+    before, (report, is_old) = host.record.node, heard
+    if host.is_drained:
+        host.update(excused_until=now)
+    host.update(node=report)
+    host.node_is_heard = not is_old
+    draft.edit(host)
+    if not report:
+        return
+    was, outage = before and before.outage, report.outage
+    key, place = host.record.key, f"{title_of(report.scheduler)} node {report.node}"
+    if outage and outage.cause != "federator" and not (was and was[:2] == outage[:2]):
+        message = f"{place} is out of use{outage.by and ', by '}{outage.by}: {outage.reason}"
+        draft.events.append(Event(0, now, key, "node_out", message, severity="info"))
+    elif was and not outage and was.cause != "federator":
+        draft.events.append(Event(0, now, key, "node_back", f"{place} is in use again", severity="info"))
+    if before and before.booted and report.booted and report.booted > before.booted + BOOT_DRIFT_SECONDS:
+        host_failures.note_reboot(host, min(now, report.booted), lifecycle, now)

@@ -10,6 +10,7 @@ from federator.core.checks.engine import Engine
 from federator.core.checks.error_codes import ErrorCodeCheck
 from federator.core.checks.resets import find_resets
 from federator.core.checks.results import NewBaselines
+from federator.core.checks.stalls import Stalls
 from federator.core.checks.tuning import Tunings
 from federator.core.evaluation import HostEvaluator
 from federator.core.findings.job_errors import JobErrors
@@ -20,7 +21,7 @@ from federator.core.readings.filling import Batch, Filler
 from federator.core.readings.table import Table
 from federator.core.registry import Inventory
 from federator.core.state.draft import Need
-from federator.core.state.host import Host
+from federator.core.state.host import Condition, Host
 from federator.core.views import known_digest, view_of
 from federator.model.inputs import Clear
 from federator.model.views import HostView
@@ -39,6 +40,8 @@ class Stages:
         self._tunings = Tunings(config)
         self._engine = Engine(config, table, self._tunings)
         self._codes = ErrorCodeCheck(config, table)
+        self._stalls = Stalls(config, table.blocks["device"], self._tunings)
+        self._stalled = [host for host in inventory.hosts if host.stalls]
         self._job_errors = JobErrors(lifecycle)
         self._repairs = Repairs(config, table, lifecycle, draft)
         self._evaluator = HostEvaluator(config, table, self._engine, self._repairs, inventory)
@@ -67,8 +70,17 @@ class Stages:
                 made[host] = self._view(host, None if host in reshaped else views.get(host))
         return Judged(rows, made)
 
-    def compare_peers(self) -> None:
+    def compare_peers(self, now: float) -> None:
+        """Do the work that looks at many hosts together."""
         self._engine.compare_peers()
+        found: dict[Host, list[Condition]] = {}
+        for host, condition in self._stalls.find(now):
+            found.setdefault(host, []).append(condition)
+        for host in dict.fromkeys((*self._stalled, *found)):
+            if [each[:2] for each in host.stalls] != [each[:2] for each in found.get(host, ())]:
+                host.stalls = found.get(host, ())
+                self._draft.want(host, Need.JUDGE)
+        self._stalled = list(found)
 
     def clear(self, host: Host, command: Clear, now: float) -> None:
         self._repairs.clear(host, command, now)

@@ -13,10 +13,13 @@ import numpy as np
 
 from federator.config.fleet import FleetConfig
 from federator.core.accounting.availability import Accounts
+from federator.core.checks.stalls import STALLED_SINCE
 from federator.core.directory import Directory
 from federator.core.fleet import Fleet
 from federator.core.history.recorder import Recorder
 from federator.core.jobs.tracker import JobTracker
+from federator.core.nodes import NodeTracker
+from federator.core.state.host import Condition
 from federator.core.views import outline, view_of
 from federator.model.accounts import Account
 from federator.model.actions import Intent, NodeId
@@ -32,7 +35,7 @@ from federator.model.changes import (
     Stored,
     Write,
 )
-from federator.model.findings import Event, OutOfService, Window
+from federator.model.findings import RETURN_CHECK_FAILED, Event, FindingKey, Window
 from federator.model.inputs import (
     CatchUp,
     Clear,
@@ -45,11 +48,12 @@ from federator.model.inputs import (
     Pushes,
     Remark,
     RemoveTarget,
+    ReturnCheckFailed,
     Started,
     Stopping,
     TargetInfo,
 )
-from federator.model.schedulers import SchedulerSnapshot
+from federator.model.schedulers import NodeList, SchedulerSnapshot
 from federator.model.views import FleetView, HostView
 from federator.relabel.shards import Shard
 from federator.steps import Steps, finish
@@ -60,6 +64,7 @@ _FEW_HOSTS = 20  # of which every change is followed at once
 _LONG_PAUSE = 30.0  # between two steps. The service takes several in a second.
 _PROGRESS_SECONDS = 60.0  # the most that a crash turns into unseen time
 
+_Command = Clear | Forget | Window | EndMaintenance | ReturnCheckFailed
 _Work = Iterator[Write | None]
 
 
@@ -85,9 +90,10 @@ class Core:
         self.pushing_hosts: Collection[str] = (pushing := set[str](stored[PUSHING_HOSTS]))
         self.intents: Mapping[NodeId, Intent] = {each.place: each for each in stored[INTENTS].values()}
         self._pushing = pushing
-        self._out_of_service: Mapping[tuple[str, str], OutOfService] = {}
         self._fleet = Fleet(config, stored, shard, now)
-        self._jobs = JobTracker(stored[JOBS].values(), now)
+        self._nodes = NodeTracker()
+        self._nodes.configure(config.node_sources)
+        self._jobs = JobTracker(stored[JOBS].values(), self._nodes.matchers, now)
         self._jobs.configure(config)
         self._knows_holders = self._jobs.knows_holders  # as of the placements that the hosts have been given
         self._accounts = Accounts(stored[ACCOUNTS])
@@ -136,7 +142,7 @@ class Core:
     def _take(self, given: Input, before: float) -> None:
         fleet = self._fleet
         try:
-            if isinstance(given, Clear | Forget | Window | EndMaintenance):
+            if isinstance(given, _Command):
                 self._obey(given)
                 fleet.commit()
                 fleet.update(self.now)
@@ -149,7 +155,7 @@ class Core:
         # A target's successor may be among the next inputs, and a new config concerns every host.
         fleet.defer()
 
-    def _obey(self, command: Clear | Forget | Window | EndMaintenance) -> None:
+    def _obey(self, command: _Command) -> None:
         inventory = self._fleet.inventory
         match command:
             case Clear():
@@ -160,8 +166,11 @@ class Core:
             case Window():
                 inventory.schedule.start(command, self.now)
             case EndMaintenance():
-                if command.host.machine in inventory.schedule.windows:
-                    inventory.schedule.end(command.host, self.now, command.author)
+                inventory.schedule.end(command.host, self.now, command.author)
+            case ReturnCheckFailed(number, evidence):
+                if host := inventory.hosts.by_id(number):
+                    failed = Condition(FindingKey(RETURN_CHECK_FAILED), self.now, evidence)
+                    inventory.lifecycle.record_occurrence(host, failed)
 
     def _set(self, given: Input) -> None:
         """Take in what is watched, and how."""
@@ -174,6 +183,7 @@ class Core:
             case FleetConfig():
                 fleet.configure(given, self.now)
                 self._jobs.configure(given)
+                self._nodes.configure(given.node_sources)
                 self._knows_holders &= self._jobs.knows_holders
             case Started():
                 fleet.start()
@@ -190,9 +200,13 @@ class Core:
             case Intents(intents, out_of_service):
                 changed = (at for at in sorted({*self.intents, *intents}) if self.intents.get(at) != intents.get(at))
                 writes += [INTENTS.put("/".join(place), intents.get(place)) for place in changed]
-                self.intents, self._out_of_service = intents, out_of_service
+                self.intents = intents
+                fleet.inventory.take_actions(out_of_service)
             case SchedulerSnapshot():
                 self._jobs.hear(given)
+                self._nodes.hear(given.node_list)
+            case NodeList():
+                self._nodes.hear(given)
             case Gap(skipped):
                 self._account_round.work = None
                 writes += self._accounts.lose_sight(before)
@@ -239,6 +253,10 @@ class Core:
         for number, placement in placements.items():
             self._fleet.place(number, placement, self.now)
             yield None
+        reports = yield from self._nodes.news(list(self.served()))
+        for number, heard in reports.items():
+            self._fleet.report_node(number, heard, self.now)
+            yield None
         while self._fleet.backlog:
             yield None
         self._knows_holders = self._jobs.knows_holders
@@ -266,6 +284,10 @@ class Core:
     @property
     def maintenance(self) -> list[Window]:
         return list(self._fleet.inventory.schedule.windows.values())
+
+    @property
+    def coming_maintenance(self) -> list[Window]:
+        return list(self._fleet.inventory.schedule.coming.values())
 
     @property
     def accounts(self) -> list[Account]:
@@ -306,7 +328,8 @@ class Core:
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in config.readings.items() if each.family)
         hosts = tuple(self.served())
-        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, self._out_of_service)
+        stalled = self._fleet.table.blocks["device"].state(STALLED_SINCE).copy()
+        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of the config's overrides that apply to no host or device."""
@@ -314,4 +337,5 @@ class Core:
 
     def problems(self) -> Iterator[str]:
         failing = (each.name for each in (self._job_round, self._account_round) if each.is_failing)
-        return (f"federator fails in {name}; please report it with the log" for name in failing)
+        yield from (f"federator fails in {name}; please report it with the log" for name in failing)
+        yield from self._nodes.problems()

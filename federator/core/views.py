@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -11,6 +12,7 @@ from federator.core.inventory import anonymity, presence
 from federator.core.readings.table import NO_DEVICE, NO_VALUES, Table, as_rows
 from federator.core.state.host import Card, Host
 from federator.core.state.source import HostSource
+from federator.core.states import state_of
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding, Fitness, Maintenance
 from federator.model.fitness import describe_faults, fit
@@ -19,7 +21,7 @@ from federator.model.records import shared
 from federator.model.views import Blind, DeviceView, HostView, Part, Rows
 
 # While one of these is open, an exporter's readings cannot be trusted.
-_BLINDING = frozenset({"exporter_down", "exporter_empty", "exporter_ambiguous", "exporter_frozen", "host_gone"})
+_BLINDING = frozenset("exporter_down exporter_empty exporter_ambiguous exporter_frozen host_gone host_down".split())
 _DOUBTS = {
     "widespread": "most hosts have that, so the check or the driver may be at fault",
     "age": "it was there when the card was first seen, and may be long repaired",
@@ -56,7 +58,8 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
     good = [each for each in host.exporters if each.status == "good"]
     findings, expected = tuple(sorted(host.findings.values(), key=worst_first)), presence.expected(host)
     note = _why_unknown(host) if any(each.state == "unknown" for each in devices) or not record.key.vendor else ""
-    blinded = {each.source for each in host.open_findings() if each.kind in _BLINDING}
+    fitness, runs = fitness_of(devices, expected, findings, note, host.maintenance), host.placement.runs
+    minors = tuple([each.minor for each in host.cards.values()])
     return HostView(
         record.id,
         record.key,
@@ -69,9 +72,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
         known,
         expected,
         findings,
-        fitness_of(devices, expected, findings, note, host.maintenance),
-        any(each.id not in blinded for each in good)
-        and any(each.is_present or each.frozen for each in host.cards.values()),
+        fitness,
         note,
         _warnings(host),
         blind,
@@ -79,6 +80,13 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
         maintenance=host.maintenance,
         anonymous_until=anonymity.until(record),
         anonymous_cards=shared(frozenset([name for name, each in host.cards.items() if each.record.anonymous])),
+        minors=() if None in minors else shared(cast("tuple[int, ...]", minors)),
+        state=state_of(fitness, findings, host.maintenance, record.node, host.out_of_service),
+        node=record.node,
+        node_is_old=record.node is not None and not host.node_is_heard,
+        out_of_service=host.out_of_service,
+        tells_allocation=record.tells_allocation or host.placement.complete,
+        has_unplaced_job=any(each.is_running and each.devices == frozenset() for each in runs),
     )
 
 
@@ -86,7 +94,7 @@ def fitness_of(
     devices: Sequence[DeviceView], expected: int, findings: Sequence[Finding], note: str, planned: Maintenance | None
 ) -> Fitness:
     """Decide whether a host is fit for a job. A known fault stands while its exporter is down."""
-    if planned:
+    if planned and planned.drains:
         return Fitness("unfit", f"it is under maintenance: {planned.reason}")
     if faults := [each for each in findings if each.is_open and each.is_hardware_fault and not each.doubt]:
         return Fitness("unfit", describe_faults(faults))
@@ -125,7 +133,7 @@ def unseen(view: HostView, note: str) -> HostView:
     devices = tuple(each._replace(state="unknown", workloads=()) for each in view.devices)
     rows = {"host": as_rows([NO_VALUES]), "device": as_rows([NO_VALUES] * len(devices))}
     verdict = fitness_of(devices, view.expected, view.findings, note, view.maintenance)
-    return replace(view, devices=devices, parts={}, rows=rows, known=0, note=note, fitness=verdict, believed=False)
+    return replace(view, devices=devices, parts={}, rows=rows, known=0, note=note, fitness=verdict)
 
 
 def _why_unknown(host: Host) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from subprocess import DEVNULL
 
@@ -13,7 +14,7 @@ from federator.system.turns import pause
 
 MAX_BYTES = 4 * 1024 * 1024
 _TAIL_BYTES = 4096
-_NOT_FOUND = 127  # from a shell, such as the one that ssh starts
+_NOT_RUNNABLE, _NOT_FOUND = 126, 127  # from a shell, such as the one that ssh starts
 _LAST_WORDS_SECONDS = 0.5
 
 
@@ -25,7 +26,11 @@ class CommandError(Exception):
         self.cause = cause
 
 
-class MissingProgramError(CommandError):
+class NotRunError(CommandError):
+    """The program never started."""
+
+
+class MissingProgramError(NotRunError):
     pass
 
 
@@ -70,6 +75,22 @@ async def run_command(
     return data.decode("utf-8-sig", errors="replace")
 
 
+async def run_for_status(words: Sequence[str], seconds: float) -> tuple[str, str]:
+    """Return how it failed, which is empty if it did not, and the end of what it printed. Raises NotRunError."""
+    output = _Output(words[0], lambda _: None, sys.maxsize)
+    try:
+        status = await _run(words, seconds, output, {}, output.exited)
+    except NotRunError:
+        raise
+    except CommandError as error:
+        failure = error.cause
+    else:
+        if status in (_NOT_RUNNABLE, _NOT_FOUND):
+            raise NotRunError(_failure(words[0], status, output.tails[2]).cause, "check its path and its mode")
+        failure = f"{words[0]} ended with status {status}" if status else ""
+    return failure, b"\n".join(output.tails.values()).decode(errors="replace")
+
+
 async def stream_command(
     words: Sequence[str],
     seconds: float,
@@ -80,24 +101,33 @@ async def stream_command(
     secret: bool = False,
 ) -> None:
     """As `run_command`, handing on the output as it comes. A ValueError from `consume` ends the run, and is raised."""
-    program, output = words[0], _Output(words[0], consume, limit)
+    output = _Output(words[0], consume, limit)
+    if status := await _run(words, seconds, output, environment or {}, output.closed[1]):
+        raise _failure(words[0], status, b"" if secret else output.tails[2] or output.tails[1])
+
+
+async def _run(
+    words: Sequence[str], seconds: float, output: _Output, environment: Mapping[str, str], done: asyncio.Event
+) -> int | None:
+    """Return its exit status, once it has exited and `done` is set."""
+    program = words[0]
     try:
         # In a session of its own it has no terminal to ask for a password on, and its children can be ended.
         process, _ = await asyncio.get_running_loop().subprocess_exec(
-            lambda: output, *words, stdin=DEVNULL, start_new_session=True, env={**os.environ, **(environment or {})}
+            lambda: output, *words, stdin=DEVNULL, start_new_session=True, env={**os.environ, **environment}
         )
     except FileNotFoundError:
         raise MissingProgramError(no_program(program)) from None
     except OSError as error:
-        raise CommandError(f"cannot run {program!r}: {error.strerror}", "check the file and its mode") from None
+        raise NotRunError(f"cannot run {program!r}: {error.strerror}", "check the file and its mode") from None
     try:
-        await _finish(output, program, seconds)
-        if status := process.get_returncode():
-            await pause(output.closed[2], _LAST_WORDS_SECONDS)
-            raise _failure(program, status, b"" if secret else output.tails[2] or output.tails[1])
+        await _finish(output, done, program, seconds)
+        for stream in output.closed.values() if process.get_returncode() else ():
+            await pause(stream, _LAST_WORDS_SECONDS)
+        return process.get_returncode()
     finally:
         try:
-            if output.refusal or not (output.exited.is_set() and output.closed[1].is_set()):
+            if output.refusal or not (output.exited.is_set() and done.is_set()):
                 with contextlib.suppress(OSError):
                     os.killpg(process.get_pid(), signal.SIGKILL)
                 await pause(output.exited, _LAST_WORDS_SECONDS)
@@ -111,10 +141,10 @@ def no_program(program: str) -> str:
     return f"there is no program '{first}" + (" ...' (each argument is an item of its own)" if rest else "'")
 
 
-async def _finish(output: _Output, program: str, seconds: float) -> None:
+async def _finish(output: _Output, done: asyncio.Event, program: str, seconds: float) -> None:
     try:
         async with asyncio.timeout(seconds):
-            await output.closed[1].wait()
+            await done.wait()
             if output.refusal:
                 raise output.refusal
             await output.exited.wait()

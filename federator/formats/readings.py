@@ -49,6 +49,11 @@ def _flag(about: str) -> Reading:
     return Reading(None, 0, _COUNT, worst_wins=True, worst="highest", about=f"Flag: {about}")
 
 
+def _component_state(what: str) -> Reading:
+    about = f"The state of {what}: 0 good, 1 a warning, 2 or 3 failed."
+    return Reading(None, 0, 3, part="component", of_device=False, worst_wins=True, worst="highest", about=about)
+
+
 # The basic readings. Where two exporters show one device, the one that maps more of these ranks first.
 FIRST_READINGS = {
     "temperature": Reading(_gauge("temperature_celsius", "Temperature of the device."), -50, 300),
@@ -145,6 +150,17 @@ READINGS = FIRST_READINGS | {
     "link_speed": Reading(None, 0, 1e13, part="link", worst="lowest", about="The link's speed, in bytes a second."),
     "link_width": Reading(None, 0, 1024, part="link", worst="lowest", about="The link's lanes."),
     "boot_time": Reading(None, 1, 1e11, of_device=False, about="When the host booted, in Unix seconds."),
+    "powered": Reading(None, 0, 1, of_device=False, about="1 if the BMC says that the host is switched on."),
+    "fan_state": _component_state("a fan"),
+    "supply_state": _component_state("a power supply"),
+    "memory_state": _component_state("the host's memory"),
+    "cpu_state": _component_state("a processor"),
+    "host_memory_errors": Reading(
+        None, 0, _COUNT, part="component", of_device=False, about="Uncorrectable errors in the host's memory."
+    ),
+    "host_memory_lost": Reading(
+        None, 0, _COUNT, part="component", of_device=False, about="Bytes of the host's memory that were found corrupt."
+    ),
     "switch_fatal_error": Reading(
         None,
         0,
@@ -166,6 +182,7 @@ ERROR_EVENTS = _counter("error_events_total", "Occurrences of error codes.")
 HOST_DEVICES = _gauge("host_devices", "Devices that are present.")
 HOST_DEVICES_EXPECTED = _gauge("host_devices_expected", "Devices that should be present.")
 HOST_MAINTENANCE = _gauge("host_maintenance", "1 while the host is under maintenance.")
+HOST_OUT = _gauge("host_out", "1 while the host is not in service, with its state and why.")
 FINDING = _gauge("finding", "1 while the finding is open, or held after its end.")
 FINDING_INFO = _gauge("finding_info", "What the finding is about and what to do, as when it opened.")
 FINDING_ENDED = _gauge("finding_ended", "1 while the finding has ended, and is only held.")
@@ -175,5 +192,5 @@ OF_FINDINGS = (FINDING, FINDING_INFO, FINDING_ENDED)
 def families(readings: Mapping[str, Reading]) -> tuple[Family, ...]:
     """Every `accel_*` family."""
     measured = dict.fromkeys(reading.family for reading in readings.values() if reading.family)
-    verdicts = (DEVICE_STATE, ERROR_EVENTS, HOST_DEVICES, HOST_DEVICES_EXPECTED, HOST_MAINTENANCE, *OF_FINDINGS)
-    return (*measured, DEVICE_INFO, WORKLOAD_INFO, *verdicts)
+    of_hosts = (HOST_DEVICES, HOST_DEVICES_EXPECTED, HOST_MAINTENANCE, HOST_OUT)
+    return (*measured, DEVICE_INFO, WORKLOAD_INFO, DEVICE_STATE, ERROR_EVENTS, *of_hosts, *OF_FINDINGS)

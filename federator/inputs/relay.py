@@ -17,6 +17,7 @@ from federator.formats.verdicts import SEVERITIES, Action
 from federator.model.findings import Doubt, Finding
 from federator.model.identity import HostKey, Identity, State
 from federator.model.inputs import RelayedHost
+from federator.model.nodes import IN_SERVICE, HostState, StateName
 from federator.profiles.bound import BoundProfile
 from federator.profiles.columns import Formula, Share, Slot, Values, make_column
 from federator.profiles.devices import Device, Workload, index_order
@@ -44,6 +45,8 @@ class _Host:
     ended: set[_FindingKey] = field(default_factory=set)
     expected: _Cell | None = None
     under_maintenance: bool = False
+    maintenance_drains: bool = True
+    state: HostState = IN_SERVICE
 
 
 class RelayedPage:
@@ -101,7 +104,10 @@ def _add_verdict(host: _Host, family: str, labels: Labels, cell: _Cell) -> None:
     if family == readings.HOST_DEVICES_EXPECTED.name:
         host.expected, host.labels = cell, {name: value for name, value in labels.items() if name != "vendor"}
     elif family == readings.HOST_MAINTENANCE.name:
-        host.under_maintenance = True
+        host.under_maintenance, host.maintenance_drains = True, labels.get("drain") != "no"
+    elif family == readings.HOST_OUT.name and labels.get("state") in get_args(StateName):
+        name, reason, by, remedy = (labels.get(each, "") for each in ("state", "reason", "by", "remedy"))
+        host.state = HostState(cast("StateName", name), reason, by, None, remedy)
     elif family == readings.DEVICE_STATE.name and labels.get("state") in get_args(State):
         host.states[device] = cast("State", labels["state"])
     elif family == readings.DEVICE_INFO.name:
@@ -148,7 +154,8 @@ def _relayed_host(key: HostKey, host: _Host, profile: Profile, known: Mapping[st
     findings = [_finding(key, host, each) for each in host.findings]
     labels = host.labels or {"host": key.name}
     states = [host.states[each] for each in order]
-    return RelayedHost(key, labels, bound, states, len(order), findings, host.under_maintenance)
+    use = host.under_maintenance, host.maintenance_drains, host.state
+    return RelayedHost(key, labels, bound, states, len(order), findings, *use)
 
 
 def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:

@@ -3,7 +3,7 @@
 The nodes' pages name no job, as on a real Slurm cluster. Only the commands of `slurm.py` say who holds a card.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -36,7 +36,7 @@ class _Queue:
 
     def failure(self, now: float) -> str:
         """The state in which a job here would end."""
-        if any(now < node.up_since for node in self.nodes):
+        if not all(node.is_up(now) for node in self.nodes):
             return "NODE_FAIL"
         if any("fabric_stuck" in node.faults for node in self.nodes):
             return "FAILED"
@@ -65,16 +65,19 @@ class Batch:
             node.allocations = {}
         self.advance(-_HEAD_START_SECONDS)
 
-    def advance(self, now: float) -> slurm.Cluster:
+    def advance(self, now: float, drained: Container[str] = ()) -> slurm.Cluster:
         """Start and end jobs, and say what Slurm would list."""
         time = int(self._epoch + now)
         for queue in self._queues:
             job, failure = queue.job, queue.failure(now)
+            may_start = (
+                not failure and now >= queue.next_start and all(each.host not in drained for each in queue.nodes)
+            )
             if job.state == "RUNNING" and (failure or 0 < self._job_seconds <= time - job.start):
                 queue.job, queue.next_start = replace(job, state=failure or "COMPLETED", end=time), now + _PAUSE_SECONDS
                 self._ended.append(queue.job)
                 _allocate(queue, None, now)
-            elif job.state != "RUNNING" and not failure and now >= queue.next_start:
+            elif job.state != "RUNNING" and may_start:
                 queue.job = replace(job, number=next(self._numbers), state="RUNNING", start=time, end=0)
                 _allocate(queue, Workload("", "", idles=job.name == "notebook"), now)
         self._ended = [job for job in self._ended if time < job.end + _LISTED_SECONDS]
@@ -90,4 +93,8 @@ def _allocate(queue: _Queue, workload: Workload | None, now: float) -> None:
 def _listed(node: Node, now: float) -> slurm.Node:
     held = sum(workload is not None for workload, _ in (node.allocations or {}).values())
     state = "ALLOCATED" if held == len(node.cards) else "MIXED" if held else "IDLE"
-    return slurm.Node(node.host, gpus=len(node.cards), state="DOWN" if now < node.up_since else state)
+    if not node.is_up(now):
+        return slurm.Node(
+            node.host, gpus=len(node.cards), state="DOWN", flags=["NOT_RESPONDING"], reason="Not responding"
+        )
+    return slurm.Node(node.host, gpus=len(node.cards), state=state)

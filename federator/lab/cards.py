@@ -72,6 +72,7 @@ class Card:
         self.serial = f"{self.random.getrandbits(128):032x}"
         self.workload: Workload | None = None
         self.is_awake = False  # an idle card lowers its clock and its PCIe speed
+        self.waits = False  # in a collective, for another card of its host
         self.utilization = 0.0  # 0 to 1
         self.sm_active = 0.0
         self.clock_share = 1.0  # of its full clock
@@ -118,7 +119,7 @@ class Card:
         noise, model = self.random.random(), self.model
         if workload is None:
             load, filled = 0.0, 0.0
-        elif workload.idles or "job_stalled" in self.faults:
+        elif workload.idles or self.waits or self.faults & {"job_stalled", "stalled"}:
             load, filled = 0.0, 0.9
         elif age < _LOADING_SECONDS:
             load, filled = 0.05 + 0.1 * noise, 0.9 * age / _LOADING_SECONDS
@@ -132,6 +133,8 @@ class Card:
         self.memory_mib = int(model.memory_mib * filled)
         self.clock_share, self.cap_watts, self.link_up = 1.0, model.cap_watts, True
         self.power = model.idle_watts + (0.93 * model.cap_watts - model.idle_watts) * load + 2 * noise
+        if self.waits and workload and not workload.idles:
+            self.utilization, self.power = 1.0, 1.6 * model.idle_watts + 2 * noise
         settled = self._ambient + 44 * self.power / model.cap_watts
         if "poor_cooling" in self.faults:
             settled = min(settled + _POOR_COOLING_DEGREES, _HOTTEST_DEGREES)

@@ -83,7 +83,7 @@ class DcgmNode(Node):
         self._version = version
         self._health = health and version != "3.3"  # which lacks many of those fields
         fields = [each for each in USUAL if version != "3.3" or each.old != "DEV_FB_RESERVED"]
-        self.faults_possible = EXPORTER_FAULTS | _USUAL_FAULTS
+        self.faults_possible = EXPORTER_FAULTS | _USUAL_FAULTS | {"stalled"}
         for wanted, more, faults in (
             (version == "4.9", ONLY_49, _POWER_FAULTS),
             (throttling, [THROTTLING], {"throttled"}),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from federator.formats.text import suggestion
 from federator.formats.units import parse_duration
+from federator.lab import bmc
 from federator.lab.dcgm import HEALTH_FAULTS
 from federator.lab.kinds import KINDS, REPAIRS
 from federator.lab.nodes import REBOOT_SECONDS, Exporter, Node
@@ -45,6 +46,7 @@ class Fault(NamedTuple):
         if self.kind not in (possible := exporter.faults_possible | exporter.quiet_faults):
             needs_health = self.kind in HEALTH_FAULTS or (self.kind in KINDS and KINDS[self.kind].strikes == "port")
             hint = "a host of dcgm-exporter 4 can, with --health" if needs_health else suggestion(self.kind, possible)
+            hint = "a host of dcgm-exporter can, with --bmc" if self.kind in bmc.FAULTS else hint
             raise ValueError(f"{self.host} cannot show {self.kind!r}; {hint}")
         strikes = KINDS[self.kind].strikes
         if strikes == "host" or not isinstance(exporter, Node):
@@ -79,7 +81,8 @@ INCIDENTS = (
     Fault("link_down", "gaudi-02", 4, start=25, duration=40),
     Fault("link_errors", "gaudi-07", 0, start=30, duration=120),
     Fault("device_disabled", "gaudi-06", 1, start=45),
-    # And on the Slurm nodes, a slow card in job 4712, and a card that kills job 4711.
+    # And on the Slurm nodes, a slow card in job 4712, a card that kills job 4711, and the reboot that mends that.
     Fault("straggler", "hpc-03", 6),
     Fault("error_code", "hpc-02", 3, start=35),
+    Fault("reboot", "hpc-02", start=240),
 )

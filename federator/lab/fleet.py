@@ -12,6 +12,7 @@ import orjson
 
 from federator.formats.units import format_duration
 from federator.lab.batch import Batch
+from federator.lab.bmc import Bmc
 from federator.lab.dcgm import DcgmNode, Version
 from federator.lab.gaudi import GaudiHost
 from federator.lab.mlu import MluExporterNode, OpenINode
@@ -23,6 +24,7 @@ AGENTS_FILE = "vipu-agents.json"
 CONFIG_FILE = "federator.yml"
 SLURM_FILE = "slurm.json"
 OUTPUT_FILE = "file_sd/all.json"
+_ACTIONS = """\nactions:\n  dry_run: false\n  for: 10s\n  match: '{host=~"hpc-.*"}'\n  slurm: {drain: true}\n"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,8 @@ class FleetSpec:
     interval: float = 5.0  # in the config that is written
     throttling: bool = False  # whether dcgm-exporter has its thermal throttle field on
     health: bool = False  # whether dcgm-exporter has the fields that the checks need, with node_exporter beside it
+    bmc: bool = False  # whether ipmi_exporter reads each dcgm-exporter node's BMC
+    drains: bool = False  # whether the config that is written has live actions on the Slurm nodes
     slurm: int = 0  # further dcgm-exporter nodes, whose jobs Slurm runs
 
 
@@ -75,6 +79,8 @@ class Fleet:
                 for each in self.hosts.values()
                 if isinstance(each, Node) and not isinstance(each, Agent)
             ]
+        if spec.bmc:
+            self.jobs["ipmi-exporter"] = [Bmc(each) for each in self.hosts.values() if isinstance(each, DcgmNode)]
 
     def _dcgm(self, host: str, version: Version, in_use: int) -> DcgmNode:
         spec = self.spec
@@ -130,4 +136,5 @@ class Fleet:
                 if self.batch
                 else ""
             )
+            + (_ACTIONS if self.batch and self.spec.drains else "")
         ).encode()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from federator.lab.nodes import REBOOT_SECONDS, Exporter, Node, family, go_float
 from federator.lab.ports import Port
 
-_PORT_FAULTS = frozenset({"port_down", "port_flapping", "port_slow", "port_errors"})
+_PORT_FAULTS = frozenset({"port_down", "port_flapping", "port_slow", "port_errors", "port_gone"})
 _TRAINING_SECONDS = 40  # after a reboot, until the subnet manager has made the ports active
 _FIRST_BOOT = -30 * 86400.0
 _FAMILIES: dict[str, tuple[str, Callable[[Port], float]]] = {
@@ -27,6 +27,7 @@ class NodeExporter(Exporter):
         super().__init__(node.host)
         self.node = node
         self._epoch = epoch
+        node.faults_possible |= {"host_down"}
         if infiniband:  # one for each card, and one with no cable
             cards = len(node.cards)
             node.ports = [Port(f"mlx5_{number}", cabled=number < cards) for number in range(cards + 1)]
@@ -37,15 +38,16 @@ class NodeExporter(Exporter):
         return self.node.listed
 
     def answers(self, now: float) -> bool:
-        return now >= self.node.up_since
+        return self.node.is_up(now)
 
     def page(self, now: float) -> str:
         node = self.node
         booted = self._epoch + max(_FIRST_BOOT, node.up_since - REBOOT_SECONDS)
         for port in node.ports:
             port.advance(now, trained=now >= node.up_since + _TRAINING_SECONDS)
+        ports = [port for port in node.ports if "port_gone" not in port.faults]
         page = family("node_boot_time_seconds", "gauge", "When the host booted.", [("", go_float(int(booted)))])
         for name, (kind, read) in _FAMILIES.items():
-            samples = [(f'device="{port.name}",port="1"', go_float(read(port))) for port in node.ports]
+            samples = [(f'device="{port.name}",port="1"', go_float(read(port))) for port in ports]
             page += family(f"node_infiniband_{name}", kind, f"The port's {name.replace('_', ' ')}.", samples)
         return page

@@ -94,8 +94,11 @@ class Node(Exporter):
         for port in self.ports:
             port.reset_counters()
 
+    def is_up(self, now: float) -> bool:
+        return now >= self.up_since and "host_down" not in self.faults
+
     def answers(self, now: float) -> bool:
-        return now >= self.up_since and super().answers(now)
+        return self.is_up(now) and super().answers(now)
 
     def reply(self, now: float) -> str:
         if "exporter_ambiguous" in self.faults:  # as behind a Service: every other reply is another machine's
@@ -105,7 +108,9 @@ class Node(Exporter):
 
     def advance(self, now: float) -> None:
         workload, age = self._schedule.at(now)
+        is_hung = any("stalled" in card.faults for card in self.cards)
         for card in self.cards:
+            card.waits = is_hung and "stalled" not in card.faults
             if "fabric_stuck" in self.faults:  # no job can start
                 card.advance(now, None, 0)
             elif self.allocations is None:

@@ -18,7 +18,7 @@ from federator.lab.fleet import AGENTS_FILE, CONFIG_FILE, SLURM_FILE, Fleet
 from federator.lab.kinds import REPAIRS
 from federator.lab.nodes import Exporter
 from federator.lab.pager import Pager
-from federator.lab.slurm import Cluster
+from federator.lab.slurm import Cluster, drains_beside
 from federator.lab.telegraf import push
 from federator.system.files import replace_file
 from federator.system.listening import Endpoint, listen
@@ -133,7 +133,8 @@ class Lab:
                 log.warning("the simulated Slurm cannot write its jobs: %s", error)
 
     async def _write_slurm(self, batch: Batch) -> None:
-        if (cluster := batch.advance(self.now())) != self._slurm:
+        drained = await in_thread(lambda: drains_beside(self._directory / SLURM_FILE))
+        if (cluster := batch.advance(self.now(), drained)) != self._slurm:
             await in_thread(lambda: replace_file(self._directory / SLURM_FILE, cluster.dumps().encode(), 0o644))
             self._slurm = cluster
 

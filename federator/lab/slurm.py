@@ -3,15 +3,18 @@
     [python, -m, federator.lab.slurm, --state, lab/slurm.json]
 
 It prints the fields that federator reads, and a few beside them, in the shapes of the Slurm version in the file.
+`scontrol update` drains and returns nodes. The drains are kept in a folder beside the file, which others rewrite.
 """
 
 import argparse
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+_ENDED = ("COMPLETED", "FAILED", "NODE_FAIL", "CANCELLED", "TIMEOUT")
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ def _job(job: Job, version: str) -> dict[str, Any]:
         "array_job_id": _number(array, wrapped=version >= "23.02"),
         "array_task_id": _number(task, wrapped=version >= "23.02"),
         "end_time": _number(job.end, wrapped=version >= "23.11"),
-        "gres_detail": held if any(held) else [],
+        "gres_detail": held if any(held) and job.state not in _ENDED else [],
         "job_id": job.number,
         "job_state": [job.state] if version >= "23.11" else job.state,
         "name": job.name,
@@ -96,6 +99,7 @@ def _job(job: Job, version: str) -> dict[str, Any]:
         "partition": job.partition,
         "restart_cnt": job.restarts,
         "start_time": _number(job.start, wrapped=version >= "23.11"),
+        "tres_per_job": f"gres/gpu:{sum(map(len, job.devices.values()))}" if any(held) else "",
         "user_name": job.user,
     }
 
@@ -117,6 +121,26 @@ def render(cluster: Cluster, words: Sequence[str]) -> str:
     return json.dumps({**body, "meta": {"slurm": {"release": f"{version}.0"}}, "errors": []}, indent=2) + "\n"
 
 
+def drains_beside(state: Path) -> dict[str, str]:
+    """The reason of each drained node."""
+    return {each.name: each.read_text(encoding="utf-8") for each in state.with_suffix(".drains").glob("[!.]*")}
+
+
+def update(cluster: Cluster, state: Path, words: Sequence[str]) -> None:
+    """Do as `scontrol update` does. Raises ValueError."""
+    keys = {key.lower(): value.strip('"') for key, _, value in (each.partition("=") for each in words)}
+    if (name := keys.get("nodename", "")) not in {each.name for each in cluster.nodes}:
+        raise ValueError("slurm_update error: Invalid node name specified")
+    (folder := state.with_suffix(".drains")).mkdir(exist_ok=True)
+    if (wanted := keys.get("state", "").upper()) in ("UNDRAIN", "RESUME"):
+        (folder / name).unlink(missing_ok=True)
+    elif wanted == "DRAIN" and keys.get("reason"):
+        (draft := folder / f".{name}").write_text(keys["reason"], encoding="utf-8")
+        draft.replace(folder / name)
+    else:
+        raise ValueError("only State=DRAIN with a Reason, UNDRAIN and RESUME are simulated")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="slurm", description="Slurm's commands, simulated.")
     parser.add_argument("--state", type=Path, default="lab/slurm.json", help="the file of nodes and jobs")
@@ -126,8 +150,15 @@ def main() -> None:
         cluster = Cluster.loads(options.state.read_text(encoding="utf-8"))
     except (OSError, ValueError, LookupError, TypeError):
         sys.exit(f"cannot read the nodes and jobs in {options.state}; set --state")
+    drains = drains_beside(options.state)
+    nodes = [
+        replace(n, flags=[*n.flags, "DRAIN"], reason=drains[n.name]) if n.name in drains else n for n in cluster.nodes
+    ]
     try:
-        sys.stdout.write(render(cluster, options.words))
+        if options.words[:2] == ["scontrol", "update"]:
+            update(cluster, options.state, options.words[2:])
+        else:
+            sys.stdout.write(render(replace(cluster, nodes=nodes), options.words))
     except ValueError as error:
         sys.exit(str(error))
 

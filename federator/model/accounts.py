@@ -20,5 +20,7 @@ class Account(Record, frozen=True):
 
     host: HostKey
     cards: Mapping[str, CardSighting] = {}
-    models: Mapping[str, Timeline] = {}
+    models: Mapping[str, Timeline] = {}  # each of `ByState`
     left: Literal["", "removed", "retired"] = ""
+    # Each of `Spare`. Jobs come and go so often that they would crowd the faults out of one timeline for both.
+    spare: Mapping[str, Timeline] = {}

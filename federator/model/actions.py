@@ -23,10 +23,17 @@ class FaultSpell(NamedTuple):
     since: float
     about: tuple[str, str, str, str]  # the kind, card, link and code
     unwatched: bool = False  # it is no longer open, and nobody saw it repaired
+    folded: int = 0  # how many further codes it counts
+
+    @property
+    def identity(self) -> tuple[str, float, int]:
+        """What a new fault differs in."""
+        return self.id, self.since, self.folded
 
     @classmethod
     def of(cls, finding: Finding) -> "FaultSpell":
-        return cls(finding.id, finding.since, (finding.kind, finding.card, finding.link, finding.code))
+        about = finding.kind, finding.card, finding.link, finding.code
+        return cls(finding.id, finding.since, about, folded=len(finding.folded))
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +51,9 @@ class Intent:
     excused: tuple[FaultSpell, ...] = ()  # those that were known when a person undid it
     dry_run: bool = False
     host_id: str = ""  # it stays through a change of name. Release 0.2 stored none.
+    planned: bool = False  # it is for maintenance, and so outside the cap
+    checked: bool = False  # its return check has passed, since its last fault or maintenance
+    out_since: float | None = None  # when its first mark was made
 
 
 class Step(NamedTuple):

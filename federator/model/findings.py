@@ -11,9 +11,12 @@ from federator.profiles.devices import Workload
 
 # Why a finding ended: its cause stopped, the fault was repaired, or nobody can tell any longer.
 Ending = Literal["stopped", "repaired", "unwatched"]
-# Why a finding leaves it open whether its host is fit: it may be long past, or most hosts have it.
-Doubt = Literal["", "age", "widespread"]
-REPEAT_OFFENDER, WIDESPREAD = "repeat_offender", "widespread"
+# Why a finding leaves it open whether its host is fit: it may be long past, or most hosts have it. Or why it
+# blames nobody: its code is one that follows another, or a job's being killed.
+Doubt = Literal["", "age", "widespread", "cause"]
+REPEAT_OFFENDER, WIDESPREAD, STALLED = "repeat_offender", "widespread", "stalled"
+HOST_DOWN, HOST_REBOOTED, HOST_HARDWARE = "host_down", "host_rebooted", "host_hardware"
+RETURN_CHECK_FAILED = "return_check_failed"
 
 
 class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -56,7 +59,9 @@ class Finding(Record, frozen=True):
     doubt: Doubt = ""
     ended: float | None = None
     ending: Ending | None = None
+    cleared: bool = False  # a person said that it was repaired
     spread: int = 1  # how many cards of one job reported it together; with several, it is the job's fault
+    folded: tuple[str, ...] = ()  # further critical codes that it counts, as its card has too many findings
 
     @property
     def is_open(self) -> bool:
@@ -69,14 +74,22 @@ class Finding(Record, frozen=True):
 
     @property
     def is_hardware_fault(self) -> bool:
-        """Whether it makes its host unfit. Some, such as a failed fabric, are of no one card."""
+        """Whether it makes its host unfit. Some, such as a failed fabric, are of no one card.
+
+        A host that is down is not unfit, since it may only be cut off from federator.
+        """
         is_condemned = self.kind == REPEAT_OFFENDER and self.identity != NO_IDENTITY and self.action == "replace"
-        return (self.severity == "critical" or is_condemned) and self.needs_repair
+        return (self.severity == "critical" or is_condemned) and self.needs_repair and self.kind != HOST_DOWN
 
     @property
     def joins_incidents(self) -> bool:
         """Whether it is part of one incident with the faults that come with it. A repeat offender is about several."""
         return self.is_hardware_fault and self.kind != REPEAT_OFFENDER
+
+    @property
+    def is_silence(self) -> bool:
+        """Whether it says that the host does not answer. All such findings of a host are one incident."""
+        return self.kind in (HOST_DOWN, "exporter_down")
 
     @property
     def awaits_repair(self) -> bool:
@@ -135,6 +148,7 @@ class Maintenance:
     since: float
     until: float | None  # None if another federator has set it, and its page does not say
     claimed_author: str = ""
+    drains: bool = True  # otherwise it only silences the host, and jobs go on
 
     @property
     def by(self) -> Author:
@@ -163,15 +177,6 @@ class FindingKey(NamedTuple):
     def of(cls, finding: Finding) -> "FindingKey":
         index = "" if finding.card else finding.identity.device
         return cls(finding.kind, finding.card, index, finding.link, finding.code, finding.source)
-
-
-class OutOfService(NamedTuple):
-    """What the actions have done to a host, or in a dry run would have."""
-
-    scheduler: str
-    reason: str
-    since: float
-    dry_run: bool
 
 
 Answer = Literal["fit", "unfit", "unknown"]

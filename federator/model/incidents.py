@@ -33,7 +33,7 @@ class Incident(NamedTuple):
     @property
     def gravest(self) -> Finding:
         """The finding whose action is the incident's. Of equals it is one with a code, which names the cause."""
-        return max(self.findings, key=lambda each: (gravity(each.action), bool(each.code)))
+        return max(self.findings, key=lambda each: (gravity(each.action), each.subject == "hardware", bool(each.code)))
 
     def as_one(self) -> Finding:
         """The gravest finding, stretched over the whole incident. With several cards, it is a finding of the host."""

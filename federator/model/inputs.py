@@ -8,9 +8,10 @@ from typing import NamedTuple
 from federator.config.fleet import FleetConfig
 from federator.formats.labels import Labels
 from federator.model.actions import Intent, NodeId
-from federator.model.findings import NOBODY, Author, Finding, OutOfService, Window
+from federator.model.findings import NOBODY, Author, Finding, Window
 from federator.model.identity import ConfigDigest, HostKey, SourceId, State
-from federator.model.schedulers import SchedulerSnapshot
+from federator.model.nodes import IN_SERVICE, HostState, OutOfService
+from federator.model.schedulers import NodeList, SchedulerSnapshot
 from federator.profiles.bound import BoundProfile, Origin
 
 
@@ -51,6 +52,8 @@ class RelayedHost(NamedTuple):
     expected: int
     findings: Sequence[Finding]  # their times are unknown
     under_maintenance: bool = False
+    maintenance_drains: bool = True
+    state: HostState = IN_SERVICE
 
 
 class Observation(NamedTuple):
@@ -138,6 +141,12 @@ class EndMaintenance:
 
 
 @dataclass(frozen=True, slots=True)
+class ReturnCheckFailed:
+    host_id: str
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True)
 class Remark:
     """An event for the history, about something that happened outside the core."""
 
@@ -163,6 +172,7 @@ Input = (
     | RemoveTarget
     | Pushes
     | SchedulerSnapshot
+    | NodeList
     | FleetConfig
     | Started
     | CatchUp
@@ -172,6 +182,7 @@ Input = (
     | Forget
     | Window
     | EndMaintenance
+    | ReturnCheckFailed
     | Remark
     | Intents
 )

@@ -6,6 +6,12 @@ from typing import NamedTuple
 from federator.model.findings import Finding
 
 RUNNING, ENDED = "RUNNING", "ENDED"  # the states of a job that only labels show
+STATES = (
+    *(RUNNING, "SUSPENDED", "COMPLETING", ENDED, "COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FAIL"),
+    *("PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY", "REQUEUED", "UNKNOWN"),
+)
+FAILED_STATES = frozenset({"FAILED", "NODE_FAIL", "REQUEUED"})  # how a job ends when its card does
+QUICK_SECONDS = 120  # a job that fails within this time has failed at its start
 LARGEST_NUMBER = 2**32  # of a job, or of its restarts. As a time, it is in the year 2106.
 
 
@@ -61,6 +67,13 @@ class JobDevice(NamedTuple):
     until: float | None = None  # None while the job holds it
 
 
+class Streak(NamedTuple):
+    """A run of jobs that all failed at their start on one host."""
+
+    host: str
+    jobs: int
+
+
 @dataclass(frozen=True, slots=True)
 class JobRecord:
     key: str  # of this run alone
@@ -85,6 +98,8 @@ class JobRecord:
     # What only a scheduler knows:
     device_count: int = 0
     failed_node: str = ""
+    guessed: tuple[str, ...] = ()  # hosts for which it did not say for certain which cards the job held
+    streak: Streak | None = None
     # What could not be seen:
     unmapped: tuple[str, ...] = ()  # hosts on which it is not known which cards the job held
     contradicted: tuple[str, ...] = ()  # hosts on which other cards were busy than the assumed ones

@@ -37,7 +37,8 @@ class NodeMatcher:
             for machine, own in machines.items():
                 known.append(_known(machine, own, discovered))
                 yield
-            self._matched, self._matched_for = match_nodes(nodes.values(), known), names
+            self._matched = yield from match_nodes(nodes.values(), known)
+            self._matched_for = names
         return {node: machines[machine] for node, machine in self._matched.items()}
 
 
@@ -90,7 +91,7 @@ _ROUNDS: tuple[tuple[Callable[[SchedulerNode], set[str]], Callable[[KnownHost], 
 )
 
 
-def match_nodes(nodes: Iterable[SchedulerNode], hosts: Sequence[KnownHost]) -> dict[str, Machine]:
+def match_nodes(nodes: Iterable[SchedulerNode], hosts: Sequence[KnownHost]) -> Steps[dict[str, Machine]]:
     """Return a machine by its node's name. Each machine gets at most one node."""
     # An alias that several machines share, such as a proxy's address, says nothing even when only one is left.
     uses = Counter(alias for host in hosts for alias in host.aliases)
@@ -111,4 +112,5 @@ def match_nodes(nodes: Iterable[SchedulerNode], hosts: Sequence[KnownHost]) -> d
             if len(candidates) == 1 and claims[only := candidates.pop()] == 1:
                 matched[name] = only
                 del free_nodes[name], free_hosts[only]
+        yield
     return matched

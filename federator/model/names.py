@@ -23,6 +23,11 @@ def short_name(name: str) -> str:
     return full if full.rpartition(".")[2].isdecimal() else full.partition(".")[0]
 
 
+def is_same_host(one: str, other: str) -> bool:
+    """A short name meets a full one, but two full names must be equal."""
+    return _full(one) in (_full(other), short_name(other)) or _full(other) == short_name(one)
+
+
 def resolve(asked: str, names: Collection[str], nearby: Callable[[], Iterable[str]] | None = None) -> str:
     """The one of the names that is meant. Raises UnknownHostError, with the nearest of them or of `nearby`.
 
@@ -30,9 +35,9 @@ def resolve(asked: str, names: Collection[str], nearby: Callable[[], Iterable[st
     """
     if asked in names:
         return asked
-    full, short = _full(asked), short_name(asked)
+    full = _full(asked)
     found = [name for name in names if _full(name) == full]
-    found = found or [name for name in names if short_name(name) == full or _full(name) == short]
+    found = found or [name for name in names if is_same_host(asked, name)]
     if len(found) == 1:
         return found[0]
     if found:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from federator.formats.labels import Labels
 from federator.model.findings import Finding, Record
 from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId
+from federator.model.nodes import NodeReport
 
 K = TypeVar("K")
 _SOURCES_KEPT = 8
@@ -111,6 +112,8 @@ class HostRecord(Record, frozen=True):
     anonymous_sources: frozenset[SourceId] = frozenset()  # those whose last push had no credential
     anonymous: bool = False  # such a push has a say in it now
     anonymous_until: float | None = None  # when one last had
+    node: NodeReport | None = None
+    excused_until: float = 0.0  # a boot before this time was expected, or has been noted
 
 
 class StoredHost(Record, frozen=True):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from federator.model.actions import Mark
 from federator.model.jobs import JobId, are_in_range
+from federator.model.nodes import Outage
 
 _LONGEST_ID = 64
 
@@ -22,6 +23,20 @@ class SchedulerNode:
     barred: frozenset[Mark] = frozenset()  # not ours to make, as when someone else has made it
     why_barred: str = ""
     uid: str = ""  # a node that is deleted and joins again has another
+    outage: Outage | None = None
+    why_stuck: str = ""  # why it would stay out even with none of our marks
+    unresponsive: bool = False
+    booted: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NodeList:
+    """One scheduler's nodes, as they were just read."""
+
+    scheduler: str
+    nodes: Mapping[str, SchedulerNode] | None  # None while they cannot be read
+    discovered: Mapping[int, str] = field(default_factory=dict)  # by a target's key, the node that it was found as
+    error: str = ""  # why not, unless that is reported with the jobs or the actions
 
 
 class Allocation(NamedTuple):
@@ -87,7 +102,13 @@ class SchedulerSnapshot:
     error: str = ""  # why the last refresh failed. All else is then as it last was.
     problems: tuple[str, ...] = ()  # nodes and jobs that could not be read, in a reply that otherwise could
     owners: Mapping[tuple[str, str], Owner] = field(default_factory=dict)  # by namespace and pod
+    nodes_are_old: bool = False  # they could not be read this time
+    nodes_error: str = ""  # why, where that is not `error`
     # The runner fills in the rest.
     scheduler: str = ""
     discovered: Mapping[int, str] = field(default_factory=dict)  # by a target's key, the node that it was found as
     clock_ahead: float = 0.0  # what to add to the times above, to put them on federator's time base
+
+    @property
+    def node_list(self) -> NodeList:
+        return NodeList(self.scheduler, None if self.nodes_are_old else self.nodes, self.discovered, self.nodes_error)

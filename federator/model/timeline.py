@@ -18,20 +18,26 @@ POINTS_KEPT = 64
 
 
 class ByState(NamedTuple):
-    """Devices, or device seconds."""
+    """Devices, or device seconds. The stored format has them in this order."""
 
     healthy: int = 0
     faulty: int = 0
     maintenance: int = 0
     unseen: int = 0
-    host_down: int = 0  # 1, or the seconds, while any of those devices is not healthy
+    host_down: int = 0  # 1, or the seconds, while no job could start on the host
+    out_of_use: int = 0
+    lost_to_faults: int = 0  # all of a faulty host's, whichever of the states above they are in
 
-    def all_unseen(self) -> "ByState":
-        devices = self.healthy + self.faulty + self.maintenance + self.unseen
-        return ByState(unseen=devices, host_down=int(devices > 0))
+    @property
+    def total(self) -> int:
+        return self.healthy + self.faulty + self.maintenance + self.unseen + self.out_of_use
 
 
-_WIDTH = 1 + len(ByState._fields)
+class Spare(NamedTuple):
+    """Devices, or device seconds."""
+
+    unallocated: int = 0  # while their host is in service
+    known: int = 0  # those of which it is known whether they are allocated
 
 
 class Points(array):  # type: ignore[type-arg]
@@ -39,51 +45,62 @@ class Points(array):  # type: ignore[type-arg]
 
     @classmethod
     def of(cls, numbers: Sequence[int]) -> "Points":
-        """Raises ValueError, TypeError or OverflowError for what a damaged file may hold."""
-        if not numbers or len(numbers) % _WIDTH:
-            raise ValueError("not whole points")
+        """Raises TypeError or OverflowError for what a damaged file may hold."""
         return cls("q", numbers)
 
 
 class Timeline(Record, frozen=True):
     points: Points
-    devices: ByState  # since the last point
+    devices: tuple[int, ...]  # since the last point, such as a `ByState`
+
+    def __post_init__(self) -> None:
+        if not self.points or len(self.points) % self._width:
+            raise ValueError("not whole points")
+
+    @property
+    def _width(self) -> int:
+        return 1 + len(self.devices)
+
+    @property
+    def start(self) -> int:
+        return int(self.points[0])
 
     @classmethod
-    def starting(cls, now: int) -> "Timeline":
-        return cls(Points.of([now, *ByState()]), ByState())
+    def starting(cls, devices: tuple[int, ...], now: int) -> "Timeline":
+        return cls(Points.of([now, *(0 for _ in devices)]), devices)
 
-    def changed(self, devices: ByState, now: int) -> "Timeline":
+    def changed(self, devices: tuple[int, ...], now: int) -> "Timeline":
         """The timeline with these states from now on."""
-        if devices == self.devices or now <= self.points[-_WIDTH]:
+        if devices == self.devices or now <= self.points[-self._width]:
             return Timeline(self.points, devices)
         points = Points.of([*self.points, *self._point_at(now)])
-        if len(points) > POINTS_KEPT * _WIDTH:
-            _drop_a_point(points)
+        if len(points) > POINTS_KEPT * self._width:
+            _drop_a_point(points, self._width)
         return Timeline(points, devices)
 
-    def seconds(self, since: float, now: int) -> ByState:
-        last = self._point_at(now)
-        if since <= self.points[0]:
-            return ByState(*last[1:])
-        times, *totals = np.vstack([_table(self.points), last]).T
-        return ByState(*(round(each[-1] - np.interp(since, times, each)) for each in totals))
+    def seconds(self, since: float, until: float) -> list[int]:
+        """The totals between two times, of which the later must not lie in the future."""
+        last = self._point_at(until := round(until))
+        if since <= self.start and until >= last[0]:
+            return last[1:]
+        times, *totals = np.vstack([_table(self.points, self._width), last]).T
+        return [round(np.interp(until, times, each) - np.interp(since, times, each)) for each in totals]
 
     def _point_at(self, now: int) -> list[int]:
-        time, *totals = self.points[-_WIDTH:]
+        time, *totals = self.points[-self._width :]
         elapsed = max(0, now - time)
         return [time + elapsed, *(total + elapsed * rate for total, rate in zip(totals, self.devices, strict=True))]
 
 
-def _table(points: Points) -> NDArray[np.float64]:
-    return np.array(points, dtype=np.float64).reshape(-1, _WIDTH)
+def _table(points: Points, width: int) -> NDArray[np.float64]:
+    return np.array(points, dtype=np.float64).reshape(-1, width)
 
 
-def _drop_a_point(points: Points) -> None:
+def _drop_a_point(points: Points, width: int) -> None:
     """Drop the one whose loss is the smallest error, as a share of the period from it until now."""
-    table = _table(points)
+    table = _table(points, width)
     before, own, after = table[:-2], table[1:-1], table[2:]
     share = (own[:, :1] - before[:, :1]) / (after[:, :1] - before[:, :1])
     errors = np.abs(before + share * (after - before) - own).max(axis=1)
-    start = (1 + int(np.argmin(errors / (table[-1, 0] - own[:, 0])))) * _WIDTH
-    del points[start : start + _WIDTH]
+    start = (1 + int(np.argmin(errors / (table[-1, 0] - own[:, 0])))) * width
+    del points[start : start + width]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from federator.config.fleet import FleetConfig
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector, selects_target
-from federator.model.findings import Finding, Fitness, Maintenance, OutOfService
+from federator.model.findings import Finding, Fitness, Maintenance
 from federator.model.identity import PRESENT, HostKey, Identity, State
 from federator.model.inputs import TargetInfo
+from federator.model.nodes import IN_SERVICE, HostState, NodeReport, OutOfService
 from federator.profiles.devices import Workload
 
 Rows = NDArray[np.int32]
@@ -63,7 +64,6 @@ class HostView:
     expected: int
     findings: tuple[Finding, ...]  # open ones first, then by severity and age
     fitness: Fitness
-    believed: bool  # at least one of its exporters shows it, and can be trusted
     note: str = ""  # why some devices are unknown
     warnings: tuple[str, ...] = ()  # about how it is set up
     blind: tuple[Blind, ...] = ()
@@ -74,6 +74,13 @@ class HostView:
     # Until when a push with no credential had a say in it. It is infinite while one still has.
     anonymous_until: float = -math.inf
     anonymous_cards: frozenset[str] = frozenset()  # only such pushes have shown them
+    minors: tuple[int, ...] = ()  # the minor number of each device's file, if all are known
+    state: HostState = IN_SERVICE
+    node: NodeReport | None = None
+    node_is_old: bool = False  # its scheduler cannot be read now
+    out_of_service: OutOfService | None = None
+    tells_allocation: bool = False  # a device with no workload is known to be unallocated
+    has_unplaced_job: bool = False  # a job holds some of its devices, and it is not known which
 
     @property
     def name(self) -> str:
@@ -97,7 +104,8 @@ class HostView:
 
     @property
     def in_trouble(self) -> bool:
-        return any(self.open_findings) or sum(device.state == "ok" for device in self.devices) < self.expected
+        lacks_some = sum(device.state == "ok" for device in self.devices) < self.expected
+        return lacks_some or any(self.open_findings) or self.state.name != "in_service"
 
     def matches(self, selectors: Sequence[Selector], external: Labels) -> bool:
         """By the labels of any of its targets, with the external labels, `vendor` and any device's `model`."""
@@ -137,10 +145,12 @@ class FleetView:
     served: frozenset[str]  # the readings that have a series; the others only feed the checks
     idle: NDArray[np.bool_]  # by device row: no reading says that it is in use
     measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
-    out_of_service: Mapping[tuple[str, str], OutOfService] = field(default_factory=dict)  # by `HostKey.machine`
+    stalled_since: NDArray[np.float64]  # by device row, for one that only waits in a job that has stalled; else NaN
 
     def free(self, host: HostView) -> list[bool]:
-        """For each device. One of which nothing is known is not free."""
+        """For each device, whether a job could start on it. One of which nothing is known is not free."""
+        if host.state.name != "in_service" or host.has_unplaced_job:
+            return [False] * len(host.devices)
         rows = host.rows["device"]
         known = self.measured[rows]
         if host.measures_allocation:

@@ -73,7 +73,7 @@ def of_fleet(checks: Checks) -> tuple[Alert, ...]:
         "its own, write the rules again:\n\n```sh\nfederator monitoring --out DIR --config federator.yml\n```",
         of_host=True,
     )
-    return _SHARED_FAULT, _TARGET_DOWN, unknown
+    return _SHARED_FAULT, _STILL_OUT, _TARGET_DOWN, unknown
 
 
 _SHARED_FAULT = Alert(
@@ -84,12 +84,26 @@ _SHARED_FAULT = Alert(
     + f" failed at once: each {label('summary')}. The cause is probably shared.{_ACTION}",
     listing("Hosts", "host", paging.SHARED + "{MATCH}", ("cluster", "finding", "outage"))
     + "Look at what they have in common: a rack's power, a switch, a rollout, or federator's own network.",
-    f"At least {paging.SHARED_FROM} hosts of one cluster got the same finding about their exporter within "
-    f"{paging.SHARED_WITHIN}. This one alert takes the place of theirs, and has their severity. Its description lists "
-    "the hosts. Look at what they have in common: a rack's power, a switch, a rollout of the exporter or the driver, "
+    f"At least {paging.SHARED_FROM} hosts of one cluster got the same finding about a host or its exporter "
+    f"within {paging.SHARED_WITHIN}. This one alert takes the place of theirs, and has their severity. "
+    "Its description lists the hosts. "
+    "Look at what they have in common: a rack's power, a switch, a rollout of the exporter or the driver, "
     "or the network of federator itself. This gives each scrape's error:\n\n```sh\nfederator status\n```\n\n"
     f"When fewer than {paging.SHARED_FROM} are left, this alert ends, and each host that still fails gets its own. A "
     "host that fails later also gets its own, and a second rack gets a second alert of this kind.",
+)
+
+_STILL_OUT = Alert(
+    "AcceleratorHostStillOut",
+    'max by (cluster, host, reason, remedy) (last_over_time(accel_host_out{state="still_out",remedy!=""}[2m]))',
+    f"{label('host')} is healthy, and its scheduler still has it out: {label('reason')}",
+    f"Its cards are idle until a person returns it, with: {label('remedy')}",
+    "The host has no fault and no maintenance, and nobody has drained it on purpose. Its scheduler took it out, as "
+    "Slurm does after a reboot or a failed prolog, or federator did and cannot return it. This lists each such host, "
+    "with the command that returns it:\n\n```sh\nfederator status\n```",
+    "warning",
+    "15m",
+    of_host=True,
 )
 
 # Prometheus marks every series stale when a pull fails, so the two ranges carry the alert over federator's restart.

@@ -67,7 +67,7 @@ def _new(of_hosts: str) -> Record:
         f"unless on ({OF_HOST}) (\n"
         f"  accel_finding_info {before} unless on (cluster, host) accel_host_maintenance {before} == 1\n"
         ")",
-        f"The hosts whose exporter began to fail in the last {SHARED_WITHIN}.",
+        f"The hosts that began to fail, or whose exporter did, in the last {SHARED_WITHIN}.",
     )
 
 

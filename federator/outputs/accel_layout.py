@@ -22,6 +22,7 @@ from federator.series.layout import Layout, RowMaker, Snapshot, schema_of
 
 COLUMNS_AT_MOST = 4096  # in one block of the table
 _END_OF_FAMILY = -1
+_REASON_LENGTH = 200
 _ERROR_EVENTS = Reading(readings.ERROR_EVENTS, 0, 0)
 
 
@@ -100,9 +101,21 @@ def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeri
         lines.add(readings.HOST_DEVICES, row, host.present)
         lines.add(readings.HOST_DEVICES_EXPECTED, row, host.expected)
     if verdicts and host.maintenance:
-        lines.add(readings.HOST_MAINTENANCE, lines.row(host.labels, {}), 1)
+        lines.add(
+            readings.HOST_MAINTENANCE, lines.row(host.labels, {} if host.maintenance.drains else {"drain": "no"}), 1
+        )
+    if verdicts and (out := out_labels(host)):
+        lines.add(readings.HOST_OUT, lines.row(host.labels, out), 1)
     columns, rows = _shared_columns(tuple([column for column, _ in cells])), np.array([r for _, r in cells], np.int32)
     return HostSeries(lines.layout(), measured, columns, rows, lines.constants(measured))
+
+
+def out_labels(host: HostView) -> Labels:
+    """Of `accel_host_out`. A faulty host's reason is left out, since its findings have series of their own."""
+    name, reason, by, _, remedy = host.state
+    if name == "in_service":
+        return {}
+    return {"state": name, "reason": "" if name == "faulty" else reason[:_REASON_LENGTH], "by": by, "remedy": remedy}
 
 
 def _add_readings(lines: _Lines, fleet: FleetView, host: HostView, *, verdicts: bool) -> None:

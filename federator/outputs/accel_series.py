@@ -17,7 +17,14 @@ from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.selectors import Selector
 from federator.model.views import FleetView, HostView
-from federator.outputs.accel_layout import COLUMNS_AT_MOST, FindingSeries, HostSeries, host_series, with_states
+from federator.outputs.accel_layout import (
+    COLUMNS_AT_MOST,
+    FindingSeries,
+    HostSeries,
+    host_series,
+    out_labels,
+    with_states,
+)
 from federator.series.layout import Snapshot
 from federator.steps import Steps
 
@@ -102,7 +109,7 @@ def _refreshed(cache: dict[tuple[str, object], _Cached], host: HostView) -> _Cac
 def _same_but_for_verdicts(one: HostView, other: HostView) -> bool:
     def facts(host: HostView) -> object:
         devices = [(each.identity, each.workloads, each.labels) for each in host.devices]
-        return host.known, host.expected, host.labels, host.parts, bool(host.maintenance), devices
+        return host.known, host.expected, host.labels, host.parts, host.maintenance, out_labels(host), devices
 
     return one.rows is other.rows and facts(one) == facts(other)
 

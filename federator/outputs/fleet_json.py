@@ -9,11 +9,14 @@ from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Event, Finding, Maintenance
 from federator.model.identity import PRESENT, State
 from federator.model.incidents import incidents
+from federator.model.nodes import StateName
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 
 Json = dict[str, Any]
+# A machine with several vendors' devices is counted under the last of their states.
+_RANKS: dict[StateName, int] = {"in_service": 0, "still_out": 1, "out_of_use": 2, "faulty": 3}
 
 
 def timestamp(seconds: float) -> str:
@@ -37,8 +40,10 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
         {"check": check, "vendor": vendor, "link": link, "remedy": remedy, "devices": count}
         for (check, vendor, link, remedy), count in sorted(blind_counts(hosts).items())
     ]
+    machines = {host.key.machine: host.state.name for host in sorted(hosts, key=lambda each: _RANKS[each.state.name])}
     return {
-        "hosts": len({(host.name, host.key.cluster) for host in hosts}),
+        "hosts": len(machines),
+        "host_states": dict.fromkeys(_RANKS, 0) | Counter(machines.values()),
         "devices": sum(states[state] for state in PRESENT),
         "expected": sum(host.expected for host in hosts),
         "free": free,
@@ -82,7 +87,7 @@ def describe_host(
     for part, own in zip(host.parts.get("sensor", ()), readings("sensor"), strict=True):
         for name, value in own.items():
             chassis.setdefault(name, {})[part.name] = value
-    out = None if host.via else fleet.out_of_service.get(host.key.machine)
+    out = host.out_of_service
     described: Json = {
         "host": host.name,
         "vendor": host.key.vendor,
@@ -91,6 +96,9 @@ def describe_host(
         "expected": host.expected,
         "free": sum(free),
         "note": host.note,
+        "state": host.state.name,
+        "state_is_old": host.node_is_old,
+        "out": None if host.state.name == "in_service" else _out(host),
         "maintenance": host.maintenance and describe_maintenance(host.maintenance),
         "out_of_service": out and out._asdict() | {"since": timestamp(out.since)},
         "devices": devices,
@@ -109,6 +117,14 @@ def describe_host(
     return described
 
 
+def _out(host: HostView) -> Json:
+    """Why it is not in service. `node` is its scheduler's own word, where the state has another reason."""
+    state, outage = host.state, host.node and host.node.outage
+    node = outage and outage.reason != state.reason and {"reason": outage.reason, "by": outage.by}
+    since = None if state.since is None else timestamp(state.since)
+    return {"reason": state.reason, "by": state.by, "since": since, "remedy": state.remedy, "node": node or None}
+
+
 def describe_maintenance(planned: Maintenance) -> Json:
     return {
         "reason": planned.reason,
@@ -116,6 +132,7 @@ def describe_maintenance(planned: Maintenance) -> Json:
         "claimed_author": planned.claimed_author,
         "since": timestamp(planned.since),
         "until": None if planned.until is None else timestamp(planned.until),
+        "drains": planned.drains,
     }
 
 

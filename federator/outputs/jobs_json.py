@@ -19,6 +19,7 @@ def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> 
             {"host": each.host, "device": each.device, "card": each.card, "uuid": each.uuid, "assumed": each.assumed}
             for each in job.devices
         ],
+        "streak": job.streak and job.streak._asdict(),
         "usage": describe_usage(job.usage),
         "findings": [describe_finding(each) for each in job.findings],
     }

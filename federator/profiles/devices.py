@@ -10,6 +10,7 @@ from federator.formats.labels import Labels
 from federator.profiles.rows import first
 
 _INDEX = re.compile(r"[\w.:-]+")
+_MINOR = re.compile(r"[0-9]{1,6}")
 _PLACEHOLDER = re.compile(r"(?i)(?:gpu-|mlu-)?[-0xf_ :.*]*|\[?(?:n/?a|none|null|unknown|not[ _].*)\]?|<<<.*>>>")
 _POD_LABELS = ("pod", "namespace", "container")
 _PAGE_LABELS = (*_POD_LABELS, "hpc_job", "slice")
@@ -80,6 +81,7 @@ class Device(NamedTuple):
     reason: str = ""  # the vendor's word on its health
     workloads: tuple[Workload, ...] = ()
     firmware: str = ""
+    minor: int | None = None
 
 
 def real(value: str) -> str:
@@ -155,8 +157,9 @@ class Roster:
         serial, firmware = (_any(own + general, each, real) for each in (names.serial, names.firmware))
         model, driver = (intern(_any(own + general, each)) for each in (names.model, names.driver))
         workloads = tuple(sorted(set(filter(None, (workload_of(labels, profile, names) for labels in own)))))
-        reason = _any(own, names.reason)
-        return Device(intern(index), uuid, serial, intern(bus_id), model, driver, reason, workloads, intern(firmware))
+        reason, minor = _any(own, names.reason), _any(own, names.minor)
+        more = reason, workloads, intern(firmware), int(minor) if _MINOR.fullmatch(minor) else None
+        return Device(intern(index), uuid, serial, intern(bus_id), model, driver, *more)
 
 
 def index_order(index: str) -> tuple[int, str]:

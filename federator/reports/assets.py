@@ -10,11 +10,11 @@ from federator.reports.period import Period, stamp
 from federator.steps import Steps
 
 
-def assets(accounts: Iterable[Account], period: Period) -> Steps[Tables]:
+def assets(accounts: Iterable[Account], period: Period, now: float) -> Steps[Tables]:
     """A card that has moved has one row, with the host that it was last in."""
 
     def last_seen(own: CardSighting) -> float | None:
-        return period.now if own.state in PRESENT else own.last_seen
+        return now if own.state in PRESENT else own.last_seen
 
     stays: dict[Hashable, list[tuple[Account, CardSighting]]] = {}
     for account in accounts:
@@ -27,7 +27,7 @@ def assets(accounts: Iterable[Account], period: Period) -> Steps[Tables]:
         account, own = max(places, key=lambda place: (not place[0].left, last_seen(place[1]) or 0))
         last = max(filter(None, (last_seen(each) for _, each in places)), default=None)
         first = min(filter(None, (each.first_seen for _, each in places)), default=None)
-        if not account.left or (last or 0) >= period.since:
+        if (first or 0) <= period.until and (not account.left or (last or 0) >= period.since):
             host = {"host": account.host.name, "vendor": account.host.vendor, "cluster": account.host.cluster}
             seen = {"first_seen": stamp(first), "last_seen": stamp(last)}
             rows.append({**host, **own.identity._asdict(), "state": account.left or own.state, **seen})

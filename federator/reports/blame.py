@@ -7,9 +7,11 @@ from federator.config.schedulers import title_of
 from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
-from federator.model.findings import Finding
-from federator.model.incidents import incidents
-from federator.model.jobs import JobRecord
+from federator.model.findings import HOST_DOWN, STALLED, Finding
+from federator.model.incidents import Incident, incidents
+from federator.model.jobs import FAILED_STATES, QUICK_SECONDS, JobRecord
+from federator.reports.period import stamp
+from federator.reports.wording import TO_DO, told, what
 
 Blame = Literal["hardware", "maybe", "application", "unknown", "none"]
 
@@ -21,67 +23,107 @@ class JobVerdict(NamedTuple):
     sentence: str
 
 
-def _told(finding: Finding) -> str:
-    place = f"{finding.host.name} {finding.identity}" if finding.identity.device else finding.host.name
-    return f"{place}{f' link {finding.link}' if finding.link else ''} {finding.summary}"
-
-
-def _is_assumed(job: JobRecord, finding: Finding) -> bool:
-    return any(each.assumed and each.card == finding.card for each in job.devices)
-
-
 def verdict(job: JobRecord) -> JobVerdict:
-    # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
-    errors = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
+    blame, sentence = _judge(job)
+    if job.streak:
+        sentence += f" It is one of {job.streak.jobs} jobs in a row that failed at their start on {job.streak.host}."
+    return JobVerdict(blame, sentence)
+
+
+def was_killed_by_hardware(job: JobRecord) -> bool:
+    return job.end is not None and bool(job.findings) and _judge(job).blame == "hardware"
+
+
+def _judge(job: JobRecord) -> JobVerdict:
     if faults := [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]:
         return _of_fault(job, faults)
     if job.state == "NODE_FAIL":
-        said = f"{title_of(job.scheduler)} says that {job.failed_node or 'one of its nodes'} failed"
+        node = job.failed_node or (job.hosts[0] if len(job.hosts) == 1 else f"one of {first_few(job.hosts, 5)}")
+        said = f"{title_of(job.scheduler)} says that {node} failed"
         return JobVerdict("maybe", f"Hardware may be to blame: {said}, though no card showed it.")
-    if errors:
-        first = max(errors, key=lambda each: each.spread)
-        if first.spread > 1:
+    # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
+    own = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
+    if errors := [each for each in own if each.kind != STALLED and each.doubt != "cause"]:
+        if (first := max(errors, key=lambda each: each.spread)).spread > 1:
             return JobVerdict(
-                "application", f"The application is to blame: {first.spread} of its devices {first.summary}."
+                "application", f"The application is to blame: {first.spread} of its devices {what(first)}."
             )
-        return JobVerdict("application", f"The application is probably to blame: {_told(first)}.")
-    if down := next(
-        (each for each in job.findings if each.subject == "monitoring" and each.severity == "critical"), None
-    ):
-        return JobVerdict("unknown", f"federator cannot tell: no fault was seen, but {_told(down)}.")
-    if job.usage.seen_seconds <= job.usage.unseen_seconds:
-        return JobVerdict(
-            "unknown", "federator cannot tell: no fault was seen, but most of the job's time was not seen."
-        )
-    if job.unmapped or job.contradicted:
-        hosts = first_few(job.unmapped or job.contradicted, 5)
-        return JobVerdict(
-            "unknown", f"federator cannot tell: no fault was seen, but its cards on {hosts} are not known."
-        )
-    if "error_code" in job.blind:
-        return JobVerdict("unknown", "federator cannot tell: no fault was seen, but its exporter shows no error codes.")
+        return JobVerdict("application", f"The application is probably to blame: {told(first)}.")
+    if stall := next((each for each in own if each.kind == STALLED), None):
+        found = f"The job stalled at {stamp(stall.since)}: {stall.evidence}."
+        return JobVerdict("unknown", f"{found} No hardware fault was seen, so federator cannot tell why.")
+    if own:
+        return JobVerdict("unknown", f"federator cannot tell: {told(own[0])}, which follows another error or a kill.")
+    if gap := _gap(job):
+        return JobVerdict("unknown", f"federator cannot tell: no fault was seen, but {gap}.")
     return JobVerdict("none", "No hardware fault was seen on the job's devices or hosts.")
 
 
+def _gap(job: JobRecord) -> str:
+    """Why a fault might have gone unseen."""
+    if down := next((e for e in job.findings if e.subject == "monitoring" and e.severity == "critical"), None):
+        return told(down)
+    if job.usage.seen_seconds <= job.usage.unseen_seconds:
+        return "most of the job's time was not seen"
+    if job.unmapped or job.contradicted:
+        return f"its cards on {first_few(job.unmapped or job.contradicted, 5)} are not known"
+    return "its exporter shows no error codes" if "error_code" in job.blind else ""
+
+
 def _of_fault(job: JobRecord, faults: Sequence[Finding]) -> JobVerdict:
-    """Judge by the gravest fault. One that began under the job comes before one that it found there."""
-    first = min(faults, key=lambda f: (SEVERITIES.index(f.severity), f.last < job.start, bool(f.follows), f.since))
-    doubt = ""
-    if first.doubt == "age":
-        doubt = ", at a time that is not known"
-    elif first.last < job.start:
-        doubt = ", which began before the job did"
-    elif job.state == "COMPLETED":
-        doubt = f", though {title_of(job.scheduler)} says that the job completed"
-    elif first.host.name in job.contradicted and _is_assumed(job, first):
-        doubt = ", though that card may have been another job's"
-    every = incidents(faults)
-    others = f" ({len(every)} incidents in all)" if len(every) > 1 else ""
-    action = next(each.gravest.action for each in every if first in each.findings)
-    what = f"{_told(first)}{doubt}{others}; the action is {action}."
+    """Judge by the gravest fault. One that is surely the job's comes first, and then one that began under it."""
+
+    def rank(each: Finding) -> tuple[object, ...]:
+        return (
+            SEVERITIES.index(each.severity),
+            bool(_doubt(job, each)),
+            each.last < job.start,
+            bool(each.follows),
+            each.since,
+        )
+
+    first, every = min(faults, key=rank), incidents(faults)
+    doubt, others = _doubt(job, first), f" ({len(every)} incidents in all)" if len(every) > 1 else ""
+    found = f"{told(first)}{doubt}{others}. {_outcome(next(each for each in every if first in each.findings))}"
     if first.severity == "critical" and not doubt:
-        return JobVerdict("hardware", f"Hardware is to blame: {what}")
-    return JobVerdict("maybe", f"Hardware may be to blame: {what}")
+        return JobVerdict("hardware", f"Hardware is to blame: {found}".strip())
+    return JobVerdict("maybe", f"Hardware may be to blame: {found}".strip())
+
+
+def _doubt(job: JobRecord, fault: Finding) -> str:
+    """The clause that says why the fault may not be the cause."""
+    held = next((each for each in job.devices if each.card == fault.card), None)
+    has_failed, scheduler = job.state in FAILED_STATES, title_of(job.scheduler)
+    in_streak = job.streak is not None and job.streak.host == fault.host.name
+    if fault.doubt == "age":
+        return ", at a time that is not known"
+    if fault.last < job.start and not (has_failed and (job.end or 0) <= job.start + QUICK_SECONDS):
+        return ", which began before the job did"
+    if job.state == "COMPLETED":
+        return f", though {scheduler} says that the job completed"
+    if fault.kind == HOST_DOWN and job.scheduler and job.end is None:
+        return f", though {scheduler} says that the job still runs"
+    if fault.card and job.scheduler and not held and not in_streak:
+        return ", and the job may have held that card"
+    if held and held.assumed and not in_streak and (not has_failed or fault.host.name in job.contradicted):
+        return ", though that card may have been another job's"
+    return ""
+
+
+def _outcome(incident: Incident) -> str:
+    """What is to be done about it, or what became of it."""
+    one = incident.as_one()
+    if one.is_open:
+        return TO_DO[one.action]
+    if one.ending == "repaired":
+        return f"It was repaired at {stamp(one.ended)}."
+    return (
+        "It is no longer watched."
+        if one.ending == "unwatched"
+        else ""
+        if one.open_until
+        else f"That ended at {stamp(one.ended)}."
+    )
 
 
 def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
@@ -94,7 +136,7 @@ def unseen(job: JobRecord, *, old: bool) -> Iterator[str]:
     if usage.unseen_seconds > _UNSEEN_WORTH_SAYING * usage.allocated_seconds:
         share, time = usage.unseen_seconds / usage.allocated_seconds, format_duration(round(usage.unseen_seconds))
         yield f"There was no reading of utilisation for {share:.0%} of its device time ({time})."
-    yield from dict.fromkeys(f"{_told(each)}." for each in job.findings if each.subject == "monitoring")
+    yield from dict.fromkeys(f"{told(each)}." for each in job.findings if each.subject == "monitoring")
     if job.unmapped:
         yield f"It is not known which cards it held on {first_few(job.unmapped, 5)}."
     if job.contradicted:

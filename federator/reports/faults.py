@@ -15,7 +15,8 @@ def faults(findings: Iterable[Finding], period: Period) -> Steps[Tables]:
     cards: dict[Hashable, list[Finding]] = {}
     kinds: dict[Hashable, list[Finding]] = {}
     for incident in incidents(each for each in {each.id: each for each in findings}.values() if each.needs_repair):
-        if (each := incident.as_one()).ended is None or each.ended >= period.since:
+        each = incident.as_one()
+        if each.since <= period.until and (each.ended is None or each.ended >= period.since):
             cards.setdefault((_part(each), each.kind, each.code, each.link), []).append(each)
             kinds.setdefault((each.kind, each.code, each.host.vendor, each.identity.model), []).append(each)
         yield

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 class Period(NamedTuple):
     since: float
-    now: float
+    until: float  # it is never later than now
 
 
 def stamp(time: float | None) -> str | None:

@@ -44,7 +44,11 @@ def cell_text(name: str, value: object) -> str:
 
 def shown_columns(columns: Columns, rows: Sequence[Row]) -> list[str]:
     """Those that have a value in some row."""
-    return [name for name in columns.shown.split() if any(row.get(name) not in (None, "") for row in rows)]
+    return [
+        name
+        for name in f"{columns.shown} {columns.last}".split()
+        if any(row.get(name) not in (None, "") for row in rows)
+    ]
 
 
 def table_lines(columns: Columns, rows: Sequence[Row], width: int = 0) -> list[str]:

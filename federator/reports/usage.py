@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from federator.model.jobs import JobRecord
+from federator.reports.blame import was_killed_by_hardware
 from federator.reports.catalog import Row, Tables
 from federator.reports.period import Period, hours, stamp
 from federator.steps import Steps
@@ -20,15 +21,18 @@ class _Use(NamedTuple):
     idle: float
     utilization: float
     energy: float
+    killed: int  # jobs
+    killed_time: float  # all that those had held
 
 
 def _within(job: JobRecord, period: Period) -> _Use:
-    """Only a job's totals are stored, so one that began before the period counts by its share of the time."""
-    end = period.now if job.end is None else job.end
-    since, use = period.since, job.usage
-    share = 1.0 if since <= job.start else max(0.0, end - since) / max(end - job.start, 1e-9)
+    """Only a job's totals are stored, so one that reaches beyond the period counts by its share of the time."""
+    end, use = max(job.counted_until if job.end is None else job.end, job.start), job.usage
+    inside = min(end, period.until) - max(job.start, period.since)
+    share = max(0.0, inside) / (end - job.start) if end > job.start else float(inside >= 0)
     totals = (use.allocated_seconds, use.busy_seconds, use.idle_seconds, use.utilization_seconds, use.energy_joules)
-    return _Use(*(share * (each or 0) for each in totals))
+    is_killed = period.since <= end <= period.until and was_killed_by_hardware(job)
+    return _Use._make([*(share * (each or 0) for each in totals), is_killed, is_killed * use.allocated_seconds])
 
 
 def _figures(use: _Use) -> Row:
@@ -44,7 +48,9 @@ def _figures(use: _Use) -> Row:
 
 
 def _of_owner(by: str, name: str, uses: Sequence[_Use]) -> Row:
-    return {by: name, "jobs": len(uses), **_figures(_Use(*map(sum, zip(*uses, strict=True))))}
+    total = _Use(*map(sum, zip(*uses, strict=True)))
+    killed = {"killed_by_hardware": int(total.killed), "killed_hours": hours(total.killed_time)}
+    return {by: name, "jobs": len(uses), **_figures(total), **killed}
 
 
 def usage(jobs: Iterable[JobRecord], period: Period) -> Steps[Tables]:
@@ -52,7 +58,7 @@ def usage(jobs: Iterable[JobRecord], period: Period) -> Steps[Tables]:
     owners: dict[str, dict[str, list[_Use]]] = {"user": {}, "account": {}, "namespace": {}}
     wasteful: list[tuple[_Use, JobRecord]] = []
     for job in jobs:
-        if (use := _within(job, period)).allocated:
+        if (use := _within(job, period)).allocated or use.killed:
             for by, own in owners.items():
                 own.setdefault(getattr(job, by), []).append(use)
             if use.idle:

@@ -36,7 +36,7 @@ class Scheduler(Protocol):
         """Why its nodes cannot be read, or it cannot be told of an action."""
 
     async def watch_nodes(self, *, dry_run: bool) -> None:
-        """Do any work in the background that `nodes` needs. In a dry run it must change nothing."""
+        """Do any work in the background that `nodes` needs. In a dry run it must change nothing by itself."""
 
     async def nodes(self, *, fresh: bool) -> Mapping[str, SchedulerNode] | None:
         """Return the nodes, or None while they cannot be read. They are never from before our last write."""

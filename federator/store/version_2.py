@@ -71,11 +71,24 @@ def _window(fields: Json) -> Json:
     return {**fields, "maintenance": {**planned, "claimed_author": planned["author"]}}
 
 
+def _account(fields: Json) -> Json:
+    """Its timelines had five totals. Nothing was known to be out of use, and only faulty devices count as lost."""
+
+    def widened(totals: list[int]) -> list[int]:
+        return [*totals, 0, totals[-4]]
+
+    def timeline(points: list[int], devices: list[int]) -> Json:
+        whole = [number for at in range(0, len(points), 6) for number in widened(points[at : at + 6])]
+        return {"points": whole, "devices": widened(devices)}
+
+    return {**fields, "models": {model: timeline(**each) for model, each in fields.get("models", {}).items()}}
+
+
 _CONVERTERS: Mapping[str, Callable[[Json], Json]] = {
     "hosts": _host,
     "findings": lambda fields: {**fields, "finding": _finding(fields["finding"])},
     "jobs": lambda fields: {**fields, "findings": list(map(_finding, fields.get("findings", ())))},
     "maintenance": _window,
-    "ledger": lambda fields: fields,
+    "ledger": _account,
 }
 CHANGED_TABLES = tuple(_CONVERTERS)

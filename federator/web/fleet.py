@@ -32,8 +32,8 @@ def chosen(view: FleetView, names: Sequence[str], selectors: Sequence[Selector])
     return found
 
 
-def _is_notable(view: FleetView, host: HostView) -> bool:
-    return bool(host.findings or host.in_trouble or host.maintenance or host.key.machine in view.out_of_service)
+def _is_notable(host: HostView) -> bool:
+    return bool(host.findings or host.in_trouble or host.maintenance or host.out_of_service)
 
 
 async def _reply(
@@ -64,7 +64,7 @@ async def fleet(request: web.Request) -> web.StreamResponse:
     if selectors and not hosts and not unknown:
         unknown = [why_no_match(selectors, view.hosts, view.config.external_labels)]
     unknown += [f"{name} does not match the selector" for name in sorted(set(found) - {e.name for e in hosts}) if hosts]
-    listed = [host for host in hosts if host.name > after and (not trouble_only or _is_notable(view, host))]
+    listed = [host for host in hosts if host.name > after and (not trouble_only or _is_notable(host))]
     listed.sort(key=lambda host: host.key)
     # A page ends between names, so that a host with two vendors is never split.
     last = listed[limit - 1].name if 0 < limit <= len(listed) else None

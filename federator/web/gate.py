@@ -68,4 +68,7 @@ def _judge(state: State, asked: str, cluster: str | None) -> tuple[str, Fitness]
     meant = sorted(filter(Cluster.named(cluster, state).has, clusters))
     if not meant or (cluster is None and len(meant) > 1):
         return name, Fitness("unknown", f"name its cluster, which is {' or '.join(map(repr, sorted(clusters)))}")
-    return name, fitness([host for host in hosts if host.key.cluster == meant[-1]])
+    verdict = fitness([host for host in hosts if host.key.cluster == meant[-1]])
+    if verdict.answer == "unfit" and state.actions:  # the scheduler may drain the node for this answer
+        state.actions.state.note_unfit_answer((name, meant[-1]), state.clock.now())
+    return name, verdict

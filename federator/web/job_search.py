@@ -23,13 +23,13 @@ async def find_jobs(
     called: str = "",
     since: float = 0,
     limit: int | None = None,
-    in_cluster: Callable[[str], bool] = lambda _: True,
+    chosen: Callable[[JobRecord], bool] = lambda _: True,
 ) -> list[JobRecord]:
     """Return the jobs that did not end before `since`, in the order of `JobTracker.find`. Raises StoreError."""
 
     def wanted(job: JobRecord) -> bool:
         is_recent = job.has_possible_times and (job.end is None or job.end >= since)
-        return is_recent and in_cluster(job.cluster) and (not called or job.is_called(called))
+        return is_recent and chosen(job) and (not called or job.is_called(called))
 
     found = await paced(fleet.jobs.find(wanted, limit))
     if limit is None or len(found) < limit:

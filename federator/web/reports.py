@@ -1,6 +1,6 @@
 """`/api/v1/report/NAME`"""
 
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 
 import orjson
 from aiohttp import web
@@ -8,11 +8,13 @@ from aiohttp import web
 from federator.formats.text import printable, suggestion
 from federator.model.accounts import Account
 from federator.model.changes import ACCOUNTS, FINDINGS
+from federator.model.findings import Finding
 from federator.reports.assets import assets
-from federator.reports.availability import availability
+from federator.reports.availability import availability, first_record
 from federator.reports.catalog import REPORTS, Tables
 from federator.reports.faults import faults
 from federator.reports.period import Period, stamp
+from federator.reports.rma import rma
 from federator.reports.text import csv_lines
 from federator.reports.usage import usage
 from federator.store.database import StoreError
@@ -25,39 +27,39 @@ from federator.web.state import State, require_ready
 from federator.web.streaming import json_list, stream
 
 
-async def _accounts(state: State, since: float, cluster: Cluster) -> list[Account]:
-    history = await state.persister.history(ACCOUNTS, since)
+async def _accounts(state: State, cluster: Cluster) -> list[Account]:
+    history = await state.persister.history(ACCOUNTS, 0)
     accounts = [*history, *state.fleet.accounts]  # in this order, so that one closed meanwhile cannot count twice
     return [each for each in accounts if cluster.has(each.host.cluster)]
 
 
-async def _assets(state: State, period: Period, cluster: Cluster) -> Tables:
-    accounts = await _accounts(state, 0, cluster)  # a card was first seen in its earliest host
-    return await paced(assets(accounts, period))
-
-
-async def _availability(state: State, period: Period, cluster: Cluster) -> Tables:
-    return await paced(availability(await _accounts(state, period.since, cluster), period))
-
-
-async def _faults(state: State, period: Period, cluster: Cluster) -> Tables:
+async def _findings(state: State, since: float, cluster: Cluster) -> list[Finding]:
     hosts = [*state.fleet.served(), *await paced(state.fleet.retired(faulty=True))]
-    history = await state.persister.history(FINDINGS, period.since)
+    history = await state.persister.history(FINDINGS, since)
     findings = (*(each for host in hosts for each in host.findings), *(each.finding for each in history))
-    return await paced(faults([each for each in findings if cluster.has(each.host.cluster)], period))
+    return [each for each in findings if cluster.has(each.host.cluster)]
 
 
-async def _usage(state: State, period: Period, cluster: Cluster) -> Tables:
-    jobs = await find_jobs(state.fleet, state.persister, since=period.since, in_cluster=cluster.has)
-    return await paced(usage(jobs, period))
-
-
-_MAKERS: dict[str, Callable[[State, Period, Cluster], Awaitable[Tables]]] = {
-    "assets": _assets,
-    "faults": _faults,
-    "availability": _availability,
-    "usage": _usage,
-}
+async def _make(name: str, state: State, period: Period, cluster: Cluster) -> tuple[Tables, float | None]:
+    """Return a report's tables, and the earliest time that federator has any record of. Raises StoreError."""
+    accounts = await _accounts(state, cluster)
+    first = first_record(accounts)
+    if name == "assets":
+        work = assets(accounts, period, state.clock.now())
+    elif name == "availability":
+        work = availability(accounts, period)
+    elif name == "faults":
+        work = faults(await _findings(state, period.since, cluster), period)
+    elif name == "rma":
+        installed = {device.card for host in state.fleet.served() for device in host.devices}
+        work = rma(await _findings(state, 0, cluster), installed, period)
+    else:
+        jobs = await find_jobs(
+            state.fleet, state.persister, since=period.since, chosen=lambda j: cluster.has(j.cluster)
+        )
+        work = usage(jobs, period)
+        first = min(filter(None, (first, *(each.start for each in jobs))), default=None)  # a scheduler knows of earlier
+    return await paced(work), first
 
 
 def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> str:
@@ -68,9 +70,11 @@ def _choice(given: queries.Parameters, name: str, choices: Collection[str]) -> s
 
 def _period(given: queries.Parameters, state: State) -> Period:
     now = state.clock.now()
-    period = Period(max(0, moment(given, "since", now, 0)), now)
-    if period.since >= now:
-        raise queries.bad_request(f"since must be before now, which is {stamp(now)}")
+    period = Period(max(0, moment(given, "since", now, 0)), min(now, moment(given, "until", now, now)))
+    if period.since >= period.until:
+        raise queries.bad_request(
+            f"since must be before {'until' if period.until < now else 'now'}, which is {stamp(period.until)}"
+        )
     return period
 
 
@@ -82,7 +86,7 @@ async def report(request: web.Request) -> web.StreamResponse:
     state = require_ready(request)
     period, cluster = _period(given, state), Cluster.of_query(given, state)
     try:
-        tables = await _MAKERS[name](state, period, cluster)
+        tables, first = await _make(name, state, period, cluster)
     except StoreError as error:
         raise unreadable(error) from None
     if not any(tables.values()):
@@ -95,7 +99,8 @@ async def report(request: web.Request) -> web.StreamResponse:
     head = {
         "report": name,
         "since": stamp(period.since) if "since" in given else None,
-        "until": stamp(period.now),
+        "until": stamp(period.until),
+        "covers_since": stamp(max(first, period.since)) if first and first < period.until else None,
         "problems": [*filter(None, [state.persister.error])],
     }
 

@@ -91,12 +91,24 @@ async def test_a_drain_that_an_administrator_takes_over_outlasts_the_repair(drai
     assert (len(drained.scheduler.calls), drained.site.fleet.intents) == (1, {})
 
 
-async def test_going_back_to_a_dry_run_touches_nothing_and_forgets_nothing(drained):
+async def test_going_back_to_a_dry_run_still_returns_what_was_taken_out(drained):
     drained.configure("actions: {slurm: {}, for: 0s}")
     drained.set("n1", energy=5)
-    assert (await drained.run(100), drained.events()) == (["n1"], ["taken_out", "dry_run"])
-    drained.configure(f"actions: {{slurm: {{}}, {LIVE}, match: '{{pool=\"none\"}}'}}")
-    assert await drained.run(30) == []
+    drained.set("n2", xid=79)
+    assert (await drained.run(100), len(drained.scheduler.calls), drained.events()[-2:]) == (
+        [],
+        2,
+        ["returned", "dry_run"],
+    )
+
+
+async def test_a_dry_run_never_returns_what_another_federator_took_out(rig):
+    rig = rig("for: 0s")
+    rig.set("n1", xid=79)
+    rig.scheduler.change("n1", ours={"drain"})
+    await rig.run(30)
+    rig.set("n1", energy=5)
+    assert (await rig.run(100), rig.scheduler.calls) == (["n1"], [])
 
 
 async def test_a_scheduler_that_cannot_be_read_is_not_taken_for_an_undo(drained):
@@ -121,12 +133,14 @@ async def test_a_mark_with_no_record_is_never_lifted_and_counts_under_the_cap(ri
     assert "stays out until a person returns it" in rig.events("refused")[0]
 
 
-async def test_uncordoning_also_withdraws_the_condition(rig):
+async def test_after_an_uncordon_the_condition_stays_until_the_repair_and_no_cordon_is_made(rig):
     rig = rig(wanted=BOTH)
     rig.set("n1", xid=79)
     await rig.run(30)
     rig.scheduler.change("n1", ours={"condition"})
-    assert await rig.run(100) == []
+    assert await rig.run(100) == ["n1"]
+    rig.set("n1", energy=5)
+    assert await rig.run(40) == []
     assert rig.scheduler.calls == [("n1", "cordon", True), ("n1", "condition", True), ("n1", "condition", False)]
 
 

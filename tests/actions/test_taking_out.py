@@ -15,6 +15,7 @@ async def test_a_fault_drains_its_host_after_the_wait_and_names_the_card(rig):
     reason = "error_code 79 on device 0 UUID GPU-1an2, action reboot_host"
     assert rig.events("taken_out") == [f"drained slurm node n2: {reason}"]
     out = {"scheduler": "slurm", "reason": reason, "since": "2027-01-15T08:00:30.000Z", "dry_run": False}
+    out |= {"waiting": "", "needs_person": False}
     assert [each["out_of_service"] for each in rig.site.hosts()] == [None, out, None, None]
     await rig.run(300)
     assert len(rig.scheduler.calls) == 1
@@ -46,15 +47,21 @@ async def test_nothing_is_drained_when_every_exporter_fails(rig, text):
     assert {each["severity"] for each in rig.site.open()} == {"critical"}
 
 
-async def test_a_fault_is_not_acted_on_while_its_exporter_is_down(rig):
+async def test_a_known_fault_is_acted_on_though_its_exporter_then_hangs(rig):
     rig = rig()
     rig.set("n1", xid=79)
     await rig.run(0)
     rig.pages["n1"] = None
-    assert await rig.run(200) == []
-    assert rig.events("refused") == ["slurm node n1 is not taken out: its exporter cannot be seen or believed"]
-    rig.set("n1", xid=79)
-    assert await rig.run(0) == ["n1"]
+    assert await rig.run(30) == ["n1"]
+
+
+async def test_hosts_that_are_down_are_not_drained(rig):
+    rig = rig()
+    for name in rig.pages:
+        rig.scheduler.change(name, unresponsive=True)
+    rig.pages = dict.fromkeys(rig.pages)
+    assert (await rig.run(600), rig.events()) == ([], [])
+    assert [each["finding"] for each in rig.site.open() if not each["follows"]] == ["host_down"] * 4
 
 
 async def test_an_applications_fault_or_a_warning_drains_nothing(rig):
@@ -113,16 +120,6 @@ async def test_nothing_is_done_while_federator_is_overloaded(rig):
     assert (await rig.run(0), await rig.run(30)) == (["n1", "n2"], ["n2"])
 
 
-async def test_maintenance_holds_back_both_a_drain_and_a_return(rig):
-    rig = rig()
-    rig.set("n1", xid=79)
-    await rig.run(30)
-    rig.site.plan(300, "n1", "n2")
-    rig.set("n1", energy=5)
-    rig.set("n2", xid=79)
-    assert (await rig.run(290), await rig.run(40)) == (["n1"], ["n2"])
-
-
 async def test_a_node_that_someone_else_has_out_is_left_alone_and_uses_none_of_the_cap(rig):
     rig = rig("dry_run: false, for: 0s, max_hosts: 1")
     rig.scheduler.change("n1", barred={"drain"}, why_barred="it is theirs")
@@ -161,6 +158,8 @@ async def test_a_refused_call_backs_off_is_shown_and_holds_its_place_under_the_c
     assert rig.reconciler.is_failing("slurm")
     rig.scheduler.refusal = ""
     assert (await rig.run(300), rig.reconciler.is_failing("slurm")) == (["n2"], False)
+    (drained,) = (each.time for each in rig.site.history() if each.event == "action_taken_out")
+    assert next(each.out_of_service.since for each in rig.site.fleet.served() if each.name == "n2") == drained
 
 
 @pytest.mark.parametrize(

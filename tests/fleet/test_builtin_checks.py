@@ -61,4 +61,5 @@ def test_the_example_counters_files_turn_every_check_on(site, name):
         for field, kind, *_ in rows
         if kind != "label"
     )
-    assert blind(site().scrape(page).scrape(node(**UP), **NODE)) == set()
+    beside = node(**UP) + "node_memory_HardwareCorrupted_bytes 0\n"
+    assert blind(site().scrape(page).scrape(beside, **NODE)) == set()

@@ -42,14 +42,15 @@ def test_links_that_are_still_coming_up_after_a_reboot_are_no_fault(site, node_e
     simulation = Simulation(site(), FleetSpec(vipu=0, dcgm=1, mlu=0, health=True))
     if not node_exporter:
         simulation.edit = lambda _, page: "" if "node_boot_time" in page else page
-    assert simulation.play(20).begin("reboot/gpu-01").play(400).raised() == []
+    raised = simulation.play(20).begin("reboot/gpu-01").play(400).raised()
+    assert [kind for _, kind, _ in raised] == ["host_rebooted"] * node_exporter
     assert [each.link for each in simulation.begin("link_down/gpu-01/2").play(10).open()] == ["nvlink0"]
 
 
-def test_a_long_reboot_raises_only_that_the_exporter_is_down(site):
+def test_a_long_reboot_raises_only_that_the_host_is_down(site):
     simulation = Simulation(site(), FleetSpec(vipu=0, dcgm=1, mlu=0, health=True)).play(20)
     simulation.begin("reboot/gpu-01+8m").play(900, 15)
-    assert ([kind for _, kind, _ in simulation.raised()], simulation.open()) == (["exporter_down"], [])
+    assert ([kind for _, kind, _ in simulation.raised()], simulation.open()) == (["host_down", "exporter_down"], [])
 
 
 def test_stray_errors_on_a_page_that_is_seldom_scraped_are_not_counted_into_one_minute(site):
@@ -89,5 +90,5 @@ def test_a_healthy_day_raises_no_warning(site):
         if number == 1:
             simulation.site.restart()
         simulation.play(120, 60)
-    assert simulation.raised() == []
+    assert [kind for _, kind, _ in simulation.raised()] == ["host_rebooted"] * 5  # the IPU machine has no boot time
     assert simulation.site.totals()["states"]["ok"] == len(cards) == 44

@@ -17,6 +17,7 @@ def test_it_is_served_survives_a_restart_and_runs_out(site):
         "claimed_author": "",
         "since": "2027-01-15T08:00:00.000Z",
         "until": "2027-01-15T09:00:00.000Z",
+        "drains": True,
     }
     assert (site.wait(3600).values("host_maintenance"), site.host()["maintenance"]) == ({}, None)
     assert site.restart().events() == ["added", "maintenance_started", "maintenance_ended"]

@@ -10,18 +10,28 @@ from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.kinds import KINDS
 from tests.support.simulated import Simulation
 
-SLOW = ("starved", "overheating", "poor_cooling", "exporter_frozen", "throttled", "config_drift", "straggler")
+SLOW = (
+    "starved",
+    "overheating",
+    "poor_cooling",
+    "exporter_frozen",
+    "throttled",
+    "config_drift",
+    "straggler",
+    "stalled",
+)
 QUICK = f"fleet: {{findings: {{{', '.join(f'{name}: {{for: 45s}}' for name in SLOW)}}}}}"
 PLAIN = FleetSpec(vipu=1, dcgm=2, mlu=2, gaudi=1, all_counters=False, job_seconds=0)
-HEALTH = replace(PLAIN, health=True)
+HEALTH = replace(PLAIN, health=True, bmc=True)
 # What a fault rightly raises beside its own finding.
 ALSO = {"repeat_offender": {"error_code"}, "overheating": {"throttled"}, "throttled": {"straggler"}}
+ALSO |= {"host_down": {"exporter_down"}, "stalled": {"starved"}}
 ALSO["power_brake"] = ALSO["throttled"]
 ALSO |= {"error_code": {"device_lost"}, "all_off_bus": {"device_lost"}, "poor_cooling": {"overheating"}}
 ALSO["overheating"] |= {"poor_cooling"}
 # How long a fault takes to show, where that is longer than usual.
 SECONDS = {("gaudi", "exporter_down"): 450} | {
-    ("gpu", each): 390 for each in ("fabric_stuck", "link_flapping", "repeat_offender")
+    ("gpu", each): 390 for each in ("fabric_stuck", "link_flapping", "repeat_offender", "port_gone")
 }
 
 
@@ -30,7 +40,8 @@ def possible(spec, hosts):
 
 
 def test_every_finding_of_one_host_has_a_fault_and_every_fault_has_a_host():
-    assert {kind.raises for kind in KINDS.values()} - {""} == builtin_checks().keys() - {"widespread"}
+    others = {"widespread", "host_rebooted", "return_check_failed"}  # no fault of one host raises these
+    assert {kind.raises for kind in KINDS.values()} - {""} == builtin_checks().keys() - others
     hosts = Fleet(HEALTH).hosts.values()
     assert {kind for each in hosts for kind in each.faults_possible | each.quiet_faults} == KINDS.keys()
 
@@ -68,7 +79,9 @@ def test_each_fault_ends_with_its_repair(site, host, kind):
     simulation.play(1080, 90) if "flapping" in kind or "ambiguous" in kind else simulation.play(150, 15)
     assert simulation.open() == []
     # An exporter that has long shown nothing is called down at its first failed scrape.
-    assert [each[1] for each in simulation.raised()[len(before) :]] == ["exporter_down"] * (kind == "exporter_empty")
+    later = [each[1] for each in simulation.raised()[len(before) :]]
+    is_uncalled_for = repair == "reboot" and (kind.startswith("exporter_") or KINDS[kind].raises == "link_degraded")
+    assert later == ["exporter_down"] * (kind == "exporter_empty") + ["host_rebooted"] * is_uncalled_for
 
 
 @pytest.mark.parametrize("spec", [PLAIN, HEALTH])

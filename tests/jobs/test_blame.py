@@ -31,7 +31,7 @@ def test_the_fault_names_the_job_that_it_ended_in_whatever_order_they_are_seen(l
     assert lab.keep(60, FALLEN).refresh().finding()["workloads"] == ["job 7"]
     assert lab.job("7")["verdict"] == (
         "Hardware is to blame: n1 device 1 (bus 0000:62:00.0, UUID GPU-1b) reported XID 79: "
-        "the GPU has fallen off the bus; the action is reboot_host."
+        "the GPU has fallen off the bus. Reboot the host."
     )
     lab.wait(1000).refresh()
     assert [each.code for job in lab.stored_history() for each in job.findings] == ["79"]
@@ -51,18 +51,13 @@ def test_a_job_that_starts_and_dies_between_two_refreshes_is_named(site):
 
 def test_a_fault_under_the_next_job_is_not_that_of_one_that_completed(lab):
     lab.finish(7, "COMPLETED").submit(8, n1=[1]).refresh().wait(20).scrape(FALLEN)
-    assert (lab.finding()["workloads"], lab.job("7")["blame"], lab.job("8")["blame"]) == (["job 8"], "none", "hardware")
+    assert (lab.finding()["workloads"], lab.job("7")["blame"], lab.job("8")["blame"]) == (["job 8"], "none", "maybe")
+    assert lab.finish(8).refresh().job("8")["blame"] == "hardware"
 
 
 def test_a_job_that_ended_while_slurm_could_not_be_read_is_cleared_of_later_faults(lab):
     lab.finish(7, "COMPLETED").slurm_fails().keep(400, page()).scrape(FALLEN).refresh()
     assert (lab.job()["findings"], lab.job()["usage"]["allocated_seconds"]) == ([], 300)
-
-
-def test_a_fault_on_a_card_that_the_job_does_not_hold_is_not_its(lab):
-    assert (
-        lab.scrape(page(XID={"d": 79})).job()["verdict"] == "No hardware fault was seen on the job's devices or hosts."
-    )
 
 
 def test_a_job_that_starts_on_a_broken_card_is_told_so(lab):

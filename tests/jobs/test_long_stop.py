@@ -24,13 +24,13 @@ def test_only_the_schedulers_new_job_is_blamed(site, labelled):
     lab.queue.clear()
     lab.submit(8, n1=[0], ago=600).scrape(page(labels=new, XID={"a": 79}))
     assert lab.job("7")["findings"] == []
-    lab.refresh()
+    lab.refresh().finish(8).refresh()
     assert (lab.job("7")["findings"], lab.job("8")["blame"], named(lab)) == ([], "hardware", ["job 8"])
 
 
 def test_a_job_that_ran_throughout_is_blamed_once_its_scheduler_is_heard(site):
     lab = stop_for_five_days(site("slurm:").submit(7, n1=[0]).refresh().keep(100, page()))
-    lab.scrape(page(XID={"a": 79})).refresh()
+    lab.scrape(page(XID={"a": 79})).refresh().finish(7).refresh()
     assert (lab.job("7")["blame"], named(lab)) == ("hardware", ["job 7"])
 
 

@@ -110,5 +110,6 @@ def test_the_runs_of_a_requeued_job_are_told_apart(site):
         "REQUEUED",
         "hardware",
         "RUNNING",
-        "none",
+        "maybe",  # its card is a guess
     )
+    assert lab.finding()["workloads"] == ["job 7"]

@@ -1,9 +1,11 @@
 """What the tracker promises to whatever drives it."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import islice
 
 from federator.core.jobs.tracker import JobTracker
+from federator.model.matching import NodeMatcher
 from federator.steps import finish
 from tests.support.jobs import page
 
@@ -22,7 +24,7 @@ def test_a_scheduler_that_is_removed_at_any_pause_leaves_no_job_running(site):
     hosts, now, config = list(lab.fleet.served()), lab.clock.time, lab.config.fleet
     pauses = 0
     while True:
-        tracker = JobTracker([], now)
+        tracker = JobTracker([], defaultdict(NodeMatcher), now)
         tracker.configure(config)
         tracker.hear(lab.snapshot)
         steps = tracker.placements(hosts, now)

@@ -1,5 +1,6 @@
 """The actions on a real API server, under the shipped RBAC."""
 
+import asyncio
 import json
 from functools import partial
 from pathlib import Path
@@ -10,8 +11,10 @@ from ruamel.yaml import YAML
 from federator.actions import reconciler, runner
 from federator.config.kubernetes import KubernetesActions, KubernetesConfig
 from federator.model.actions import NodeId, Step
-from federator.schedulers.kubernetes.scheduler import Kubernetes, read_node
+from federator.schedulers.kubernetes.nodes import read_node
+from federator.schedulers.kubernetes.scheduler import Kubernetes
 from tests.support.actions import exporters_for, page, told
+from tests.support.commands import run
 from tests.support.kubernetes import manifest, running_cluster
 from tests.support.service import becomes, eventually
 
@@ -39,14 +42,14 @@ def start(cluster, exporter, federator, monkeypatch):
     monkeypatch.setattr(runner, "SHORTEST_ROUND_SECONDS", 0.1)
     monkeypatch.setattr(reconciler, "FIRST_RETRY_SECONDS", 0.1)
 
-    async def start(*names, keys="{cordon: true}", cap=9):
+    async def start(*names, keys="{cordon: true}", cap=9, more=""):
         for name in names:
             # The server keeps no managedFields for a node that is made with no field at all.
             labels = {} if name in ("a1", "b1") else {"labels": {"kubernetes.io/hostname": name}}
             cluster.create(manifest("Node", name, meta=labels, status={"conditions": [READY]}))
         nodes, jobs = await exporters_for(exporter, names)
         actions = f"actions: {{dry_run: false, for: 0s, max_hosts: {cap}, kubernetes: {keys}}}"
-        return nodes, await federator(f"{jobs}kubernetes: {json.dumps(cluster.access)}\n{actions}")
+        return nodes, await federator(f"{jobs}kubernetes: {json.dumps(cluster.access)}\n{actions}\n{more}")
 
     return start
 
@@ -98,13 +101,53 @@ async def test_an_uncordon_stands_and_a_cordon_made_again_is_the_persons(cluster
     await becomes(partial(state, cluster, *nodes), [(True, "True")] * 2)
     for name, value in (("b1", None), ("b2", False), ("b2", True)):  # federator's loop gets no turn meanwhile
         cordon(cluster, name, value)
-    await becomes(partial(state, cluster, *nodes), [(False, "False"), (True, "False")])
-    assert not any(cluster.request("GET", f"/api/v1/nodes/{name}")["metadata"].get("annotations") for name in nodes)
+    await eventually(partial(told, service, "b1", "action_overridden"))
+    await becomes(
+        lambda: [cluster.request("GET", f"/api/v1/nodes/{n}")["metadata"].get("annotations") for n in nodes], [None] * 2
+    )
     nodes["b2"].page = page("b2", energy=5)
-    await eventually(partial(told, service, "b2", "closed"))
-    assert state(cluster, "b1") == [(False, "False")]
+    await becomes(partial(state, cluster, *nodes), [(False, "True"), (True, "False")])
     nodes["b1"].page = page("b1", xid=48)
     await becomes(partial(state, cluster, *nodes), [(True, "True"), (True, "False")])
+
+
+async def standing(service, name):
+    (host,) = (await service.json(f"/api/v1/fleet?host={name}"))["hosts"]
+    return host["state"], [each["finding"] for each in host["findings"] if not (each["ended"] or each["follows"])]
+
+
+def report_ready(cluster, name, status):
+    cluster.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": {"conditions": [READY | {"status": status}]}})
+
+
+async def test_a_persons_cordon_is_out_of_use_and_pages_no_one_and_a_silent_node_is_down(cluster, start):
+    nodes, service = await start("f1", "f2", more="fleet: {down_after: 2s}")
+    cordon(cluster, "f1", True)
+    await becomes(partial(standing, service, "f1"), ("out_of_use", []))
+    nodes["f1"].page = nodes["f2"].page = None
+    report_ready(cluster, "f2", "Unknown")
+    await becomes(partial(standing, service, "f2"), ("faulty", ["host_down"]))
+    assert (await standing(service, "f1"), state(cluster, "f2")) == (("out_of_use", []), [(False, None)])
+    nodes["f2"].page = page("f2")
+    await becomes(partial(standing, service, "f2"), ("still_out", []))
+    report_ready(cluster, "f2", "True")
+    await becomes(partial(standing, service, "f2"), ("in_service", []))
+
+
+async def test_maintenance_cordons_with_no_condition_and_a_node_that_is_not_ready_is_not_returned(cluster, start):
+    _, service = await start("g1")
+    change = partial(asyncio.to_thread, run, "maintenance")
+    await change("start", "--host=g1", "--for=1h", "--reason=new fans", "--url", service.address)
+    await becomes(partial(state, cluster, "g1"), [(True, None)])
+    report_ready(cluster, "g1", "False")
+    await change("end", "--host=g1", "--url", service.address)
+    assert (
+        "is not returned yet: it is NotReady" in (await eventually(partial(told, service, "g1", "action_refused")))[0]
+    )
+    assert await standing(service, "g1") == ("still_out", [])
+    report_ready(cluster, "g1", "True")
+    await becomes(partial(state, cluster, "g1"), [(False, None)])
+    await becomes(partial(standing, service, "g1"), ("in_service", []))
 
 
 async def test_without_cordon_only_the_condition_is_set_up_to_the_cap(cluster, start):
@@ -119,7 +162,7 @@ async def test_without_cordon_only_the_condition_is_set_up_to_the_cap(cluster, s
 async def test_a_missing_grant_is_named_and_the_action_follows_once_it_is_given(cluster, start):
     role = "/apis/rbac.authorization.k8s.io/v1/clusterroles/federator-actions"
     rules = cluster.request("GET", role)["rules"]
-    cluster.request("PATCH", role, {"rules": rules[:1]})
+    cluster.request("PATCH", role, {"rules": []})
     nodes, service = await start("d1", keys="{}")
     nodes["d1"].page = page("d1", xid=79)
     await becomes(partial(service.metric, "federator_actions_failing", scheduler="kubernetes"), 1)

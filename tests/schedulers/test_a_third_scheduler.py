@@ -32,7 +32,7 @@ async def test_its_job_is_blamed_on_a_card_and_its_node_is_drained_and_returned(
     assert await service.metric("federator_scheduler_up", scheduler="abacus") == 1
     nodes["n1"].page = page("n1", xid=79)
     await becomes(marks, {"n1": ["drain"], "n2": []})
-    await becomes(lambda: jobs("blame"), [["hardware"]])
+    await becomes(lambda: jobs("blame"), [["maybe"]])
     assert "It held part of n1, so its cards there are assumed from Abacus's indexes." in (await jobs("unseen"))[0][0]
     nodes["n1"].page = page("n1", energy=5)
     await becomes(marks, {"n1": [], "n2": []})

@@ -4,6 +4,7 @@ import pytest
 
 from federator.model.matching import KnownHost, match_nodes
 from federator.model.schedulers import SchedulerNode
+from federator.steps import finish
 
 
 @pytest.mark.parametrize(
@@ -22,11 +23,11 @@ from federator.model.schedulers import SchedulerNode
     ],
 )
 def test_a_node_is_matched_only_where_there_is_no_doubt(node, hosts, expected):
-    matches = match_nodes([SchedulerNode(*node)], [KnownHost(*each) for each in hosts])
+    matches = finish(match_nodes([SchedulerNode(*node)], [KnownHost(*each) for each in hosts]))
     assert matches == ({node[0]: (expected, "")} if expected else {})
 
 
 def test_an_address_that_several_share_matches_nothing():
     sharing = [SchedulerNode(name, address="10.0.0.1") for name in "ab"]
-    assert match_nodes(sharing, [KnownHost("10.0.0.1")]) == {}
-    assert match_nodes(sharing, [KnownHost(name, ("10.0.0.1",)) for name in "ax"]) == {"a": ("a", "")}
+    assert finish(match_nodes(sharing, [KnownHost("10.0.0.1")])) == {}
+    assert finish(match_nodes(sharing, [KnownHost(name, ("10.0.0.1",)) for name in "ax"])) == {"a": ("a", "")}

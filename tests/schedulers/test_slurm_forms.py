@@ -92,7 +92,7 @@ def nodes(*entries, last=None):
 )
 def test_every_version_gives_the_same_node(fields):
     shared = {"name": "n", "hostname": "h", "address": "a", "gres": "gpu:8", "partitions": ["p"], "reason": "fan"}
-    expected = SlurmNode("n", "h", "a", "IDLE", frozenset({"DRAIN"}), "fan", ("p",), ("a", "b"), "gpu:8", 8)
+    expected = SlurmNode("n", "h", "a", "IDLE", frozenset({"DRAIN"}), "fan", ("p",), ("a", "b"), "gpu:8", 8, booted=7)
     assert nodes(shared | fields).by_name == {"n": expected}
 
 

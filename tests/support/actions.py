@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from federator.actions.reconciler import ActionState, Reconciler
+from federator.model.nodes import Outage
 from federator.model.schedulers import SchedulerNode
 from federator.schedulers.protocol import ActionError
 from tests.support.service import one_job
@@ -34,7 +35,7 @@ class FakeScheduler:
     def change(self, name, **fields):
         """As a person would."""
         sets = {key: frozenset(value) if key in ("ours", "barred") else value for key, value in fields.items()}
-        self.held[name] = replace(self.held[name], **sets)
+        self.held[name] = replace(self.held[name], **{"outage": None} | sets if "ours" in sets else sets)
 
     @property
     def out(self):
@@ -48,9 +49,12 @@ class FakeScheduler:
         self.calls.append((step.place.node, step.mark, step.make))
         if self.refusal:
             raise ActionError(self.refusal)
-        assert step.mark not in self.held[node.name].barred
-        assert step.make != (step.mark in self.held[node.name].ours)
-        self.change(node.name, ours=self.held[node.name].ours ^ {step.mark})
+        held = self.held[node.name]
+        is_schedulers_own = held.outage and held.outage.cause in ("prolog", "registration")
+        assert is_schedulers_own or (step.mark not in held.barred and (step.make or step.mark in held.ours))
+        ours = held.ours | {step.mark} if step.make else held.ours - {step.mark}
+        outage = Outage("federator", step.reason, remedy="resume") if ours - {"condition"} else None
+        self.change(node.name, ours=ours, barred=held.barred - {step.mark}, outage=outage)
         self._moment()
         return True
 

@@ -9,7 +9,7 @@ from aiohttp import web
 
 @dataclass
 class Exporter:
-    page: object  # text, bytes, or an aiohttp handler; a test may replace it
+    page: object  # text, bytes, an aiohttp handler, or None to fail; a test may replace it
     content_type: str
     address: str = ""
     requests: list = field(default_factory=list)
@@ -22,6 +22,8 @@ class Exporter:
     async def handle(self, request):
         self.requests.append(request)
         self.connections.add(request.get_extra_info("peername"))
+        if self.page is None:
+            return web.Response(status=503)
         if callable(self.page):
             return await self.page(request)
         body = self.page.encode() if isinstance(self.page, str) else self.page

@@ -37,11 +37,13 @@ class JobSite(Site):
     def scrape(self, *arguments, **labels):
         return super().scrape(*arguments, **labels).wait(0)
 
-    def submit(self, number, restarts=0, name="train", shared=False, ago=0, **devices):
+    def submit(self, number, restarts=0, name="train", shared=False, ago=0, held=(), user="ada", **devices):
         """federator hears of it at the next `refresh`."""
-        held = tuple(Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items())
+        held = held or tuple(
+            Allocation(node, tuple(own), len(own), shared, len(own) == 4) for node, own in devices.items()
+        )
         key = JobId("slurm", number, int(self.clock.time) - ago, restarts)
-        self.queue[key] = ScheduledJob(key, str(number), name, "ada", "lab", "RUNNING", held)
+        self.queue[key] = ScheduledJob(key, str(number), name, user, "lab", "RUNNING", held)
         return self
 
     def finish(self, number, state="FAILED", ago=0):
@@ -53,6 +55,11 @@ class JobSite(Site):
         running = {key: job for key, job in self.queue.items() if job.end is None}
         ended = {key: job for key, job in self.queue.items() if job.end and job.end > self.clock.time - 600}
         return self.hear(SchedulerSnapshot(dict(self.nodes), running, ended, self.clock.time, scheduler="slurm"))
+
+    def node(self, name="n1", **fields):
+        """Change what Slurm says of a node, and refresh."""
+        self.nodes[name] = replace(self.nodes[name], **fields)
+        return self.refresh()
 
     def slurm_fails(self):
         return self.hear(replace(self.snapshot, error="squeue failed"))

@@ -11,6 +11,7 @@ class Simulation:
         self.fleet = Fleet(spec, site.clock.time)
         self.edit = lambda exporter, page: page
         self._companions = {each.host: each for each in self.fleet.jobs.get("node-exporter", ())}
+        self._bmcs = {each.host: each for each in self.fleet.jobs.get("ipmi-exporter", ())}
         self._collected = {}
 
     @property
@@ -47,6 +48,8 @@ class Simulation:
             self._scrape(exporter, f"{name}:1", "j")
         if name in self._companions:
             self._scrape(self._companions[name], f"{name}:9100", "k")
+        if name in self._bmcs:
+            self._scrape(self._bmcs[name], f"{name}:9290", "k")
 
     def _scrape(self, exporter, address, job):
         if exporter.listed:

@@ -1,9 +1,8 @@
-# What `actions.kubernetes` needs beyond ../rbac.yaml, which only reads. A dry run needs only the first rule.
+# What `actions.kubernetes` needs beyond ../rbac.yaml, which only reads. A dry run needs none of it.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: federator-actions}
 rules:
-  - {apiGroups: [''], resources: [nodes], verbs: [list, watch]}
   - {apiGroups: [''], resources: [nodes/status], verbs: [patch]} # the condition
   - {apiGroups: [''], resources: [nodes], verbs: [patch]} # only for `cordon: true`; remove it otherwise
 ---

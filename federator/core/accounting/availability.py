@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from federator.core.accounting.states import devices_by_state
+from federator.core.accounting.states import devices_by_state, spare_devices
 from federator.model.accounts import Account, CardSighting
 from federator.model.changes import ACCOUNTS, Write
 from federator.model.identity import PRESENT, Identity, State
-from federator.model.timeline import ByState, Timeline
+from federator.model.timeline import ByState, Spare, Timeline
 from federator.model.views import HostView
 
 
@@ -24,8 +24,8 @@ class Accounts:
         """Count every device as unseen from this time on, since nobody has watched."""
         self._views, now = None, round(since)
         for name, account in self.current.items():
-            models = {model: each.changed(each.devices.all_unseen(), now) for model, each in account.models.items()}
-            self.current[name] = replace(account, cards=_all_unseen(account.cards, now), models=models)
+            unseen = {model: ByState(unseen=ByState(*each.devices).total) for model, each in account.models.items()}
+            self.current[name] = _counted(replace(account, cards=_all_unseen(account.cards, now)), unseen, {}, now)
         return [ACCOUNTS.put(name, account) for name, account in self.current.items()]
 
     def look(self, hosts: Iterable[HostView], time: float) -> Iterator[Write | None]:
@@ -38,28 +38,34 @@ class Accounts:
                 yield None
             for name in sorted(self.current.keys() - {host.id for host in views}):
                 account = self.current.pop(name)
-                models = {model: each.changed(ByState(), now) for model, each in account.models.items()}
                 yield ACCOUNTS.put(name, None)
-                left = Account(account.host, _all_unseen(account.cards, now), models, "retired")
+                left = _counted(replace(account, cards=_all_unseen(account.cards, now), left="retired"), {}, {}, now)
                 yield ACCOUNTS.put(f"{name} {now}", left, now)
         self._views = views
 
     def _update(self, host: HostView, now: int) -> list[Write]:
-        old, states = self.current.get(host.id) or Account(host.key), devices_by_state(host)
+        old = self.current.get(host.id) or Account(host.key)
         cards = {each.card: _seen(old.cards.get(each.card), each.identity, each.state, now) for each in host.devices}
         removed = _all_unseen({card: each for card, each in old.cards.items() if card not in cards}, now)
         writes = [
             ACCOUNTS.put(f"{host.id} {card} {now}", Account(old.host, {card: each}, left="removed"), now)
             for card, each in removed.items()
         ]
-        models = {
-            model: (old.models.get(model) or Timeline.starting(now)).changed(states.get(model, ByState()), now)
-            for model in {**old.models, **states}
-        }
-        if (new := Account(host.key, cards, models)) != self.current.get(host.id):
+        new = _counted(replace(old, host=host.key, cards=cards), devices_by_state(host), spare_devices(host), now)
+        if new != self.current.get(host.id):
             self.current[host.id] = new
             writes.append(ACCOUNTS.put(host.id, new))
         return writes
+
+
+def _counted(account: Account, states: Mapping[str, ByState], spare: Mapping[str, Spare], now: int) -> Account:
+    """Return the account with these devices of each model from now on."""
+
+    def continued(old: Mapping[str, Timeline], new: Mapping[str, tuple[int, ...]]) -> dict[str, Timeline]:
+        begun = {model: Timeline.starting(each, now) for model, each in new.items() if model not in old}
+        return begun | {m: each.changed(new.get(m) or (0,) * len(each.devices), now) for m, each in old.items()}
+
+    return replace(account, models=continued(account.models, states), spare=continued(account.spare, spare))
 
 
 def _all_unseen(cards: Mapping[str, CardSighting], now: int) -> dict[str, CardSighting]:

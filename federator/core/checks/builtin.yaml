@@ -533,6 +533,29 @@ checks:
       The hardware is fine. Ask the job's owner to profile data loading and collectives, and look for link alerts on the
       job's other hosts.
 
+  stalled:
+    alert: AcceleratorJobStalled
+    subject: application
+    raised_for: device
+    severity: warning
+    action: restart_workload
+    for: 8m # ranks rightly wait for a checkpoint, and PyTorch itself gives up on a collective after ten minutes
+    summary: belongs to a job that has stalled
+    advice: Tell the job's owner. Look at the odd rank's stack, and at its host's kernel log and links, before a restart.
+    settings:
+      utilization_above: {default: 0.95, min: 0, max: 1}
+      power_below: {default: 0.4, min: 0, max: 1} # of what the card drew earlier in the job
+    runbook: |
+      The job's cards show full use at little more than idle power, as cards do that wait in a collective. If one card is
+      idle instead, the alert names it, since the others probably wait for its rank. On that card's host:
+
+      ```sh
+      py-spy dump --pid PID
+      dmesg -T | tail
+      ```
+
+      The job will not recover by itself. If jobs keep stalling on one host, test that host's cards and links.
+
   config_drift:
     alert: AcceleratorConfigDrift
     subject: hardware
@@ -596,6 +619,113 @@ checks:
       If a check is wrong, mend it and `federator clear` its findings. If the cards have really failed, set
       `fleet.findings.widespread.enabled` to false, and the gate and the actions treat each host as usual.
 
+  host_down:
+    alert: AcceleratorHostDown
+    subject: hardware
+    raised_for: host
+    severity: critical
+    action: inspect
+    summary: is down
+    advice: Look at its console and its power through the BMC, and at its network.
+    runbook: |
+      No exporter has answered for `down_after`, and a second source agrees: the BMC says that the host is switched off,
+      the scheduler says that it does not respond, or node_exporter is silent too. Its jobs have failed or will.
+
+      ```sh
+      ipmitool -H BMC chassis status
+      ipmitool -H BMC sel elist
+      ```
+
+      A host that has only lost its network looks the same. So federator drains nothing for this, and the gate cannot tell.
+
+  host_rebooted:
+    alert: AcceleratorHostRebooted
+    subject: hardware
+    raised_for: host
+    severity: warning
+    action: inspect
+    summary: rebooted without being drained
+    advice: If nobody rebooted it, read the end of its last boot's log and its BMC's log.
+    runbook: |
+      node_exporter or Slurm gives a new boot time, and the host was neither drained, under maintenance nor waiting for a
+      repair. Any job that it ran has failed.
+
+      ```sh
+      journalctl --boot -1 --lines 50
+      ipmitool sel elist
+      ```
+
+  host_hardware:
+    alert: AcceleratorHostHardware
+    subject: hardware
+    severity: warning
+    action: inspect
+    stays_while_unseen: true
+    for: 1m # a BMC's sensors pass through bad states while a machine starts
+    summary: has a part that has failed
+    advice: Read the BMC's log, and have the part reseated or replaced.
+    cases:
+      - when: {reading: cpu_state, above: 1}
+        severity: critical
+        summary: has a failed processor
+        evidence: &bmc_failed 'its BMC reports {cause} as failed'
+      - when: {reading: memory_state, above: 1}
+        severity: critical
+        summary: has failed memory
+        evidence: *bmc_failed
+      - when: {reading: host_memory_errors, rises: true}
+        severity: critical
+        until: repaired
+        summary: has uncorrectable errors in its own memory
+        evidence: 'the errors of {cause} rose from {from} to {value}'
+      - when: {reading: host_memory_lost, rises: true}
+        summary: has found corrupt pages in its own memory
+        evidence: the kernel has taken {value} bytes out of use
+      - when: {reading: cpu_state, above: 0}
+        summary: has a warning about a processor
+        evidence: &bmc_warns 'its BMC warns of {cause}'
+      - when: {reading: memory_state, above: 0}
+        summary: has a warning about its memory
+        evidence: *bmc_warns
+      # These two are redundant. If their loss does harm, the cards show it as heat or as a power brake.
+      - when: {reading: fan_state, above: 0}
+        summary: has a failing fan
+        evidence: 'the sensor {cause} is in alarm'
+      - when: {reading: supply_state, above: 0}
+        summary: has a failing power supply
+        evidence: 'the sensor {cause} is in alarm'
+    runbook: |
+      A part of the machine itself has failed, and `code` names its sensor. A fan, a power supply or a network port that
+      has vanished is a warning, and the host stays in service. A failed processor or memory makes it unfit.
+
+      ```sh
+      ipmitool sel elist
+      edac-util --report
+      ibstat
+      ```
+
+      An uncorrectable memory error stays open until the host reboots. For that, and for a port that was removed on
+      purpose, `federator clear --host HOST --finding host_hardware` ends the finding.
+
+  return_check_failed:
+    alert: AcceleratorReturnCheckFailed
+    subject: hardware
+    raised_for: device
+    severity: critical
+    action: inspect
+    until: repaired
+    summary: failed its return check
+    advice: Mend what the check found. It runs again after a reboot, or after 'federator clear'.
+    runbook: |
+      The host was repaired or its maintenance ended, and then `actions.return_check` failed on it or did not end in time.
+      The node stays out. This shows the end of the check's output:
+
+      ```sh
+      federator status --host HOST
+      ```
+
+      Once the cause is mended, reboot the host or run `federator clear --host HOST`, and the check runs again.
+
   exporter_down:
     alert: AcceleratorExporterDown
     subject: monitoring
@@ -606,7 +736,7 @@ checks:
     advice: Check the host and its exporter. Its devices cannot be seen meanwhile.
     runbook: |
       The exporter has not answered for `down_after`, or the host has stopped pushing. Its devices are `unknown`, and
-      new faults go unseen. This gives the scrape's error:
+      new faults go unseen. A drained host raises no such finding. This gives the scrape's error:
 
       ```sh
       federator status --host HOST

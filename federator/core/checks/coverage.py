@@ -17,6 +17,7 @@ from federator.model.views import Blind
 from federator.profiles.extraction import PROFILING
 
 _NETWORK = "infiniband"  # the kind of link that a host's own exporter shows
+_BESIDE = "scrape node_exporter and the BMC's exporter, under the same `host` label"
 
 
 class _Scope(NamedTuple):
@@ -81,13 +82,14 @@ class Coverage:
         for check, needs in self._needs.items():
             for number in (number for number, off in devices if needs and check not in off):
                 for link, remedy in _gaps(check, needs, own, known, number, listed[number]):
-                    counts[check, link, remedy] += 1
-                if len(own) == len(profiles) and self._sees_network(needs):
+                    counts[check, link, remedy or _BESIDE * (needs[0].scope == "component")] += 1
+                if _sees_network(needs, self._companions) and not _sees_network(needs, profiles):
                     counts[check, _NETWORK, "scrape node_exporter on the host, under the same `host` label"] += 1
         return tuple(Blind(*key, count) for key, count in counts.items())
 
-    def _sees_network(self, needs: Sequence[_Need]) -> bool:
-        return any(need.scope == "link" and _maps(profile, need) for need in needs for profile in self._companions)
+
+def _sees_network(needs: Sequence[_Need], profiles: Sequence[Profile]) -> bool:
+    return any(need.scope == "link" and each.accompanies and _maps(each, need) for need in needs for each in profiles)
 
 
 def _maps(profile: Profile, need: _Need) -> bool:

@@ -98,11 +98,13 @@ class Engine:
         ]
         if seen:
             return all(seen)
+        if not (key.code and any(each.name == key.kind and each.scope == "watch" for each in self._levels)):
+            return None
         # A code's row leaves the page with its cause, while the rows of what is healthy stay.
         numbers = {
             each.record.number for name, each in host.cards.items() if each.is_present and key.card in ("", name)
         }
-        return True if key.code and any(each.number in numbers for each in host.rows.places.get("watch", ())) else None
+        return True if any(each.number in numbers for each in host.rows.places.get("watch", ())) else None
 
     def dormant(self, host: Host, key: FindingKey) -> Iterator[Test]:
         """The cases' first conditions that still hold, as for a slow PCIe link whose card has only gone idle."""
@@ -180,6 +182,8 @@ class Engine:
             words["cause"] = f"{cause.meaning} ({key.code})"
             summary, severity, action = f"reports that {cause.meaning}", cause.severity, cause.action
             wait, is_shared = cause.for_ or wait, cause.shared
+        if block.scope == "component":
+            summary = f"{summary or check.summary} ({key.code})"
         waits = (host.tuning(key).wait, wait, check.for_, 0.0)
         value = None if first.reading in DEVICE_FACTS else float(words["value"])
         return Condition(

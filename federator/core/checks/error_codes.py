@@ -123,7 +123,8 @@ class ErrorCodeCheck:
             return Condition(key, now, evidence, 0, severity, code.action, summary, True, doubt="age", overridden=True)
         if code.follows and not self._sees_every_code(host, card):
             evidence += f"; {_hidden(code)}"
-        return Condition(key, now, evidence, 0, code.severity, code.action, summary, lasting, overridden=overridden)
+        found = Condition(key, now, evidence, 0, code.severity, code.action, summary, lasting, overridden=overridden)
+        return found._replace(doubt="cause") if code.follows and not needs_repair(code.action) else found
 
     def _describe(self, codes: ErrorCodes, vendor: str, number: int) -> _Described:
         """Kept, since in a storm thousands of cards report one code. An entry holds its table, so the id stays good."""

@@ -9,7 +9,7 @@ from federator.core.state.host import Card, Host
 from federator.formats.readings import DEVICE_FACTS
 from federator.model.findings import FindingKey
 
-_CODE_SCOPES = ("code", "watch")  # their parts are served as `code`, and all others as `link`
+_CODE_SCOPES = ("code", "watch", "component")  # their parts are served as `code`, and all others as `link`
 
 
 def key_of(kind: str, case: Case, block: Block, row: int) -> tuple[Host, FindingKey]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from federator.core.state.host import Host
-from federator.model.findings import WIDESPREAD, Finding, FindingKey
+from federator.model.findings import HOST_DOWN, WIDESPREAD, Finding, FindingKey
 from federator.model.incidents import Incident, incidents
 
 _TOGETHER_SECONDS = 120.0  # a card's code and its loss may show a few pages apart
@@ -19,13 +19,19 @@ def join(host: Host, finding: Finding) -> Finding:
         together = (each for each in current if abs(each.since - finding.since) <= _TOGETHER_SECONDS)
         if found := next(own, None) or next(together, None):
             return replace(finding, incident=found.id, follows=found.findings[0].follows or found.findings[0].id)
+    # Two exporters that fail are two incidents, unless the whole host is down.
+    silent = [each for each in host.open_findings() if each.is_silence] if finding.is_silence else []
+    if silent and any(each.kind == HOST_DOWN for each in (finding, *silent)):
+        first = min(silent, key=lambda each: (bool(each.follows), each.kind != HOST_DOWN))
+        return replace(finding, incident=first.incident, follows=first.follows or first.id)
     return replace(finding, incident=finding.id, follows="")
 
 
 def regroup(host: Host) -> Iterator[Finding]:
     """Yield the open findings whose part in their incident has changed."""
     spread = host.findings.get(FindingKey(WIDESPREAD))
-    for incident in incidents(each for each in host.open_findings() if each.joins_incidents or each.follows):
+    members = (each for each in host.open_findings() if each.joins_incidents or each.follows or each.is_silence)
+    for incident in incidents(members):
         leader = _leader(host, incident) or spread
         devices = incident.devices if len(incident.cards) > 1 else ()
         for each in incident.findings:

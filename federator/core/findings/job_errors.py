@@ -31,7 +31,7 @@ class JobErrors:
         action = tuning.action or condition.action or "inspect"
         subject = self._lifecycle.config.subject_of(key.kind, place.vendor, key.code, action)
         may_spread = tuning.enabled and subject == "application"
-        if not may_spread or len(jobs := {each.job for each in card.workloads_hit(now)}) != 1:
+        if not may_spread or len(jobs := {each.job for each in card.workloads_hit(now, subject)}) != 1:
             self._lifecycle.record_occurrence(host, condition)
             return
         while self._bursts and self._bursts[oldest := next(iter(self._bursts))].last < now - OCCURRENCE_SECONDS:

@@ -7,6 +7,7 @@ under the same id if the condition returns meanwhile.
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
 from typing import Literal
 
 from msgspec.structs import replace
@@ -19,7 +20,7 @@ from federator.core.readings.table import NO_DEVICE, Place
 from federator.core.state.draft import Draft
 from federator.core.state.host import NEVER, Condition, Host, Review
 from federator.formats.verdicts import ADVICE
-from federator.model.findings import NOBODY, Author, Ending, Finding, FindingKey, StoredFinding
+from federator.model.findings import HOST_DOWN, NOBODY, Author, Ending, Finding, FindingKey, StoredFinding
 from federator.model.identity import Identity
 from federator.model.records import shared
 from federator.profiles.devices import Workload
@@ -27,7 +28,7 @@ from federator.profiles.devices import Workload
 # An occurrence stays open this long, so that a counter which its exporter refreshes every 30 s reads as one rise.
 OCCURRENCE_SECONDS = 60.0
 CODES_OF_A_KIND = 3  # on one card, of one severity and, if they are critical, of one action
-_WORKLOADS_KEPT = 16
+_WORKLOADS_KEPT = _FOLDED_KEPT = 16
 
 # Whether a condition would be seen if it held. If so, and it is not, it has stopped.
 Visibility = Literal["visible", "briefly_hidden", "unwatched"]
@@ -59,7 +60,7 @@ class Lifecycle:
         if not host.tuning(condition.key).enabled:
             return
         now, finding = condition.since, host.findings.get(condition.key)
-        hit = _workloads_hit(host, condition)
+        hit = self._workloads_hit(host, condition)
         if finding and _is_another_fault(finding, condition, hit):
             self.remove(host, [finding], now, "stopped")
             finding = None
@@ -107,7 +108,7 @@ class Lifecycle:
     def end(
         self, host: Host, finding: Finding, time: float, ending: Ending, message: str = "", author: Author = NOBODY
     ) -> Finding:
-        ended = replace(finding, ended=time, ending=ending, reset_seen=False)
+        ended = replace(finding, ended=time, ending=ending, reset_seen=False, cleared=author != NOBODY)
         self.put(host, ended)
         host.unseen.pop(FindingKey.of(finding), None)
         if ending != "stopped" or not self.config.checks[finding.kind].bursts:
@@ -138,7 +139,7 @@ class Lifecycle:
 
     def regroup(self, host: Host, widespread: Collection[Finding]) -> None:
         """Mark the faults that are widespread, and choose which findings page."""
-        for finding in [each for each in host.open_findings() if each.doubt != "age"]:
+        for finding in [each for each in host.open_findings() if each.doubt in ("", "widespread")]:
             if (is_widespread := finding in widespread) != bool(finding.doubt):
                 self.put(host, replace(finding, doubt="widespread" if is_widespread else ""))
                 offenders.let_off(host, finding)
@@ -161,7 +162,15 @@ class Lifecycle:
         ]
         if not key.code or len(alike) < CODES_OF_A_KIND:
             return False
-        self.put(host, replace(alike[-1], count=alike[-1].count + condition.times))
+        latest = replace(alike[-1], count=alike[-1].count + condition.times)
+        if latest.is_hardware_fault:  # it is a new fault all the same, which no earlier repair or resume covers
+            latest = replace(latest, last=condition.since, reset_seen=False)
+            if key.code not in latest.folded and len(latest.folded) < _FOLDED_KEPT:
+                latest = replace(latest, folded=(*latest.folded, key.code))
+                self._draft.record_finding(
+                    replace(latest, code=key.code), "opened", condition.since, condition.evidence
+                )
+        self.put(host, latest)
         self._draft.folded += condition.times
         return True
 
@@ -237,7 +246,7 @@ class Lifecycle:
         key, since = condition.key, condition.since
         check, card = self.config.checks[key.kind], host.cards.get(key.card)
         peer = host.peer_at(Place(card.record.number if card else NO_DEVICE, key.device, key.link))
-        hit = _workloads_hit(host, condition)
+        hit = self._workloads_hit(host, condition)
         blank = Finding(
             id=xxh3_64_hexdigest(ascii((host.record.id, key, since)).encode())[:12],
             kind=key.kind,
@@ -288,10 +297,18 @@ class Lifecycle:
             advice=condition.advice or (f"{ADVICE[action]} {check.advice}" if check.advice_by_action else check.advice),
             doubt=finding.doubt if finding.doubt == "widespread" else condition.doubt,
             until_repaired=until,
+            spread=max(finding.spread, condition.spread),
             evidence=condition.evidence if worse else finding.evidence,
             worst=value if worse and value is not None else worst,
             worst_at=condition.value_at if worse and value is not None else finding.worst_at,
         )
+
+    def _workloads_hit(self, host: Host, condition: Condition) -> tuple[Workload, ...]:
+        key, is_sudden = condition.key, condition.wait <= OCCURRENCE_SECONDS or condition.key.kind == HOST_DOWN
+        action = host.tuning(key).action or condition.action or self.config.checks[key.kind].action
+        subject = self.config.subject_of(key.kind, host.record.key.vendor, key.code, action)
+        hit = (card.workloads_hit(condition.since, subject, sudden=is_sudden) for card in host.cards_hit(key, subject))
+        return tuple(dict.fromkeys(chain.from_iterable(hit)))[:_WORKLOADS_KEPT]
 
     def _drop(self, host: Host, finding: Finding) -> None:
         del host.findings[FindingKey.of(finding)]
@@ -317,8 +334,3 @@ def _is_another_fault(finding: Finding, condition: Condition, hit: tuple[Workloa
         is_hint = finding.doubt == "age" or (finding.severity == "info" and finding.until_repaired)
         return is_hint and (condition.severity, condition.doubt) != (finding.severity, finding.doubt)
     return finding.ending == "repaired" or hit != finding.workloads
-
-
-def _workloads_hit(host: Host, condition: Condition) -> tuple[Workload, ...]:
-    card = host.cards.get(condition.key.card)
-    return card.workloads_hit(condition.since, sudden=condition.wait <= OCCURRENCE_SECONDS) if card else ()

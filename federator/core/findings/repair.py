@@ -17,11 +17,12 @@ from federator.core.checks import error_codes
 from federator.core.checks.figures import Memory
 from federator.core.checks.resets import BOOT_DRIFT_SECONDS, ENERGY, VOLATILE, last_energy
 from federator.core.checks.results import ResetSigns
+from federator.core.findings import host_failures
 from federator.core.findings.lifecycle import Lifecycle
 from federator.core.readings.table import Table
 from federator.core.state.draft import Draft
 from federator.core.state.host import NEVER, NEXT_PAGE, Card, Fall, Host, Review
-from federator.model.findings import REPEAT_OFFENDER, Finding, FindingKey
+from federator.model.findings import HOST_HARDWARE, REPEAT_OFFENDER, Finding, FindingKey
 from federator.model.inputs import Clear
 
 _ENERGY_SAVE_SECONDS = 600.0
@@ -100,16 +101,19 @@ class Repairs:
                 host.update(faults=(), joint_faults=())
             elif card:
                 card.update(slipped_at=None)
+            elif finding.kind == HOST_HARDWARE:
+                host_failures.forget_port(host, finding.code)
 
     def _take_boot_time(self, host: Host, booted: float, now: float) -> None:
         record, moment = host.record, None
         if record.boot_time is not None:
             # It is by the host's clock, and cannot be right if the old boot time was seen later. The driver's restart,
             # or else the news itself, must then do.
-            seen = max(record.boot_seen or 0, 0, *(each.heard[0] for each in host.sources if each.accompanies))
+            seen = max(record.boot_seen or 0, 0, *(each.heard[0] for each in host.sources if each.gives("boot_time")))
             is_possible = seen - BOOT_DRIFT_SECONDS <= booted <= now
             moment = booted if is_possible else host.restarted if host.restarted > seen else now
             host.restarted = max(host.restarted, moment)
+            host_failures.note_reboot(host, moment, self._lifecycle, now)
             for card in host.cards.values():
                 card.update(rebooted=True)
                 card.reboot_page = host.good_pages
@@ -165,4 +169,4 @@ def _occurrences(host: Host, card: Card) -> frozenset[tuple[str, int]]:
 
 def _shows_boots(host: Host, *, started: bool) -> bool:
     """Whether a boot time is on offer. Until `started`, the exporter that gives it may not have been tried."""
-    return host.record.boot_time is not None and (not started or any(each.accompanies for each in host.sources))
+    return host.record.boot_time is not None and (not started or any(each.gives("boot_time") for each in host.sources))

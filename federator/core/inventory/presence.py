@@ -48,7 +48,8 @@ def while_here(host: Host, sources: Sequence[HostSource], config: FleetConfig, d
     if host.record.gone_since is not None and any(each.status != "pending" for each in sources):
         if host.record.retired and not any(each.confirmed for each in sources):
             return Presence([])
-        host.update(gone_since=None, retired=False)
+        excused = now if host.record.retired else host.record.excused_until  # it may have booted while it was away
+        host.update(gone_since=None, retired=False, excused_until=excused)
     conditions, review, cards = [], NEVER, host.cards.values()
     all_dead = len(cards) > 1 and all(each.has_no_sensors and not each.blanked for each in cards)
     for card in cards:

@@ -38,6 +38,7 @@ class _Target:
 class Targets:
     def __init__(self, hosts: Hosts, draft: Draft, config: FleetConfig) -> None:
         self.config = config
+        self.heard = 0.0  # when any exporter of devices last answered
         self._hosts = hosts
         self._draft = draft
         self._targets: dict[int, _Target] = {}
@@ -204,6 +205,7 @@ class Targets:
         if source.status == "good":
             source.good_pages += 1
             source.heard, host.rows.heard = (source.heard[1], now), now
+            self.heard = self.heard if name.accompanied else now
         host.rows.time = max(host.rows.time, observation.time)
         self._draft.want(host, need)
 
@@ -212,6 +214,8 @@ class Targets:
         self._draft.edit(target.sources[name][0])
         host, source = target.sources[name]
         status: Status = "failing" if source.error else "empty"
+        if source.error and source.status != "failing":
+            source.failed_at = now
         if source.status == "good":
             source.was_moving = source.has_moved and host.rows.heard <= source.still_since + _MOVING_SECONDS
         else:

@@ -8,37 +8,42 @@ from functools import lru_cache
 from federator.config.schedulers import SchedulerTraits
 from federator.core.jobs.contradictions import Contradictions
 from federator.core.jobs.job import LATE_SECONDS, TrackedJob
+from federator.core.jobs.numbering import Holdings, Numbering, Order, possible_orders
 from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
+from federator.core.jobs.streaks import streaks
 from federator.core.placement import Run
 from federator.formats.text import first_few
 from federator.formats.units import format_duration
-from federator.model.jobs import JobRecord
+from federator.model.jobs import FAILED_STATES, JobRecord, Streak
 from federator.model.matching import NodeMatcher
 from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 
-_FAILED = frozenset({"FAILED", "NODE_FAIL", "REQUEUED", "UNKNOWN"})  # how a job ends when its card does
+_FAILED = FAILED_STATES | {"UNKNOWN"}
 _CONTRADICTION_SECONDS = 120.0  # beyond one refresh
 
 
 @lru_cache(maxsize=1024)
-def _indexes(devices: tuple[int, ...]) -> frozenset[str]:
-    return frozenset(map(str, devices))
+def _indexes(devices: tuple[int, ...], order: Order | None) -> frozenset[str]:
+    return frozenset(order[each] if order and each < len(order) else str(each) for each in devices)
 
 
 class Allocations:
-    def __init__(self, name: str, traits: SchedulerTraits, recent: RecentJobs) -> None:
+    def __init__(self, name: str, traits: SchedulerTraits, recent: RecentJobs, matcher: NodeMatcher) -> None:
         self.traits = traits
         self.snapshot = SchedulerSnapshot()
         self.runs: Mapping[str, tuple[Run, ...]] = {}  # by the host's id, for each host that is one of its nodes
         self.is_current = False  # `runs` come from the scheduler, and not from the stored jobs
         self._name, self._recent = name, recent
-        self._matcher, self._contradictions = NodeMatcher(), Contradictions()
+        self._matcher, self._contradictions = matcher, Contradictions()
         self._hosts: Mapping[str, HostView] = {}  # by node
         self._unmatched: Sequence[str] = ()
-        self._matched: object = None
+        self.numbering = Numbering()
+        self._matched: Mapping[str, tuple[str, str, Order | None]] = {}  # by node: its host's id, name and order
+        self._holdings: dict[str, Holdings] = {}  # by the id of each host whose cards have two possible orders
+        self._failing: list[str] = []  # the nodes that fail several users' jobs
         self._taken: dict[str, tuple[ScheduledJob, list[tuple[str, Run]]]] = {}  # by key, with its run on each node
         self._fresh: list[str] = []  # the keys of the jobs that have changed
 
@@ -59,18 +64,23 @@ class Allocations:
         machines = yield from self._matcher.match(nodes, hosts, snapshot.discovered)
         self._hosts = found = {node: one for node, own in machines.items() if (one := _host_of(own, nodes[node]))}
         self._unmatched = sorted(name for name, n in nodes.items() if n.devices and not n.offline and name not in found)
-        matched = {node: (host.id, host.name) for node, host in found.items()}
-        before, taken = self._taken if matched == self._matched else {}, {}
+        matched = {node: (host.id, host.name, self.numbering.order_of(host)) for node, host in found.items()}
+        changed = {node for node in {*matched, *self._matched} if matched.get(node) != self._matched.get(node)}
+        before, taken, self._matched = self._taken, {}, matched
+        ended = sorted(snapshot.ended.values(), key=lambda each: each.end or 0)
+        yield
         by_node: dict[str, list[Run]] = {node: [] for node in matched}
-        for job in (*sorted(snapshot.ended.values(), key=lambda each: each.end or 0), *snapshot.running.values()):
+        for job in (*ended, *snapshot.running.values()):
             known = before.get(key := str(job.key))
-            if known is None or known[0] is not job:
+            if known is None or known[0] is not job or (changed and any(e.node in changed for e in job.allocations)):
                 known = job, self._enter(job, snapshot, now)
             taken[key] = known
             for node, run in known[1]:
                 by_node[node].append(run)
             yield
-        self._taken, self._matched, self.is_current = taken, matched, True
+        self._taken, self.is_current = taken, True
+        self._note_streaks(ended)
+        self._note_holdings({node: runs for node, runs in by_node.items() if len(possible_orders(found[node])) > 1})
         self.runs = {matched[node][0]: tuple(runs) for node, runs in by_node.items()}
         self._recent.end_unlisted(self._name, now, taken)
 
@@ -86,6 +96,9 @@ class Allocations:
                             self._recent.changed(job, [host.name])
             yield
         hosts = [] if self.is_old else [each for each in view.hosts if self.runs.get(each.id)]
+        if self._holdings:
+            held = {host: self._holdings[host.id] for host in hosts if host.id in self._holdings}
+            self.numbering.look(view, held, self.snapshot.last_good or 0)
         wait = self.traits.refresh_interval + _CONTRADICTION_SECONDS
         yield from self._contradictions.look(view, hosts, self._recent, wait)
 
@@ -105,11 +118,35 @@ class Allocations:
                 f"{title}'s jobs cannot be shown on nodes that match no host, or several: "
                 f"{first_few(self._unmatched, 5)}; scrape each one, and set its target's `host` label to its node"
             )
+        if self._failing:
+            yield f"several users' jobs fail one after another at their start on {first_few(self._failing, 5)}"
         if hosts := self._contradictions.found:
             yield (
                 f"the busy devices contradict {title}'s indexes on {first_few(hosts, 5)}; "
                 f"{self.traits.kind.index_remedy}, or have the exporter label each device with its job"
             )
+
+    def _note_streaks(self, ended: Sequence[ScheduledJob]) -> None:
+        self._failing = []
+        for node, run in streaks(ended):
+            streak = Streak(self._hosts[node].name if node in self._hosts else node, len(run))
+            for job in filter(None, (self._recent.jobs.get(str(each.key)) for each in run)):
+                if not job.facts.streak or job.facts.streak.jobs < streak.jobs:
+                    job.facts = replace(job.facts, streak=streak)
+                    self._recent.changed(job)
+            if len({each.user for each in run}) > 1 and node not in self._failing:
+                self._failing.append(node)
+
+    def _note_holdings(self, runs: Mapping[str, Sequence[Run]]) -> None:
+        """Only for the nodes on which every running job's indexes are known."""
+        self._holdings = {}
+        for node, own in runs.items():
+            jobs = (self._taken[run.workload.run][0] for run in own if run.is_running)
+            held = [each for job in jobs for each in job.allocations if each.node == node]
+            if held and all(each.devices for each in held):
+                last_end = max((run.end for run in own if not run.is_running), default=-math.inf)
+                indexes = frozenset(index for each in held for index in each.devices)
+                self._holdings[self._hosts[node].id] = Holdings(indexes, last_end + LATE_SECONDS)
 
     def _enter(self, job: ScheduledJob, snapshot: SchedulerSnapshot, now: float) -> list[tuple[str, Run]]:
         """Record a job that is new or has changed. Returns its run on each node that has a host."""
@@ -132,6 +169,7 @@ class Allocations:
                 hosts=tuple(host.name if host else each.node for each, host in zip(held, hosts, strict=True)),
                 device_count=sum(self._cards(each, snapshot) for each in held),
                 failed_node=job.failed_node,
+                guessed=tuple(self._hosts[each.node].name for each in held if self._is_guess(each)),
             )
             if end is not None:
                 recent.end(known, end, job.state, now)
@@ -141,12 +179,17 @@ class Allocations:
         # It has started by now, even if the scheduler's clock is ahead.
         times = min(start, now), math.inf if end is None else min(end, now)
         run = Run(whole, number, None, *times, max(LATE_SECONDS, self.traits.refresh_interval), job.state in _FAILED)
-        part = whole._replace(assumed=True)
-        return [
-            (each.node, run if each.whole_node else run._replace(workload=part, devices=_indexes(each.devices)))
-            for each in held
-            if each.node in self._hosts
-        ]
+        return [(each.node, self._narrowed(run, each)) for each in held if each.node in self._hosts]
+
+    def _is_guess(self, held: Allocation) -> bool:
+        return held.node in self._hosts and not (held.whole_node or (held.devices and self._matched[held.node][2]))
+
+    def _narrowed(self, run: Run, held: Allocation) -> Run:
+        """Return the run on just the cards that it holds on one node."""
+        if held.whole_node:
+            return run
+        workload = run.workload._replace(assumed=True) if self._is_guess(held) else run.workload
+        return run._replace(workload=workload, devices=_indexes(held.devices, self._matched[held.node][2]))
 
     def _cards(self, held: Allocation, snapshot: SchedulerSnapshot) -> int:
         """Count the cards of an allocation, where the scheduler may have counted their slices."""

@@ -6,7 +6,7 @@ from sys import intern
 
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
-from federator.model.jobs import JobDevice, JobRecord, Usage
+from federator.model.jobs import FAILED_STATES, JobDevice, JobRecord, Usage
 from federator.model.views import DeviceView, HostView
 from federator.profiles.devices import Workload
 
@@ -85,14 +85,13 @@ class TrackedJob:
         return self.allocated
 
     def record(self, usage: Usage) -> JobRecord:
-        seen = dict.fromkeys(host for host, _ in self.devices)
+        seen = {host for host, _ in self.devices}
         return replace(
             self.facts,
-            hosts=self.facts.hosts if self.is_scheduled else tuple(sorted(seen)),
             devices=tuple(self.devices.values()),
             usage=usage,
             counted_until=self.counted_until,
-            findings=tuple(sorted(self.findings.values(), key=_gravest_first)),
+            findings=tuple(sorted(filter(self._may_be_own, self.findings.values()), key=_gravest_first)),
             unmapped=tuple(each for each in self.facts.hosts if each not in seen) if self.is_scheduled else (),
         )
 
@@ -102,6 +101,8 @@ class TrackedJob:
         since = self.facts.start if self.is_scheduled else old.since if old else now
         new = JobDevice(host, card.device, device.card, card.uuid, assumed, since, self.facts.end)
         self.devices[host, device.card] = new
+        if host not in self.facts.hosts:
+            self._note_hosts()
         return new != old
 
     def follow(self, card: str, host: str) -> None:
@@ -110,6 +111,12 @@ class TrackedJob:
             held = (at for at, each in self.devices.items() if each.card == card and each.until is None)
             if at := next(held, None):
                 self.devices[host, card] = self.devices.pop(at)._replace(host=host)
+                self._note_hosts()
+
+    def _note_hosts(self) -> None:
+        """A job that no scheduler lists is on the hosts of its devices."""
+        if not self.is_scheduled:
+            self.facts = replace(self.facts, hosts=tuple(sorted({host for host, _ in self.devices})))
 
     def release(self, host: str, card: str, now: float) -> None:
         if (device := self.devices.get((host, card))) and device.until is None:
@@ -149,14 +156,30 @@ class TrackedJob:
         if any(self._is(each, host) for each in finding.workloads):
             # While the scheduler could not be read, a finding may have named a job that was long gone.
             in_time = not self.is_scheduled or since <= (facts.end or math.inf) + _LATEST_SECONDS
+            # A label alone may have come back for a new run, which an older fault on another card did not hit.
+            in_time &= self.is_scheduled or finding.last >= facts.start or (host.name, finding.card) in self.devices
             return in_time and (finding.ended or math.inf) >= facts.start - LATE_SECONDS
         passing = finding.open_until is not None and not finding.until_repaired
         if (passing and finding.workloads) or finding.subject == "application":
             return False
         ended = math.inf if finding.ended is None else finding.ended
+        if self._is_guess(host.name) and (finding.is_hardware_fault or not finding.card):
+            return (
+                since <= (facts.end or math.inf) + LATE_SECONDS * (facts.state in FAILED_STATES) and ended > facts.start
+            )
         cards = [finding.card] if finding.card else [each.card for each in host.devices]
         held = filter(None, (self.devices.get((host.name, card)) for card in cards))
         return any(since <= (each.until or math.inf) and ended > each.since for each in held)
+
+    def _is_guess(self, host: str) -> bool:
+        """Whether it may have held any of the host's cards."""
+        return host in self.facts.guessed and all(each.assumed for each in self.devices.values() if each.host == host)
+
+    def _may_be_own(self, finding: Finding) -> bool:
+        """False for another card's fault that was kept while the job's cards were a guess."""
+        if not (self.is_scheduled and finding.card and finding.is_hardware_fault) or self._is_guess(finding.host.name):
+            return True
+        return not self.devices or any(card == finding.card for _, card in self.devices)
 
     def _is(self, workload: Workload, host: HostView) -> bool:
         """A finding that opened before the scheduler was heard has only the exporter's label."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from federator.model.jobs import Usage
-from federator.model.views import FleetView
+from federator.model.views import FleetView, Rows
 
 _COLUMNS = range(5)  # busy time, idle time, utilisation, energy, and whether any power was read
 
@@ -29,6 +30,7 @@ class Meter:
         self._seats = np.zeros((3, 0), np.int32)
         self._reseated = False
         self._read_at = 0.0
+        self._stalled_until = np.zeros(0)  # by row: its stalled time up to then has been counted as idle
 
     def open(self, usage: Usage) -> int:
         """Return a slot for a new job, which has used this much already."""
@@ -82,8 +84,23 @@ class Meter:
         slots, rows, sharers = self._seats
         use, memory, power = (view.readings["device"].column(n)[rows] for n in ("utilization", "memory_used", "power"))
         threshold = view.config.idle.utilization_below
+        use = np.where(self._count_stalls(view, slots, rows), 0, use)
         rates = use >= threshold, use < threshold, np.nan_to_num(use), np.nan_to_num(power) / sharers, ~np.isnan(power)
         for column, rate in zip(_COLUMNS, rates, strict=True):
             self._rates[:, column] = np.bincount(slots, rate, len(self._peaks))
         if (higher := ~(memory <= self._peaks[slots]) & ~np.isnan(memory)).any():
             np.fmax.at(self._peaks, slots[higher], memory[higher])
+
+    def _count_stalls(self, view: FleetView, slots: Rows, rows: Rows) -> NDArray[np.bool_]:
+        """Return which seats have stalled. A stall is known late, so its time so far is moved from busy to idle."""
+        since = view.stalled_since[rows]
+        if not (stalled := ~np.isnan(since)).any():
+            return stalled
+        self._stalled_until = np.pad(self._stalled_until, (0, len(view.stalled_since) - len(self._stalled_until)))
+        is_new = stalled & (self._stalled_until[rows] < since)
+        seconds = np.where(is_new, view.time - since, 0)
+        moved = np.minimum(np.bincount(slots, seconds, len(self._peaks)), self._totals[:, 0])
+        self._totals[:, :3] += moved[:, None] * (-1, 1, -1)
+        np.maximum(self._totals, 0, out=self._totals)
+        self._stalled_until[rows[stalled]] = view.time
+        return stalled

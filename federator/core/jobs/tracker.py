@@ -12,14 +12,15 @@ from federator.core.jobs.recent import RecentJobs
 from federator.core.placement import NO_PLACEMENT, Placement
 from federator.model.changes import Write
 from federator.model.jobs import JobRecord
+from federator.model.matching import NodeMatcher
 from federator.model.schedulers import SchedulerSnapshot
 from federator.model.views import FleetView, HostView
 from federator.steps import Steps
 
 
 class JobTracker:
-    def __init__(self, stored: Iterable[JobRecord], now: float) -> None:
-        self._recent = RecentJobs(stored, now)
+    def __init__(self, stored: Iterable[JobRecord], matchers: Mapping[str, NodeMatcher], now: float) -> None:
+        self._recent, self._matchers = RecentJobs(stored, now), matchers
         # Each configured scheduler is in one of these two, by its name.
         self._allocations: dict[str, Allocations] = {}  # those that list jobs
         self._owners: dict[str, SchedulerSnapshot] = {}  # those that only name pods' owners
@@ -33,7 +34,10 @@ class JobTracker:
         """Follow the schedulers that the config names. What is known of one stays through a change of settings."""
         listing = {name: traits for name, traits in config.schedulers.items() if traits.kind.lists_jobs}
         self._owners = {n: self._owners.get(n, SchedulerSnapshot()) for n in config.schedulers if n not in listing}
-        self._allocations = {n: self._allocations.get(n) or Allocations(n, t, self._recent) for n, t in listing.items()}
+        self._allocations = {
+            n: self._allocations.get(n) or Allocations(n, t, self._recent, self._matchers[n])
+            for n, t in listing.items()
+        }
         for name, traits in listing.items():
             self._allocations[name].traits = traits
         self._news += 1
@@ -52,10 +56,12 @@ class JobTracker:
         if anew := news != self._placed_for:
             for name in {job.facts.scheduler for job in self._recent.jobs.values()} - {"", *self._allocations}:
                 self._recent.end_unlisted(name, now)  # nobody will ask that scheduler again
-        shape = [(each.id, each.key, each.target_key, len(each.devices)) for each in hosts] if listing else []
+        shape = (
+            [(each.id, each.key, each.target_key, len(each.devices), each.minors) for each in hosts] if listing else []
+        )
         taken_for: dict[Allocations, object] = {}
         for each in listing:
-            taken_for[each] = each.snapshot, shape
+            taken_for[each] = each.snapshot, shape, each.numbering.changes
             if taken_for[each] != self._taken_for.get(each):
                 anew = True
                 yield from each.take(hosts, now)

@@ -14,15 +14,17 @@ from federator.core.placement import NO_PLACEMENT, Placement, Run, runs_hit
 from federator.core.readings.filling import HostRows
 from federator.core.readings.table import Place
 from federator.core.state.source import HostSource
-from federator.formats.verdicts import Action, Severity
-from federator.model.findings import Doubt, Finding, FindingKey, Maintenance
+from federator.formats.verdicts import Action, Severity, Subject
+from federator.model.findings import REPEAT_OFFENDER, Doubt, Finding, FindingKey, Maintenance
 from federator.model.identity import Identity, State
 from federator.model.inputs import UNPROVEN
+from federator.model.nodes import OutOfService
 from federator.model.records import CardRecord, HostRecord, Peer, StoredHost
 from federator.profiles.devices import Workload
 
-# An exporter may drop a job's label some scrapes before it shows the error that ended the job.
-_LATE_ERROR_SECONDS = 60.0
+# An exporter drops a job's label at once, and may show the error that ended the job only with its next collection,
+# which is usually within 30 s. A card may take longer to show that it has died.
+_LATE_SECONDS: Mapping[Subject, float] = {"application": 30.0, "hardware": 60.0, "monitoring": 60.0}
 
 
 class Frozen(NamedTuple):
@@ -58,6 +60,7 @@ class Card:
     fall: Fall | None = None
     energy_saved: float = 0.0  # when its record last took its energy
     shares_index: bool = False  # with a renumbered sibling
+    minor: int | None = None  # of its device file, as last seen
     state: State = "unknown"
     absent_since: float | None = None
     absent_from_page: int = 0  # its sources' count of good pages when it went
@@ -97,21 +100,21 @@ class Card:
         elif workloads != self.workloads:
             self.earlier_workloads, self.workloads, self.workloads_since = self.workloads, workloads, now
 
-    def workloads_hit(self, time: float, *, sudden: bool = True) -> tuple[Workload, ...]:
+    def workloads_hit(self, time: float, subject: Subject, *, sudden: bool = True) -> tuple[Workload, ...]:
         """By a fault first seen at that time."""
-        return (*self._labels_hit(time), *self.runs_hit(time, sudden=sudden))
+        return (*self._labels_hit(time, subject), *self.runs_hit(time, subject, sudden=sudden))
 
-    def runs_hit(self, time: float, *, sudden: bool = True) -> tuple[Workload, ...]:
-        if not self.runs or any(each.hpc_job for each in self._labels_hit(time)):
+    def runs_hit(self, time: float, subject: Subject, *, sudden: bool = True) -> tuple[Workload, ...]:
+        if not self.runs or any(each.hpc_job for each in self._labels_hit(time, subject)):
             return ()
-        return runs_hit(self.runs, time, sudden=sudden)
+        return runs_hit(self.runs, time, subject, sudden=sudden)
 
-    def _labels_hit(self, time: float) -> tuple[Workload, ...]:
+    def _labels_hit(self, time: float, subject: Subject) -> tuple[Workload, ...]:
         """One that came with the same page as the fault had not started yet, nor had a requeued job's next run."""
         if not self.earlier_workloads:
             return self.workloads
         succeeded = self.workloads and not _same_labels(self.workloads, self.earlier_workloads)
-        just_left = self.workloads_since >= (time if succeeded else time - _LATE_ERROR_SECONDS)
+        just_left = self.workloads_since >= (time if succeeded else time - _LATE_SECONDS[subject])
         return self.earlier_workloads if just_left else self.workloads
 
 
@@ -144,6 +147,7 @@ class Condition(NamedTuple):
     advice: str | None = None
     doubt: Doubt = ""
     shared: bool = False  # on all of a host's cards, it is one finding of the host
+    spread: int = 1
     # For an occurrence, which is over as soon as it is seen:
     times: int = 1
     baseline: float | None = None
@@ -180,6 +184,7 @@ class Host:
     tunings: Mapping[str, Tuning] = field(default_factory=dict)
     overrides: tuple[int, ...] = ()  # those that match it or one of its cards
     conditions: dict[ConditionAt, Condition] = field(default_factory=dict)  # what the engine's checks see now
+    stalls: Sequence[Condition] = ()
     steps: dict[ConditionAt, list[float]] = field(default_factory=dict)  # their times, where a check counts them
     pending: dict[FindingKey, float] = field(default_factory=dict)  # since when each has waited to open
     unseen: dict[FindingKey, float] = field(default_factory=dict)  # since when each could not be checked
@@ -187,6 +192,8 @@ class Host:
     early: frozenset[FindingKey] = frozenset()  # the links that were down on the first page after a start or an outage
     shortfall: tuple[float, int] | None = None  # since when it has too few cards, and its count of good pages then
     maintenance: Maintenance | None = None
+    out_of_service: OutOfService | None = None
+    node_is_heard: bool = False  # what its record says of its node is the scheduler's word now
     restarted: float = 0.0  # when the driver of any of its cards was last seen to have restarted
     frozen_after: float = 0.0  # how long its exporters may repeat themselves
     placement: Placement = NO_PLACEMENT
@@ -230,6 +237,25 @@ class Host:
     @property
     def good_pages(self) -> int:
         return sum(each.good_pages for each in self.exporters)
+
+    @property
+    def is_drained(self) -> bool:
+        """Whether its node was taken out while it worked, by anyone."""
+        return bool(
+            (self.record.node and self.record.node.is_drained)
+            or (self.out_of_service and not self.out_of_service.dry_run)
+        )
+
+    def ran_jobs_at(self, time: float) -> bool:
+        """Whether a scheduler had a job on it then."""
+        return any(run.start <= time < run.end for run in self.placement.runs)
+
+    def cards_hit(self, key: FindingKey, subject: Subject) -> list[Card]:
+        """The cards whose jobs a finding hits: its own, or all of them for a fault of the host's hardware."""
+        if key.card:
+            return [self.cards[key.card]] if key.card in self.cards else []
+        is_of_host = subject == "hardware" and not key.device and key.kind != REPEAT_OFFENDER
+        return list(self.cards.values()) if is_of_host else []
 
     def card_at(self, number: int) -> Card | None:
         """The served card of this number."""

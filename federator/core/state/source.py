@@ -49,6 +49,7 @@ class HostSource:
     # Over time:
     good_pages: int = 0
     heard: tuple[float, float] = (0.0, 0.0)  # when the last two of them came, the latest last
+    failed_at: float = 0.0  # when its scrapes last began to fail
     scrapes: int = 0
     failures: int = 0  # a bit for each recent scrape, the latest lowest
     still_since: float = 0.0  # when its readings last changed
@@ -78,6 +79,10 @@ class HostSource:
         """Whether most recent scrapes failed, and not in one outage."""
         outages = (self.failures & ~(self.failures >> 1)).bit_count()
         return self.failures.bit_count() > RECENT_SCRAPES // 2 and outages > 2
+
+    def gives(self, reading: str) -> bool:
+        """Whether its last good page had the reading."""
+        return self.bound is not None and reading in self.bound.columns
 
     def labels_for(self, host: str) -> Labels:
         """The samples may give the host another name than its target does."""

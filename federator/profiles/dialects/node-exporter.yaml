@@ -1,4 +1,5 @@
-# Prometheus's node_exporter. On a host with accelerators it gives the boot time, and the InfiniBand and RoCE ports.
+# Prometheus's node_exporter. On a host with accelerators it gives the boot time, the InfiniBand and RoCE ports,
+# and the faults of memory and fans that the kernel sees.
 version: 2
 name: node-exporter
 accompanies: true
@@ -20,7 +21,13 @@ readings:
     part: *port
     partial: true
     from: [node_infiniband_local_link_integrity_errors_total, node_infiniband_excessive_buffer_overrun_errors_total]
+  host_memory_errors: {from: node_edac_uncorrectable_errors_total, part: 'memory controller {controller}'}
+  host_memory_lost: {from: node_memory_HardwareCorrupted_bytes, part: memory}
+  fan_state: {from: node_hwmon_fan_alarm, part: '{sensor} of {chip}'}
 enable:
+  host_memory_errors: leave node_exporter's edac collector on
+  host_memory_lost: leave node_exporter's meminfo collector on
+  fan_state: scrape the host's BMC with ipmi_exporter or idrac_exporter
   boot_time: leave node_exporter's stat collector on
   link_up: &ports leave node_exporter's infiniband collector on; the host must have such ports
   link_speed: *ports

@@ -18,6 +18,7 @@ device:
   model: [modelName, model_name]
   driver: [DCGM_FI_SYSTEM_DRIVER_VERSION, DCGM_FI_DRIVER_VERSION]
   firmware: DCGM_FI_DEV_VBIOS_VERSION
+  minor: [DCGM_FI_DEV_GPU_MINOR_NUMBER, DCGM_FI_DEV_MINOR_NUMBER] # the label `device` is only made from the index
   slice: GPU_I_ID
   slice_size: GPU_I_PROFILE
 workloads: {hpc_job: hpc_job, own_pod: '(.+-)?dcgm-exporter-[a-z0-9]{5}'}

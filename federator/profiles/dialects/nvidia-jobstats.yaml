@@ -9,6 +9,7 @@ device:
   # Not last_error, which is all that is left of a card that cannot be read.
   found_in: '{__name__=~"duty_cycle|temperature_celsius|power_usage_milliwatts|memory_.+_bytes",uuid!~"MIG-.*"}'
   join: minor_number
+  minor: minor_number
   index: [ordinal, minor_number] # the ordinal is NVML's index
   uuid: uuid
   model: name

@@ -1,15 +1,10 @@
-"""Kubernetes as a scheduler: it names pods' owners, sets a node's condition, cordons it, and posts Events about it.
-
-A cordon is ours while the node has our annotation and the API server credits `spec.unschedulable` to no one else. The
-credit shows a cordon that a person lifted and made again while federator was not looking. It is not enough alone,
-because the server keeps none for a node whose `managedFields` are empty.
-"""
+"""Kubernetes as a scheduler: it names pods' owners, sets a node's condition, cordons it, and posts Events about it."""
 
 import asyncio
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import cast
 
@@ -21,52 +16,16 @@ from federator.discovery.kubernetes.objects import Json, Kind
 from federator.formats.text import printable
 from federator.model.actions import Mark, Note, Step
 from federator.model.schedulers import SchedulerNode, SchedulerSnapshot
+from federator.schedulers.kubernetes.nodes import ANNOTATION, MANAGER, KubernetesNode, read_node
 from federator.schedulers.kubernetes.owners import Owners
 from federator.schedulers.protocol import PREFIX, ActionError, Heard, ServedHosts
 
-_MANAGER = "federator"  # the server takes it from the User-Agent
-_ANNOTATION = "federator/cordoned"
 _MESSAGE_LENGTH = 1000
 _CONFLICT = 409
 _EVENTS_WAITING = 1000
 _RETRY_SECONDS = 30.0
+_BATCH_SECONDS = 0.1
 _NOT_A_NODE = (ValueError, LookupError, TypeError, AttributeError)
-
-
-@dataclass(frozen=True, slots=True)
-class KubernetesNode(SchedulerNode):
-    version: str = ""  # a write fails if the node has changed since
-    conditions: tuple[str, ...] = ()  # the types of ours
-    leftover: bool = False  # it has our annotation, though the cordon that went with it was lifted
-
-
-def read_node(data: Json, condition: str) -> KubernetesNode:
-    meta, status = data["metadata"], data.get("status") or {}
-    raised = {c["type"]: c.get("message", "") for c in status.get("conditions") or () if c.get("status") == "True"}
-    own = tuple(kind for kind, message in raised.items() if message.startswith(PREFIX))
-    ours: set[Mark] = {"condition"} if own else set()
-    barred: set[Mark] = {"condition"} if condition in raised and not own else set()
-    annotated = _ANNOTATION in (meta.get("annotations") or ())
-    if (data.get("spec") or {}).get("unschedulable"):
-        managers = {
-            each.get("manager")
-            for each in meta.get("managedFields") or ()
-            if "f:unschedulable" in (each.get("fieldsV1") or {}).get("f:spec", ())
-        }
-        (ours if annotated and managers <= {_MANAGER} else barred).add("cordon")
-    addresses = {each["type"]: each["address"] for each in status.get("addresses") or ()}
-    return KubernetesNode(
-        meta["name"],
-        addresses.get("Hostname", ""),
-        addresses.get("InternalIP", ""),
-        ours=frozenset(ours),
-        barred=frozenset(barred),
-        why_barred=f"someone else has set its {' and '.join(sorted(barred))}" if barred else "",
-        uid=meta["uid"],
-        version=meta["resourceVersion"],
-        conditions=own,
-        leftover=annotated and "cordon" not in ours,
-    )
 
 
 def _message(text: str) -> str:
@@ -91,11 +50,24 @@ class Kubernetes:
         self._chore_error, self._chores_due = "", 0.0
 
     async def watch_jobs(self, heard: Heard, hosts: ServedHosts) -> None:
-        owners: Owners = Owners(self._config, lambda: heard(SchedulerSnapshot(error=owners.error, owners=owners.known)))
-        heard(SchedulerSnapshot())
+        changed = asyncio.Event()
+        owners = Owners(self._config, changed.set)
+        # Without its version, a node reads the same after each heartbeat.
+        kind = Kind("nodes", lambda data: replace(read_node(data, self._condition), version=""), namespaced=False)
+        mirror = Mirror(Collection(self._config, kind, "", {}), changed.set)
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(owners.run())
-            tasks.create_task(owners.follow(hosts))
+            for work in (owners.run(), owners.follow(hosts), mirror.run()):
+                tasks.create_task(work)
+            while True:
+                nodes, is_old = (
+                    {each.name: each for each in mirror.items.values()},
+                    bool(mirror.error or not mirror.listed),
+                )
+                said = SchedulerSnapshot(nodes, error=owners.error, owners=owners.known)
+                heard(replace(said, nodes_are_old=is_old, nodes_error=mirror.error))
+                await asyncio.sleep(_BATCH_SECONDS)
+                await changed.wait()
+                changed.clear()
 
     @property
     def error(self) -> str:
@@ -125,7 +97,7 @@ class Kubernetes:
     async def carry_out(self, step: Step, node: SchedulerNode) -> bool:
         node = cast("KubernetesNode", node)  # it came from `nodes`
         if step.mark == "cordon":
-            annotations = {_ANNOTATION: _message(step.reason) if step.make else None}
+            annotations = {ANNOTATION: _message(step.reason) if step.make else None}
             return await self._patch(node, {"annotations": annotations}, spec={"unschedulable": step.make or None})
         state = {
             "status": str(step.make),
@@ -162,7 +134,7 @@ class Kubernetes:
                 "type": "Warning" if taken else "Normal",
                 "reason": "AcceleratorFault" if taken else "AcceleratorInService",
                 "message": _message(note.message),
-                "source": {"component": _MANAGER},
+                "source": {"component": MANAGER},
                 "count": 1,
                 **dict.fromkeys(("firstTimestamp", "lastTimestamp"), _now()),
             }
@@ -176,7 +148,7 @@ class Kubernetes:
         grant = "create on events with a Role in the namespace default"
         try:
             for node in leftovers:
-                await self._patch(node, {"annotations": {_ANNOTATION: None}})
+                await self._patch(node, {"annotations": {ANNOTATION: None}})
             while self._events:
                 await self._server.send("POST", api_path("v1", "events", "default"), grant, self._events[0])
                 self._events.popleft()

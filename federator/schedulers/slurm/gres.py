@@ -13,6 +13,8 @@ MAX_LENGTH = 16_384
 _SHARED = ("shard", "mps")
 # A comma inside parentheses does not end an entry: `gpu:h100:3(IDX:0,2-3),shard:2(0/4,2/4)`.
 _ENTRY = re.compile(r"([^,()]++)(?:\(([^()]*+)\))?")
+# As `gres/gpu:h100:4`, `gres:gpu:4`, `gpu:4`, `gres/gpu=4` or a bare `gres/gpu`, by the version and the field.
+_ASKED = re.compile(r"(?:gres[/:])?([a-z]+)(?::(?![0-9]+$)([^:=]+))?(?:[:=]([0-9]{1,9}))?")
 _MIG_TYPE = re.compile(r"[0-9]g\.[0-9]+gb")
 
 
@@ -65,3 +67,12 @@ def read_held(text: str) -> Held:
         else:
             raise ValueError(f"{text[:60]!r} is not a known form of GRES")
     return Held(tuple(sorted(devices)), _within_limit(len(devices) + counted), shared)
+
+
+@lru_cache(maxsize=1024)
+def read_asked(text: str) -> Held:
+    """Count the accelerators in one of a job's `tres_*` fields, which may list them both with a type and without."""
+    found = [each.groups() for word in text[:MAX_LENGTH].split(",") if (each := _ASKED.fullmatch(word))]
+    own = [(bool(kind), int(count or 1)) for name, kind, count in found if name in ACCELERATORS]
+    count = max(sum(count for has_type, count in own if has_type == typed) for typed in (False, True))
+    return Held((), count, any(name in _SHARED for name, _, _ in found))

@@ -1,13 +1,12 @@
 """Slurm's jobs, from one reply to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import repeat
 from sys import intern
 
 from federator.model.jobs import JobId
 from federator.model.schedulers import Allocation, ScheduledJob
-from federator.schedulers.slurm.gres import Installed, read_held
+from federator.schedulers.slurm.gres import Installed, read_asked, read_held
 from federator.schedulers.slurm.hostlists import expand_hostlist
 from federator.schedulers.slurm.model import SlurmJobs, SlurmNode
 from federator.schedulers.slurm.replies import JobEntry, SlurmReply, number_of, words_of
@@ -123,11 +122,37 @@ class JobReader:
         names, details = expand_hostlist(record.nodes or ""), record.gres_detail
         if details and len(details) != len(names):
             raise ValueError(f"it has {len(names)} nodes and gres_detail for {len(details)}, so they cannot be paired")
+        if not details:
+            return self._as_asked(record, names)
         allocations = []
-        for name, detail in zip(names, details or repeat(""), strict=False):
+        for name, detail in zip(names, details, strict=True):
             held, installed = read_held(detail or ""), self._installed.get(name, Installed())
             whole = not held.shared and 0 < installed.gpus == held.device_count
             devices = () if installed.mig else held.devices
             allocations.append(Allocation(intern(name), devices, held.device_count, held.shared, whole))
             yield
         return tuple(allocations)
+
+    def _as_asked(self, record: JobEntry, names: Sequence[str]) -> tuple[Allocation, ...]:
+        """Go by what the job asked for. Slurm gives no detail once a job has ended, and 23.02.0 to 23.02.2 never do."""
+        totals = [read_asked(each or "") for each in (record.tres_alloc_str, record.tres_per_job)]
+        parts = [
+            read_asked(each or "") for each in (record.tres_per_node, record.tres_per_socket, record.tres_per_task)
+        ]
+        total, on_each = (max(each.device_count for each in some) for some in (totals, parts))
+        shared = any(each.shared for each in (*totals, *parts))
+        installed = [self._installed.get(name, Installed()).gpus for name in names]
+        if total and total == sum(installed):
+            counts = installed
+        else:  # how a total is spread is not known
+            counts = [max(on_each, (total + at) // len(names)) for at in range(len(names))]
+        return tuple(
+            Allocation(
+                intern(name),
+                (),
+                count,
+                shared,
+                not shared and 0 < has == count and (on_each == has or counts is installed),
+            )
+            for name, count, has in zip(names, counts, installed, strict=True)
+        )

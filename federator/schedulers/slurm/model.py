@@ -8,6 +8,7 @@ from federator.model.schedulers import ScheduledJob
 
 # REBOOT_REQUESTED and POWER_DOWN are not among them: such a node runs on until its jobs end.
 _OFFLINE_FLAGS = frozenset({"POWERED_DOWN", "POWERING_DOWN", "POWERING_UP", "REBOOT_ISSUED"})
+APPENDED = " : "  # comes before what Slurm itself adds to a reason
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,9 @@ class SlurmNode:
     gres: str = ""
     gpus: int = 0
     mig: bool = False  # if so, `gpus` counts slices and not cards
+    reason_by: str = ""
+    reason_at: int | None = None
+    booted: int | None = None
 
     @property
     def offline(self) -> bool:

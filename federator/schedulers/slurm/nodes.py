@@ -2,9 +2,10 @@
 
 from sys import intern
 
+from federator.model.jobs import are_in_range
 from federator.schedulers.slurm.gres import read_installed
-from federator.schedulers.slurm.model import SlurmNode, SlurmNodes
-from federator.schedulers.slurm.replies import NodeEntry, SlurmReply, words_of
+from federator.schedulers.slurm.model import APPENDED, SlurmNode, SlurmNodes
+from federator.schedulers.slurm.replies import NodeEntry, Number, SlurmReply, number_of, words_of
 from federator.steps import Steps
 
 _BASE_STATES = frozenset({"IDLE", "MIXED", "ALLOCATED", "DOWN", "ERROR", "FUTURE", "UNKNOWN"})
@@ -20,7 +21,7 @@ def read_nodes(reply: SlurmReply[NodeEntry], last: SlurmNodes) -> Steps[SlurmNod
     faults = [(each.name or "", each.cause) for each in reply.unreadable]
     for record in reply.records:
         try:
-            node, known = _node(record), last.by_name.get(record.name)
+            node = _node(record, known := last.by_name.get(record.name))
             nodes[node.name] = known if known and known == node else node
         except ValueError as error:
             faults.append((record.name, str(error)))
@@ -32,7 +33,15 @@ def read_nodes(reply: SlurmReply[NodeEntry], last: SlurmNodes) -> Steps[SlurmNod
     return SlurmNodes(nodes, problems)
 
 
-def _node(record: NodeEntry) -> SlurmNode:
+def _time(value: Number) -> int | None:
+    return time if (time := number_of(value)) and are_in_range(time) else None
+
+
+def _node(record: NodeEntry, known: SlurmNode | None) -> SlurmNode:
+    by, at = record.reason_set_by_user or "", _time(record.reason_changed_at)
+    first, is_appended, _ = (record.reason or "").partition(APPENDED)
+    if is_appended and known and known.reason.partition(APPENDED)[0] == first:  # Slurm then names itself as the author
+        by, at = known.reason_by, known.reason_at
     words = [intern(word.upper()) for word in (*words_of(record.state), *words_of(record.state_flags))]
     installed = read_installed(record.gres or "")
     return SlurmNode(
@@ -47,4 +56,7 @@ def _node(record: NodeEntry) -> SlurmNode:
         gres=intern(record.gres or ""),
         gpus=installed.gpus,
         mig=installed.mig,
+        reason_by=by,
+        reason_at=at,
+        booted=_time(record.boot_time) or (known.booted if known else None),
     )

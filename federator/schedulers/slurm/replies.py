@@ -1,6 +1,6 @@
 """The JSON of Slurm's commands, from 22.05 on, read piece by piece as it arrives.
 
-A job takes several KB, of which a dozen fields matter. So the list is cut between entries, each piece is decoded
+A job takes several KB, of which twenty fields matter. So the list is cut between entries, each piece is decoded
 into small records, and the reply is never held whole. A cut is made where an object of a list starts with the same
 key as the first entry. That cannot be inside a string, where the key's quotes would be escaped.
 """
@@ -52,6 +52,9 @@ class NodeEntry(msgspec.Struct, frozen=True, gc=False):
     hostname: str | None = None
     address: str | None = None
     reason: str | None = None
+    reason_set_by_user: str | None = None
+    reason_changed_at: Number = None
+    boot_time: Number = None
     partitions: Words = None
     features: Words = None
     gres: str | None = None
@@ -74,6 +77,11 @@ class JobEntry(msgspec.Struct, frozen=True, gc=False):
     nodes: str | None = None
     failed_node: str | None = None
     gres_detail: tuple[str | None, ...] | None = None
+    tres_alloc_str: str | None = None
+    tres_per_job: str | None = None
+    tres_per_node: str | None = None
+    tres_per_socket: str | None = None
+    tres_per_task: str | None = None
 
 
 class Unreadable(msgspec.Struct):

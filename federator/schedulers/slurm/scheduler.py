@@ -5,6 +5,7 @@ It only drains and undrains. DOWN would kill a node's jobs, and RESUME would als
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from federator.config.slurm import SlurmActions, SlurmConfig
@@ -14,6 +15,7 @@ from federator.model.schedulers import SchedulerNode, SchedulerSnapshot
 from federator.schedulers.protocol import PREFIX, ActionError, Heard, ServedHosts
 from federator.schedulers.slurm.model import SlurmNode
 from federator.schedulers.slurm.poller import poller_for
+from federator.schedulers.slurm.states import outage_of, why_stuck
 
 _DRAIN: frozenset[Mark] = frozenset({"drain"})
 _OTHERS_FLAGS = frozenset({"DRAIN", "FAIL", "REBOOT_REQUESTED"})
@@ -42,16 +44,22 @@ def arguments(step: Step) -> tuple[str, ...]:
 
 @lru_cache(maxsize=16384)
 def read_node(node: SlurmNode) -> SchedulerNode:
-    facts = node.name, node.hostname, node.address, node.gpus, node.mig, node.offline
+    read = SchedulerNode(
+        *(node.name, node.hostname, node.address, node.gpus, node.mig, node.offline),
+        outage=outage_of(node),
+        why_stuck=why_stuck(node),
+        unresponsive="NOT_RESPONDING" in node.flags,
+        booted=node.booted,
+    )
     if not is_one_node(node.name):
-        return SchedulerNode(*facts, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
+        return replace(read, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
     if "DRAIN" in node.flags and node.reason.startswith(PREFIX):
-        return SchedulerNode(*facts, ours=_DRAIN)
+        return replace(read, ours=_DRAIN)
     others_reason = node.reason and not node.reason.startswith(PREFIX)
     if others_reason or node.offline or node.state in ("DOWN", "ERROR") or node.flags & _OTHERS_FLAGS:
         state = "+".join([node.state, *sorted(node.flags)]) if not node.reason else f"out for {node.reason!r}"
-        return SchedulerNode(*facts, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
-    return SchedulerNode(*facts)
+        return replace(read, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
+    return read
 
 
 class Slurm:
@@ -75,7 +83,8 @@ class Slurm:
         if nodes.last_good:  # without the nodes, no one can tell whether a job holds a whole one
             await jobs.refresh(self._config)
         error, problems = nodes.error or jobs.error, nodes.value.problems + jobs.value.problems
-        return SchedulerSnapshot(self._nodes(), jobs.value.running, jobs.value.ended, jobs.last_good, error, problems)
+        listed = jobs.value.running, jobs.value.ended, jobs.last_good
+        return SchedulerSnapshot(self._nodes(), *listed, error, problems, nodes_are_old=bool(nodes.error))
 
     def _nodes(self) -> dict[str, SchedulerNode]:
         return {name: read_node(node) for name, node in self._poller.nodes.value.by_name.items()}

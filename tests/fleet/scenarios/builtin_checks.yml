@@ -32,7 +32,7 @@ steady readings:
 
 a pending remap is not free, and a failed one names its cause:
   - scrape: [case remap-pending.1.prom, case remap-pending.2.prom]
-    totals free: 1
+    totals free: 0
     open finding=reset_required: [{link: "", action: reset_device}]
   - scrape: gpus z DEV_ROW_REMAP_FAILURE=1 @ n2:1
     open host=n2 evidence: [...row remapping has failed...]
@@ -123,9 +123,9 @@ a port has time to come up after a boot:
   - scrape: [gpus a, up @ node_exporter]
   - wait: 1m
   - keep 230s: down boot=1800000000 @ node_exporter
-    findings: []
+    findings: [host_rebooted]
   - keep 10s: down boot=1800000000 @ node_exporter
-    findings: [link_down mlx5_0/1]
+    findings: [host_rebooted, link_down mlx5_0/1]
 
 node_exporter adds no host and no finding of its own:
   - scrape: up @ n2:9100

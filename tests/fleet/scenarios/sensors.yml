@@ -12,11 +12,11 @@ a card of which some row stays is lost:
     host devices state: [ok, lost]
 
 readings that turn into blank codes are a loss, though the card still says idle:
-  - cases cards free: [[b, 0], [ab, 1]]
+  - cases cards: [b, ab]
   - scrape: gpus $cards DEV_POWER_USAGE=70 UTIL=0
   - keep 30s: gpus $cards TEMP=a:50,b:2147483632 DEV_POWER_USAGE=a:70,b:2147483632 UTIL=0
     states b: lost
-    totals free: $free
+    totals free: 0
 
 each vendor's blank counts:
   - cases heat other id blank:

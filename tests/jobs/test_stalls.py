@@ -1,0 +1,74 @@
+"""Jobs that hang, and jobs that only look as if they did."""
+
+import pytest
+
+from tests.support.jobs import page
+
+CARDS = "abcdefgh"
+
+
+def cards(use, power, memory=70_000, labels=None, **odd):
+    """`odd` gives some cards their own (use, power, memory)."""
+    fields = zip(("UTIL", "DEV_POWER_USAGE", "DEV_FB_USED"), (use, power, memory), strict=True)
+    values = {name: {c: odd[c][n] if c in odd else usual for c in CARDS} for n, (name, usual) in enumerate(fields)}
+    return page(CARDS, labels or dict.fromkeys(CARDS, 'hpc_job="7"'), **values)
+
+
+WORKING, HUNG = cards(98, 650), cards(100, 115, d=(0, 70, 70_000))
+
+
+@pytest.fixture
+def lab(site):
+    return site("fleet: {findings: {exporter_frozen: {enabled: false}}}")
+
+
+def test_a_hung_job_names_its_odd_card_and_its_time_counts_as_idle(lab):
+    assert lab.keep(600, WORKING).keep(470, HUNG).open() == []
+    found = lab.keep(130, HUNG).finding()
+    assert (found["finding"], found["device"], found["workloads"], set(lab.states().values())) == (
+        "stalled",
+        "3",
+        ["job 7"],
+        {"ok"},
+    )
+    job = lab.job()
+    assert "7 of 8 devices show full use at about 115 W, where they drew 650 W; n1 device 3 is idle" in job["verdict"]
+    assert [job["usage"][each] for each in ("busy_seconds", "idle_seconds")] == pytest.approx([4800, 4800], abs=100)
+    assert (job["blame"], lab.keep(20, WORKING).open()) == ("unknown", [])
+
+
+def test_a_job_whose_cards_all_wait_has_stalled_too(lab):
+    assert lab.keep(300, WORKING).keep(500, cards(100, 115)).finding()["summary"] == "belongs to a job that has stalled"
+
+
+def test_a_hang_is_seen_with_no_past_by_its_odd_card(lab):
+    assert lab.keep(500, HUNG).finding()["device"] == "3"
+
+
+def test_a_job_of_two_hosts_has_one_finding(lab):
+    for first, second, steps in ((WORKING, WORKING, 30), (cards(100, 115), HUNG, 50)):
+        for _ in range(steps):
+            lab.scrape(first).scrape(second.replace("GPU-1", "GPU-2"), "n2:9400").wait(10)
+    assert (lab.finding()["host"], lab.finding()["spread"]) == ("n2", 16)
+
+
+NEXT_JOB = dict.fromkeys(CARDS, 'hpc_job="8"')
+
+
+@pytest.mark.parametrize(
+    "pages",
+    [
+        [cards(100, 115)] * 3,
+        [cards(100, 115, d=(0, 70, 0))] * 3,
+        [WORKING, cards(100, 115, labels=NEXT_JOB), cards(100, 115, labels=NEXT_JOB)],
+        [WORKING, cards(100, 115, memory=9000), cards(100, 115, memory=9000)],
+        [WORKING, cards(100, 115, d=(100, 650, 70_000)), cards(100, 115, d=(100, 650, 70_000))],
+        [WORKING, cards(100, 115), cards(100, 200), cards(100, 115)],
+        [WORKING, cards(0, 80), cards(0, 80)],
+    ],
+    ids=["light", "an unused card", "a light successor", "a new process", "one card works", "it varies", "idle"],
+)
+def test_these_are_no_stall(lab, pages):
+    for each in pages:
+        lab.keep(400, each)
+    assert "opened stalled" not in lab.events()
