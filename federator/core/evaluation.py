@@ -1,6 +1,5 @@
 """Gather one host's conditions, settle its findings, and give each device its state."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -46,7 +45,7 @@ class HostEvaluator:
             )
             conditions: dict[FindingKey, Condition] = {}
             unwanted = []
-            heard = self._inventory.targets.heard if len(self._inventory.hosts) > 1 else math.inf
+            heard = self._inventory.targets.heard if len(self._inventory.hosts) > 1 else None
             own = (*host_failures.down(host, sources, config, self._table, heard), *host_failures.lost_ports(host, now))
             for each in (*own, *here.conditions, *checked, *host.stalls, *self._frozen(host, sources, now)):
                 if host_failures.is_expected(host, each, self._table):

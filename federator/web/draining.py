@@ -12,7 +12,7 @@ from federator.web.state import State
 def how_to_take_out(hosts: Sequence[HostView], reason: str, state: State) -> str:
     """Of one machine."""
     if not (node := next((each.node for each in hosts if each.node), None)):
-        return "federator knows no node for it, so drain it in its scheduler yourself"
+        return "federator knows of no node for it now, so see that its scheduler starts no job there"
     if node.outage and node.outage.cause == "person":
         return "its scheduler has it out already, so it stays out until you return it"
     actions, external = state.actions and state.actions.reconciler, state.config.external_labels

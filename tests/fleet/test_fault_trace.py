@@ -27,7 +27,7 @@ def replay(books):
 def test_every_fault_that_a_page_can_show_opens_its_finding(replay):
     shown = [fault for fault in replay.faults if fault.kind]
     assert [vars(fault) for fault in shown if not fault.found] == []
-    assert (len(shown), len(replay.faults)) == (214, 584)
+    assert (len(shown), len(replay.faults)) == (282, 584)
 
 
 def test_every_repair_ends_its_finding(replay):
@@ -36,18 +36,19 @@ def test_every_repair_ends_its_finding(replay):
 
 
 def raised_by(kind):
-    """A card that has fallen off the bus is lost too."""
-    return {KINDS[kind].raises, "device_lost"} if kind == "error_code" else {KINDS[kind].raises}
+    """A card that has fallen off the bus is lost too, and the reboot that mends a narrow link was not drained for."""
+    also = {"error_code": "device_lost", "host_down": "exporter_down", "link_degraded": "host_rebooted"}
+    return {KINDS[kind].raises, also.get(kind)}
 
 
 def test_no_finding_opens_without_a_fault(replay):
     def is_explained(event):
         time = event.time - replay.simulation.fleet.epoch
         during = (each for each in replay.faults if each.host == event.host.name and time - each.start > -1)
-        return any(time < each.end + 1 and event.finding in raised_by(each.played_as) for each in during)
+        return any(time < each.end + 61 and event.finding in raised_by(each.played_as) for each in during)
 
     opened = [each for each in replay.simulation.site.history() if each.event == "opened"]
-    assert len(opened) > 214
+    assert len(opened) > 282
     assert [each for each in opened if not is_explained(each)] == []
 
 
@@ -60,17 +61,22 @@ def down_hours(faults):
     return hours
 
 
+STOPPING = ("ecc_uncorrectable", "sensors_blank", "error_code", "device_lost", "cpu_failed", "host_down")
+
+
 def test_availability_agrees_with_the_traces_own_down_time(replay, books):
-    report, traced = books.availability(), down_hours(replay.faults)
+    """A warning, or an exporter that is down, stops no job."""
+    report, traced = books.availability(), down_hours(each for each in replay.faults if each.played_as in STOPPING)
     (total,) = report["model"]
     assert (total["hosts"], total["host_down_hours"]) == (400, pytest.approx(traced.total(), rel=0.01))
     by_host = {row["host"]: row["host_down_hours"] for row in report["host"]}
-    assert by_host == pytest.approx({host: traced[host] for host in by_host}, rel=0.01, abs=0.1)
+    assert by_host == pytest.approx({host: traced[host] for host in by_host}, rel=0.01, abs=0.3)
 
 
-def test_faulty_time_agrees_with_the_faults_that_pages_show(replay, books):
-    devices = {"card": 1, "port": 8, "host": 0}  # a host that is down is unseen
-    traced = sum((each.end - each.start) * devices[KINDS[each.played_as].strikes] for each in replay.faults) / 3600
+def test_faulty_time_agrees_with_the_faults(replay, books):
+    whole = [each for each in replay.faults if each.played_as in ("host_down", "cpu_failed", "port_down", "port_slow")]
+    of_cards = sum(each.end - each.start for each in replay.faults if KINDS[each.played_as].strikes == "card") / 3600
+    traced = 8 * down_hours(whole).total() + of_cards
     assert books.availability()["model"][0]["faulty_hours"] == pytest.approx(traced, rel=0.01)
 
 

@@ -23,7 +23,7 @@ class Replay(NamedTuple):
     findings: list  # each as it last was
 
     def hardware_incidents(self):
-        return incidents(each for each in self.findings if each.subject == "hardware" and each.severity == "critical")
+        return incidents(each for each in self.findings if each.is_hardware_fault and each.severity == "critical")
 
 
 def play(directory, samples, xid=True):
@@ -31,8 +31,9 @@ def play(directory, samples, xid=True):
         patch.setattr(FakeClock, "time", samples[0].time)
         site, views, findings = Site(directory), {}, {}
         with closing(site.database):
-            for time, cards, node in samples:
+            for time, cards, node, bmc in samples:
                 site.clock.time = time
+                site.scrape(bmc or None, "n1:9290", "k")
                 site.scrape((cards if xid else re.sub(".*XID.*\n", "", cards)) or None)
                 (views[time],) = site.scrape(node or None, "n1:9100", "k").fleet.served()
                 findings |= {each.id: each for each in views[time].findings}
@@ -109,7 +110,7 @@ def test_the_slow_card_is_one_finding_with_a_count(replays):
 
 @pytest.mark.parametrize("node", gwdg.NODES)
 def test_no_working_card_is_lost_and_no_answering_exporter_is_blamed(replays, node):
-    for time, cards, _ in samples_of(node):
+    for time, cards, *_ in samples_of(node):
         view = replays[node].views[time]
         assert not set(lost(view)).intersection(re.findall(r'(?:FB_USED|ENERGY_CONSUMPTION)\{gpu="(\d)"', cards))
         assert not cards or "monitoring" not in {each.subject for each in view.open_findings}
@@ -121,9 +122,19 @@ def test_healthy_cards_raise_nothing(replays):
         (node, each.identity.device)
         for node, replay in replays.items()
         for each in replay.findings
-        if each.severity == "warning" and each.kind != "repeat_offender"
+        if each.severity == "warning" and each.kind not in ("repeat_offender", "host_rebooted")
     }
     assert warnings == {("ggpu129", "2"), ("ggpu129", "3")}
+
+
+def test_no_host_is_taken_for_a_stalled_job(replays):
+    assert [each for replay in replays.values() for each in replay.findings if each.kind == "stalled"] == []
+
+
+def test_a_host_is_down_where_its_bmc_still_answers_and_not_in_a_hole_of_all_the_data(replays):
+    down = [(node, each.since) for node, own in replays.items() for each in own.findings if each.kind == "host_down"]
+    samples = {(node, each.time): each for node in gwdg.NODES for each in samples_of(node)}
+    assert [(samples[each].cards, samples[each].node, bool(samples[each].bmc)) for each in down] == [("", "", True)] * 4
 
 
 @pytest.mark.parametrize("program", ["prometheus", "victoria-metrics"])
@@ -148,4 +159,6 @@ def test_an_audit_of_a_real_store_lists_the_same_incidents(replays, peer, tmp_pa
         ("ggpu142", ""),
         ("ggpu129", "3"),
     ]
-    assert {each["host"] for each in report["incidents"] if each["severity"] == "warning"} == {"ggpu129"}
+    assert {each["host"] for each in report["incidents"] if each["severity"] == "warning" and each["devices"]} == {
+        "ggpu129"
+    }

@@ -34,6 +34,10 @@ def cluster(peer):
         yield slurm
 
 
+async def contains(text, part):
+    return part in await text
+
+
 class Story:
     def __init__(self, slurm, cards, kernels):
         self.slurm, self.cards, self.kernels, self.service = slurm, cards, kernels, None
@@ -68,6 +72,11 @@ class Story:
 
     async def reaches(self, name, state):
         await becomes(lambda: asyncio.to_thread(lambda: self.slurm.state(name).replace("mixed", "idle")), state)
+
+    async def is_set_down(self, name):
+        await eventually(
+            lambda: contains(asyncio.to_thread(self.slurm.run, "scontrol", "-a", "show", "node", name), "State=DOWN")
+        )
 
     async def do_as_status_says(self, name):
         async def command():
@@ -104,9 +113,11 @@ async def story(cluster, exporter, federator, monkeypatch):
     )
     prolog = (ROOT / "examples/slurm-prolog.sh").read_text().replace("federator.example:9470", story.service.address)
     (cluster.directory / "prolog.sh").write_text(prolog)
-    await eventually(lambda: story.service.json("/api/v1/fleet"))
+    await becomes(lambda: sum(bool(each.node) for each in story.service.service.state.fleet.served()), len(NODES))
     yield story
     (cluster.directory / "prolog.sh").write_text("#!/bin/sh\n")
+    for name in (each for each in NODES if cluster.state(each).endswith("*")):
+        cluster.start_node(name)
     await asyncio.to_thread(cluster.reset)
 
 
@@ -149,18 +160,14 @@ async def test_a_node_that_is_killed_under_a_job_and_comes_back(story):
     )
 
 
-async def contains(text, part):
-    return part in await text
-
-
 async def test_a_racks_maintenance_with_a_card_swapped(story):
     said = await story.federator("maintenance", "start", "--host=gpu-[01-02]", "--for=1h", "--reason=new card")
     assert said.count("federator drains it") == 2
     for name in NODES[:2]:
         await story.reaches(name, "drained")
     await asyncio.to_thread(story.switch_off, "gpu-01")
-    await eventually(lambda: "Not responding" in story.slurm.run("sinfo", "-ho%E", "-ngpu-01"))
-    story.boot("gpu-01", first="new")
+    await story.is_set_down("gpu-01")
+    story.boot("gpu-01", first="anew")
     await story.federator("maintenance", "end", "--host=gpu-[01-02]")
     await story.reaches("gpu-02", "idle")
     await story.do_as_status_says("gpu-01")
@@ -176,7 +183,7 @@ async def test_a_driver_upgrade_that_an_administrator_drains_for_pages_no_one(st
     assert re.search(r"0 free(?s:.*)out of use, by \w+, for .*: driver upgrade", await story.federator("status"))
     story.cards["gpu-01"].page, story.cards["gpu-02"].page = None, ""
     await asyncio.to_thread(story.switch_off, "gpu-03")
-    await eventually(lambda: "Not responding" in story.slurm.run("sinfo", "-aho%E", "-ngpu-03"))
+    await story.is_set_down("gpu-03")
     story.reset("gpu-01"), story.reset("gpu-02"), story.boot("gpu-03")
     await eventually(lambda: contains(story.federator("status"), "12 of 12 devices"))
     story.slurm.run("scontrol", "update", "NodeName=gpu-[01-03]", "State=RESUME")  # the administrator's own drain
@@ -194,5 +201,5 @@ async def test_a_card_that_fails_again_after_each_reset_stays_out_until_it_is_re
     await eventually(lambda: contains(story.federator("gate", "gpu-01"), "repeat_offender"))
     await eventually(lambda: contains(story.federator("events", "--host=gpu-01", "--limit=1"), "closed"))
     assert (story.slurm.state("gpu-01"), "GPU-1agpu-01" in await story.federator("report", "rma")) == ("drained", True)
-    story.show("gpu-01", first="new")
+    story.show("gpu-01", first="anew")
     await story.ends_with_all_in_service()

@@ -31,10 +31,15 @@ SHOWN_AS = {
     "Remote Optical Module Failure": "port_down",
     "NIC Link Speed low": "port_slow",
     "nvidia-smi Timeout": "exporter_down",
-    "Motherboard Failed": "exporter_down",
-    "Machine Check Exception ( Uncorrectable )": "exporter_down",
-    "Kernel Panic": "exporter_down",
-    "Server down": "exporter_down",
+    "Motherboard Failed": "host_down",
+    "Machine Check Exception ( Uncorrectable )": "host_down",
+    "Kernel Panic": "host_down",
+    "Server down": "host_down",
+    "NIC Lost": "port_gone",
+    "Speed Critical (Sensor)": "fan_failed",
+    "Power Supply Failure detected": "supply_failed",
+    "Redundancy Lost": "supply_failed",
+    "Configuration Error": "cpu_failed",
 }
 # Seconds after a fault begins at which its host is scraped, and by the last of which its finding must be open.
 _LOOKS = {
@@ -42,14 +47,18 @@ _LOOKS = {
     "sensors_blank": (0, 30),
     "error_code": (0, 30),
     "exporter_down": (0, 120),
+    "host_down": (0, 120),
     "overheating": (0, 300),
+    "port_gone": (0, 300),
+    **dict.fromkeys(("fan_failed", "supply_failed", "cpu_failed"), (0, 60)),
 }
 _LOOKS_AFTER_REPAIR = (60, 70)  # a sign of a reset counts once the next page bears it out
+_LOOKS_AFTER_RETURN = (0, 120)
 _LOOKS_AFTER_END = (0, 10)  # with one, a host that is often down would seem to fail most of its scrapes
 # The pages are cut down to what a short counters file would give, as parsing them is most of the cost.
 _KEPT = re.compile(
     r"(?m)^(?:DCGM_FI_DEV_(?:GPU_TEMP|XID|ECC_DBE|PCIE_LINK_WIDTH|TOTAL_ENERGY|GPU_ENERGY)"
-    r"|node_boot|node_infiniband_(?:state|rate|link_downed|symbol)).*\n"
+    r"|ipmi_|node_boot|node_infiniband_(?:state|rate|link_downed|symbol)).*\n"
 )
 
 
@@ -66,7 +75,7 @@ class TracedFault:
 
     @property
     def played_as(self):
-        return self.kind or "exporter_down"
+        return self.kind or "host_down"
 
     def __str__(self):
         return f"{self.played_as}/{self.host}/{self.device}"
@@ -91,11 +100,13 @@ class Replay:
     """During a fault that no page can show, the host is taken offline, as its operators took it out of service."""
 
     def __init__(self, site):
-        spec = FleetSpec(0, HOSTS, 0, dcgm_versions=("4.8", "4.9"), job_seconds=0, collect_seconds=0, health=True)
+        spec = FleetSpec(
+            0, HOSTS, 0, dcgm_versions=("4.8", "4.9"), job_seconds=0, collect_seconds=0, health=True, bmc=True
+        )
         self.simulation = Simulation(site, spec)
         self.simulation.edit = lambda _, page: "".join(_KEPT.findall(page))
         self.faults = traced_faults()
-        self._steps, self._order, self._offline = [], count(), Counter()
+        self._steps, self._order, self._under_way = [], count(), Counter()
 
     def run(self):
         simulation, clock = self.simulation, self.simulation.site.clock
@@ -121,8 +132,8 @@ class Replay:
 
     def _begin(self, fault):
         self.simulation.begin(str(fault))
-        self._offline[fault.host] += fault.played_as == "exporter_down"
-        looks = _LOOKS.get(fault.kind, (0,))
+        self._under_way[fault.host, fault.played_as] += 1
+        looks = _LOOKS.get(fault.played_as, (0,))
         for delay in looks:
             self._at(fault.start + delay, self._look, fault)
         if fault.kind:
@@ -135,8 +146,9 @@ class Replay:
             repair, looks = "replace" if self.faults.index(fault) % 10 == 0 else repair, _LOOKS_AFTER_REPAIR
             self.simulation.begin(f"{repair}/{fault.host}/{fault.device}")
         else:
-            self._offline[fault.host] -= fault.played_as == "exporter_down"
-            if not self._offline[fault.host] or fault.played_as != "exporter_down":
+            self._under_way[fault.host, fault.played_as] -= 1
+            looks = _LOOKS_AFTER_RETURN if fault.kind == "port_gone" else looks
+            if not self._under_way[fault.host, fault.played_as] or KINDS[fault.played_as].strikes != "host":
                 self.simulation.end(str(fault))
         for delay in looks:
             self._at(fault.end + delay, self._look, fault)
@@ -152,7 +164,8 @@ class Replay:
             each.id
             for each in self._open(fault)
             if each.kind == kind.raises
-            and (each.identity.device, "" if each.card else each.link) == wanted[kind.strikes]
+            and (each.identity.device, "" if each.card else each.link or each.code.partition("port ")[2])
+            == wanted[kind.strikes]
         ]
 
     def _note_ending(self, fault):

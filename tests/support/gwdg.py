@@ -15,13 +15,16 @@ from tools.stores import Series
 STEP = 600
 NODES = ("ggpu129", "ggpu142", "ggpu143")
 # It starts with the metric's name, since a search for that skips the other rows quickly. The time is two fields before.
-_ROW = re.compile(rb",(DCGM_\w+|node_boot_time_seconds),([^,]*),([^,]*),[^,]*,([^,]*),[^,]*,[^,]*,([^,]*),(\S*)")
+_ROW = re.compile(
+    rb",(DCGM_\w+|node_boot_time_seconds|ipmi_chassis_power_state),([^,]*),([^,]*),[^,]*,([^,]*),[^,]*,[^,]*,([^,]*),(\S*)"
+)
 
 
 class Sample(NamedTuple):
     time: float
     cards: str  # dcgm-exporter's page, or nothing if it did not answer
     node: str  # node_exporter's
+    bmc: str  # ipmi_exporter's
 
 
 class Episode(NamedTuple):
@@ -43,15 +46,15 @@ def episodes(node):
 @cache
 def periods(node):
     """Each stretch of time that the node's files cover, as its samples. Files that overlap are one stretch."""
-    cards, boots, covered = defaultdict(dict), {}, set()
+    cards, boots, power, covered = defaultdict(dict), {}, {}, set()
     for path in sorted(shared("corpus/gwdg").glob(f"{node}_*.bz2")):
         data, times = bz2.decompress(path.read_bytes()), set()
         for row in _ROW.finditer(data):
             start = data.rfind(b"\n", 0, row.start()) + 1
             times.add(time := int(seconds(data[start : data.index(b",", start)].decode())))
             name, value, gpu, uuid, model, driver = map(bytes.decode, row.groups())
-            if name.startswith("node"):
-                boots[time] = f"{name} {value}\n"
+            if not name.startswith("DCGM"):
+                (boots if name.startswith("node") else power)[time] = f"{name} {value}\n"
             else:
                 labels = f'gpu="{gpu}",UUID="{uuid}",modelName="{model}",DCGM_FI_DRIVER_VERSION="{driver}"'
                 cards[time][name, gpu] = f"{name}{{{labels}}} {value}\n"
@@ -60,14 +63,15 @@ def periods(node):
     for time in sorted(covered):
         if time - STEP not in covered:
             found.append([])
-        found[-1].append(Sample(time, "".join(line for _, line in sorted(cards[time].items())), boots.get(time, "")))
+        page = "".join(line for _, line in sorted(cards[time].items()))
+        found[-1].append(Sample(time, page, boots.get(time, ""), power.get(time, "")))
     return found
 
 
 def series(node):
     """As a store holds them. The data has no `up`."""
     found = defaultdict(list)
-    for time, cards, boot in (sample for period in periods(node) for sample in period):
+    for time, cards, boot, _ in (sample for period in periods(node) for sample in period):
         for line in (cards + boot).splitlines():
             name, _, value = line.rpartition(" ")
             found[name].append((time, float(value or "nan")))

@@ -1,5 +1,6 @@
 """The faults of a machine itself that no reading shows: it is down, it has rebooted, or it has lost a network port."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from federator.config.fleet import FleetConfig
@@ -20,11 +21,11 @@ _MOST_PORTS = BaselineKey("", "", "network ports")  # that its page has shown at
 
 
 def down(
-    host: Host, sources: Sequence[HostSource], config: FleetConfig, table: Table, others_heard: float
+    host: Host, sources: Sequence[HostSource], config: FleetConfig, table: Table, others_heard: float | None
 ) -> Iterator[Condition]:
     """Yield `host_down` if no exporter answers and a second source agrees.
 
-    `others_heard` is when any exporter last answered, or infinity if there is no other host to compare with.
+    `others_heard` is when any exporter last answered, or None if there is no other host.
     """
     beside = [each for each in host.sources if each.gives("boot_time")]
     is_silent = all(each.status == "failing" and not each.excused for each in sources)
@@ -34,12 +35,14 @@ def down(
     node = host.record.node
     own = {each.target.key for each in sources}
     other = next((each for each in beside if each.target.key not in own and each.status == "failing"), None)
+    if others_heard is None:
+        others_heard = max((e.heard[1] for e in host.sources if e.accompanies and e not in beside), default=math.inf)
     if _is_switched_off(host, table):
         second = "its BMC says that it is switched off"
     elif node and node.unresponsive and host.node_is_heard:
         second = f"{title_of(node.scheduler)} says that it does not respond"
     elif sources and other and not other.excused and others_heard > since + config.down_after / 2:
-        second = f"neither does {other}"  # while no host at all answers, the fault is probably federator's own network
+        second = f"neither does {other}"  # while nothing at all answers, the fault is probably federator's own network
         since = other.since if other.since > since + config.down_after / 2 else since
     elif (known := host.findings.get(_DOWN)) and known.is_open and sources:
         yield Condition(_DOWN, since, known.evidence)  # after a restart, the second source may not be heard again

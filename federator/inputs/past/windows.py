@@ -87,7 +87,7 @@ class Reader:
         targets = self._targets | {each.of.origin for each in series}
         self._ever_shown |= targets
         companions = await self._companions(sets, start, end)
-        groups = ((["up"], targets), (sorted(metrics.of_hosts), companions))
+        groups = ((["up"], targets | companions), (sorted(metrics.of_hosts), companions))
         for names, origins in groups:
             more = [(name, [each]) for name in names for each in matchers_around(origins)]
             series += [each for each in await self._fetch(sets, more, start, end) if each.of.origin in origins]
