@@ -9,10 +9,9 @@ from federator.core.findings import host_failures, merging, offenders
 from federator.core.findings.lifecycle import Visibility
 from federator.core.findings.repair import Repairs
 from federator.core.inventory import presence
-from federator.core.inventory.presence import BOOTING_SECONDS
 from federator.core.readings.table import Table
 from federator.core.registry import Inventory
-from federator.core.state.host import NEVER, NEXT_PAGE, Condition, Host, Review
+from federator.core.state.host import BOOTING_SECONDS, NEVER, NEXT_PAGE, Condition, Host, Review
 from federator.core.state.source import RECENT_SCRAPES, HostSource
 from federator.model.findings import REPEAT_OFFENDER, FindingKey
 from federator.model.records import shared

@@ -27,7 +27,7 @@ def replay(books):
 def test_every_fault_that_a_page_can_show_opens_its_finding(replay):
     shown = [fault for fault in replay.faults if fault.kind]
     assert [vars(fault) for fault in shown if not fault.found] == []
-    assert (len(shown), len(replay.faults)) == (282, 584)
+    assert (len(shown), len(replay.faults)) == (280, 584)
 
 
 def test_every_repair_ends_its_finding(replay):
@@ -48,7 +48,7 @@ def test_no_finding_opens_without_a_fault(replay):
         return any(time < each.end + 61 and event.finding in raised_by(each.played_as) for each in during)
 
     opened = [each for each in replay.simulation.site.history() if each.event == "opened"]
-    assert len(opened) > 282
+    assert len(opened) > 280
     assert [each for each in opened if not is_explained(each)] == []
 
 

@@ -52,6 +52,7 @@ _LOOKS = {
     "port_gone": (0, 300),
     **dict.fromkeys(("fan_failed", "supply_failed", "cpu_failed"), (0, 60)),
 }
+_TOO_SHORT = {"port_gone": 300}  # a port may leave the page for this long while its driver is reloaded
 _LOOKS_AFTER_REPAIR = (60, 70)  # a sign of a reset counts once the next page bears it out
 _LOOKS_AFTER_RETURN = (0, 120)
 _LOOKS_AFTER_END = (0, 10)  # with one, a host that is often down would seem to fail most of its scrapes
@@ -92,7 +93,8 @@ def traced_faults():
         else:
             fault = under_way.pop(key)
             fault.end = time
-            fault.kind = SHOWN_AS.get(fault.about, "") if time > fault.start else ""
+            kind = SHOWN_AS.get(fault.about, "")
+            fault.kind = kind if time - fault.start > _TOO_SHORT.get(kind, 0) else ""
     return faults
 
 

@@ -7,9 +7,8 @@ from federator.config.fleet import FleetConfig
 from federator.config.schedulers import title_of
 from federator.core.checks.resets import BOOT_DRIFT_SECONDS
 from federator.core.findings.lifecycle import OCCURRENCE_SECONDS, Lifecycle
-from federator.core.inventory.presence import BOOTING_SECONDS
 from federator.core.readings.table import NO_DEVICE, Table
-from federator.core.state.host import Condition, Host
+from federator.core.state.host import BOOTING_SECONDS, Condition, Host
 from federator.core.state.source import HostSource
 from federator.model.findings import HOST_DOWN, HOST_HARDWARE, HOST_REBOOTED, FindingKey
 from federator.model.records import BaselineKey, shared

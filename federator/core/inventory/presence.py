@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from federator.config.fleet import FleetConfig
 from federator.core.state.draft import Draft
-from federator.core.state.host import NEVER, NEXT_PAGE, Card, Condition, Host, Review
+from federator.core.state.host import BOOTING_SECONDS, NEVER, NEXT_PAGE, Card, Condition, Host, Review
 from federator.core.state.source import HostSource
 from federator.formats.units import format_duration
 from federator.model.findings import Finding, FindingKey
 
-BOOTING_SECONDS = 300.0  # cards, ports and fabric managers come up some time after a host's exporters do
 _SLIP_SECONDS = 7 * 86400.0
 
 

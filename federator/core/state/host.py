@@ -165,6 +165,7 @@ class Review(NamedTuple):
         return self if other is NEVER else Review(min(self.due, other.due), self.on_every_page or other.on_every_page)
 
 
+BOOTING_SECONDS = 300.0  # cards, ports and fabric managers come up some time after a host's exporters do
 NEVER, NEXT_PAGE = Review(), Review(on_every_page=True)
 _NO_FINDINGS: Mapping[FindingKey, Finding] = MappingProxyType({})
 
