@@ -34,8 +34,11 @@ def _checked_token(secret: SecretStr) -> SecretStr:
 
 class TokenEntry(Section):
     name: str = ""
+    """The name by which roles list it, and which the history records. It must be unique, and cannot be `root`."""
     token: Annotated[SecretStr, AfterValidator(_checked_token)] | None = None
+    """The token."""
     token_file: File | None = None
+    """A file that holds the token."""
 
     @model_validator(mode="after")
     def _has_one_token(self) -> Self:

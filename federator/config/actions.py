@@ -34,12 +34,21 @@ class ActionsConfig(Section):
     NULL_IS_EMPTY = frozenset({"match", "return_check"})  # an empty one must not stand for every host, or for no check
 
     dry_run: bool = True
+    """Decide and record as usual, and take no node out. Nodes that federator had really taken out still return."""
     for_: Duration = Field(default=60, alias="for")
+    """How long a fault must last before its host is taken out, and how long the host must be fit before it returns."""
     max_hosts: Annotated[Cap, PlainValidator(_cap)] = Cap(10, is_percent=True)
+    """How many hosts may be out for faults at once. A share is of the hosts that `match` selects and that have a node.
+    It is rounded down, and is at least 1."""
     match: Selectors = ()
+    """Only these hosts may be taken out. By default all may."""
     return_check: Annotated[tuple[str, ...], word_list(_CHECK), runnable(_CHECK)] = ()
+    """The words of a command that must exit with 0 before a node returns. `{node}` stands for the node's name. It runs
+    on federator's machine, with no shell."""
     return_check_timeout: Period = 1800
+    """A return check that takes longer is stopped, and has failed."""
     return_checks_at_once: int = Field(default=4, ge=1, le=1000)
+    """How many return checks may run at the same time."""
 
     @property
     def schedulers(self) -> dict[str, Section]:

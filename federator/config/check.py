@@ -1,4 +1,4 @@
-"""What a check file holds. docs/checks.md explains each key."""
+"""What a check file holds."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +12,7 @@ from federator.formats.units import parse_duration
 from federator.formats.verdicts import Action, Severity, Subject
 
 HIGHEST = "highest"  # as `over`: the highest value that the reading has had
-# What evidence may name besides readings and settings. docs/checks.md says what each is.
+# What evidence may name besides readings and settings. docs/reference/checks.md says what each is.
 EVIDENCE_WORDS = ("value", "usual", "from", "link", "reason", "cause")
 PLACEHOLDER = re.compile(r"\{(\w+)(:%|:MHz)?\}")
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")
@@ -60,10 +60,15 @@ class Setting(HashableSection):
     """A number that the config may change, under `fleet.findings`."""
 
     default: float = Field(allow_inf_nan=False)
+    """The value while the config sets none."""
     duration: bool = False
-    reading: str = ""  # while the config is silent, a device that has this reading uses it in place of the default
+    """Whether the value is a time in seconds, which the config writes as a duration."""
+    reading: str = ""
+    """While the config sets no value, a device that has this reading uses it in place of the default."""
     min: float | None = None
+    """The lowest value that the config may set."""
     max: float | None = None
+    """The highest value that the config may set."""
 
     @model_validator(mode="before")
     @classmethod
@@ -78,24 +83,41 @@ class Test(HashableSection):
     """One thing that must be true of a reading."""
 
     reading: str
+    """The reading to test, in base units."""
     # At most one of these four changes the figure that is compared.
     over: str = ""
+    """Test its ratio to this other reading. `highest` stands for the highest value that it has ever had there."""
     per: Period | None = None
+    """Test how much a counter rose in this period."""
     peers: Literal["job", "host", "model"] | None = None
+    """Test its ratio to the median of the devices of its model in the same job, the same host or the whole fleet."""
     siblings: Literal["lowest"] | None = None
-    like: str = ""  # a reading of which those siblings must have at least about as much
-    own: bool = False  # only the device itself must meet it, and not the peers that another condition compares it with
+    """Test how far it exceeds the lowest among the devices of its model in its host. Two devices are enough."""
+    like: str = ""
+    """With `siblings`, count only those that have at least four fifths of the device's own value of this reading."""
+    own: bool = False
+    """Only the device itself must meet this condition, and not the peers that another condition compares it with."""
     # Exactly one of these is the comparison.
     above: Bound | None = None
+    """It holds above this number, or above the setting of this name."""
     below: Bound | None = None
+    """It holds below this number, or below the setting of this name."""
     is_: Annotated[tuple[float, ...], BeforeValidator(one_or_many)] = Field(default=(), alias="is")
+    """It holds at any of these values."""
     mask: Annotated[int, PlainValidator(_mask)] = 0
+    """It holds if any of these bits is set."""
     differs: bool = False
+    """With `peers`, it holds if the value is not the one that four in five of them have. `driver` and `firmware` can be
+    compared in this way too."""
     rises: bool = False
+    """It holds when the reading has just risen. A first value is only a baseline. It must be the only condition of its
+    `when`."""
     falls: bool = False
-    # For a rise or a fall: how many, in what time.
+    """The same as `rises`, for a fall."""
     times: Bound | None = None
+    """With `rises` or `falls`, how often that must happen."""
     within: Annotated[float | str, PlainValidator(_period_or_name)] | None = None
+    """The time in which it must happen so often."""
 
     @model_validator(mode="after")
     def _one_of_each(self) -> Self:
@@ -138,16 +160,28 @@ class Case(HashableSection):
     """One way for a check to find something. What it leaves out comes from its check."""
 
     when: Annotated[tuple[Test, ...], BeforeValidator(one_or_many)] = ()
+    """A condition, or a list of conditions that must all hold. They must all be about the device, a link or the
+    host."""
     evidence: Line | None = None
+    """What was seen, with placeholders. Without it, federator words the first condition plainly."""
     summary: Line | None = None
+    """In place of the check's summary."""
     severity: Severity | None = None
+    """In place of the check's severity."""
     action: Action | None = None
+    """In place of the check's action."""
     for_: Duration | None = Field(default=None, alias="for")
+    """How long the condition must last. By default there is no wait."""
     until: Literal["hold", "repaired"] | None = None
-    link: str = ""  # the link that a reading of the device is about
+    """`repaired` keeps the finding open until the card is reset or cleared. The default is `hold`."""
+    link: str = ""
+    """For a reading of the device that is about one link, that link's name, such as `pcie`."""
     only_links: Pattern | None = None
-    unless_ever: Test | None = None  # once this has held too, `when` counts for nothing until it has stopped
-    shared: bool = False  # if all of a host's devices meet it, that is one finding of the host
+    """For a reading of a link, the names of the links to test."""
+    unless_ever: Test | None = None
+    """Once this condition has held together with `when`, that counts for nothing until it has stopped holding."""
+    shared: bool = False
+    """If all of a host's devices meet the condition, raise one finding for the host."""
 
     def readings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for test in self.when for name in test.readings()))
@@ -159,22 +193,40 @@ class Case(HashableSection):
 
 class Check(Case):
     summary: Line
+    """A few words that follow the device's name, as in "gpu-01 device 3 *is too hot*"."""
     severity: Severity
+    """How grave the finding is. A critical one pages."""
     action: Action
-    subject: Subject | None = None  # with None, it follows from each finding's action
+    """What a person should do about it."""
+    subject: Subject | None = None
+    """Whose fault it is. Only a hardware finding makes a host unfit. The default is `application` for the action
+    `restart_workload`, and otherwise `hardware`."""
     advice: Line
+    """A sentence or two on what to do."""
     alert: Annotated[str, AfterValidator(_alert_name)] = ""
+    """The alert's name. The default for `fan_stopped` is `AcceleratorFanStopped`."""
     runbook: str = ""
+    """Markdown for the alert's section of the runbook."""
     cases: tuple[Case, ...] = ()
+    """Other ways to raise the same finding. The first case that holds gives the finding its words."""
     settings: Mapping[Name, Setting] = Field(default_factory=dict)
+    """Named values that the config can change under `fleet.findings`. A bare number or duration stands for its
+    `default`."""
     stays_while_unseen: bool = False
-    bursts: bool = False  # occurrences within one hold are one entry in the history
-    recurs_within: Period | None = None  # a condition that returns this soon is the same finding
-    advice_by_action: bool = False  # each finding's advice starts with that for its action
+    """Keep the finding open for as long as its device cannot be seen. Otherwise it ends after `down_after`."""
+    bursts: bool = False
+    """Make all occurrences within one `hold` a single entry in the history."""
+    recurs_within: Period | None = None
+    """A condition that returns within this time is the same finding, with a higher `count`. From then on it ends only
+    after so long without."""
+    advice_by_action: bool = False
+    """Put the usual advice for each finding's action before `advice`."""
     replaces: str = ""
-    # For the built-in checks that federator's own code raises: what each is about, and the readings that it can use.
+    """Another check, whose finding on the same device or link is dropped while this one is open."""
     raised_for: Literal["device", "host", "cluster"] | None = None
+    """For a built-in check that federator's own code raises: what its findings are about."""
     needs: tuple[str, ...] = ()
+    """For such a check, the readings without which it is blind."""
 
     def all_cases(self) -> tuple[Case, ...]:
         return (self, *self.cases) if self.when else self.cases
@@ -195,4 +247,6 @@ class Check(Case):
 
 class CheckFile(Section):
     version: Literal["1"]
-    checks: Mapping[Name, object] = Field(min_length=1)  # read one by one, so that every fault is named
+    """The version of the format."""
+    checks: Mapping[Name, object] = Field(min_length=1)
+    """The checks, by the name of their finding."""

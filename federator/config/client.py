@@ -48,9 +48,13 @@ class BasicAuth(Section):
     REFUSED = dict.fromkeys(("username_ref", "password_ref"), _NO_REFERENCES)
 
     username: str = ""
+    """The user's name."""
     username_file: File | None = None
+    """A file that holds the user's name."""
     password: SecretStr = SecretStr("")
+    """The password."""
     password_file: File | None = None
+    """A file that holds the password."""
 
     @model_validator(mode="after")
     def _exclusive(self) -> Self:
@@ -63,8 +67,11 @@ class Authorization(Section):
     REFUSED = dict.fromkeys(("credentials_ref",), _NO_REFERENCES)
 
     type: str = "Bearer"
+    """The word that comes before the credentials in the header."""
     credentials: SecretStr = SecretStr("")
+    """The token."""
     credentials_file: File | None = None
+    """A file that holds the token."""
 
     @model_validator(mode="after")
     def _exclusive(self) -> Self:
@@ -81,15 +88,25 @@ class TlsConfig(Section):
     REFUSED = dict.fromkeys(("ca_ref", "cert_ref", "key_ref"), _NO_REFERENCES)
 
     ca: str = ""
+    """The certificate of the authority to trust, in place of the system's."""
     ca_file: File | None = None
+    """A file that holds that certificate."""
     cert: str = ""
+    """A client certificate."""
     cert_file: File | None = None
+    """A file that holds the client certificate."""
     key: SecretStr = SecretStr("")
+    """The client certificate's key."""
     key_file: File | None = None
+    """A file that holds that key."""
     server_name: str = ""
+    """The name that the server's certificate must have, if it is not the host's."""
     insecure_skip_verify: bool = False
+    """Accept any certificate."""
     min_version: TlsVersion | None = None
+    """The oldest version of TLS to accept."""
     max_version: TlsVersion | None = None
+    """The newest version of TLS to offer."""
 
     @model_validator(mode="after")
     def _exclusive(self) -> Self:
@@ -105,8 +122,11 @@ class TlsConfig(Section):
 
 class Header(Section):
     values: tuple[str, ...] = ()
+    """The header's values."""
     secrets: tuple[SecretStr, ...] = ()
+    """Values that are never shown."""
     files: tuple[File, ...] = ()
+    """Files that each hold a value."""
 
 
 class ClientConfig(Section):
@@ -114,19 +134,31 @@ class ClientConfig(Section):
     REFUSED = dict.fromkeys(("oauth2",), "keep a token fresh in a file, and name it in authorization.credentials_file")
 
     basic_auth: BasicAuth | None = None
+    """A user and a password."""
     authorization: Authorization | None = None
+    """A token."""
     bearer_token: SecretStr = SecretStr("")
+    """A short form of `authorization.credentials`."""
     bearer_token_file: File | None = None
+    """A short form of `authorization.credentials_file`."""
     tls_config: TlsConfig = Field(default_factory=TlsConfig)
+    """Whom to trust, and a client certificate."""
     proxy_url: Annotated[SecretStr, AfterValidator(_proxy_url)] = SecretStr("")
+    """An HTTP or HTTPS proxy."""
     no_proxy: str = ""
+    """The hosts to reach without that proxy, with commas between them."""
     proxy_from_environment: bool = False
+    """Take the proxy from the usual environment variables."""
     proxy_connect_header: dict[Annotated[str, AfterValidator(_header_name)], tuple[SecretStr, ...]] = Field(
         default_factory=dict
     )
+    """Headers to send to the proxy."""
     http_headers: dict[Annotated[str, AfterValidator(_user_header)], Header] = Field(default_factory=dict)
-    # Unset: follow redirects within the target's own host and port only.
+    """Extra headers, by name."""
     follow_redirects: bool | None = None
+    """By default a redirect is followed only on the same host and port, or from HTTP to HTTPS on that host. `true` also
+    follows one that leads elsewhere, but sends no credentials, extra headers or client certificate there. `false`
+    follows none."""
 
     @model_validator(mode="after")
     def _exclusive(self) -> Self:

@@ -1,4 +1,4 @@
-"""What a vendor's error codes and health causes mean. docs/profiles.md explains each key."""
+"""What a vendor's error codes and health causes mean."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -18,20 +18,31 @@ _MAX_RANGE = 1000
 
 class Verdict(Section):
     meaning: str = ""
+    """A few words for the finding."""
     severity: Severity = "warning"
+    """How grave it is."""
     action: Action = "inspect"
-    subject: Subject | None = None  # with None, it follows from the action
+    """What a person should do about it."""
+    subject: Subject | None = None
+    """Whose fault it is, if it needs no repair. The default is `application` for the action `restart_workload`, and
+    otherwise `hardware`."""
 
 
 class CodeVerdict(Verdict):
     follows: bool = False
-    gone: bool = False  # it says that the card can no longer be reached
-    defers_to: str = ""  # a reading that, where the page has it, says better whether anything is wrong
+    """The code merely follows another, as XID 45 does. It never hides that other code."""
+    gone: bool = False
+    """The code says that the card cannot be reached, as XID 79 does. Beside it, a frozen card is lost at first
+    sight."""
+    defers_to: str = ""
+    """A reading that says better whether anything is wrong. Where the card has it, the code is only `info`."""
 
 
 class HealthCause(Verdict):
     for_: Duration | None = Field(default=None, alias="for")
+    """How long the cause must last."""
     shared: bool = False
+    """If all of a host's devices have it, raise one finding for the host."""
 
 
 class ErrorCode(NamedTuple):
@@ -49,11 +60,18 @@ class ErrorCodes(Section):
     )
 
     name: str = "error code"
+    """What the vendor calls a code, such as XID."""
     absent_when_healthy: bool = False
+    """The page has no error code at all until there is an error."""
     like: str = ""
+    """A built-in profile whose codes this one shares."""
     format: Literal["decimal", "hex"] = "decimal"
-    codes: Mapping[str, CodeVerdict] = Field(default_factory=dict)  # a key may list several codes and ranges
+    """How codes are written in `codes`, and shown."""
+    codes: Mapping[str, CodeVerdict] = Field(default_factory=dict)
+    """An entry for each code. One key can list several, as in `39-41 85`. A later entry changes only the keys that it
+    gives."""
     unlisted: Severity = "warning"
+    """The severity of a code that `codes` does not list."""
 
     _table: dict[int, CodeVerdict] = PrivateAttr(default_factory=dict)
 

@@ -29,7 +29,10 @@ class KeyProblemError(ValueError):
 
 
 class Section(BaseModel):
-    """A mapping in the config. A key that is no field, and in neither table below, is an error."""
+    """A mapping in the config. A key that is no field, and in neither table below, is an error.
+
+    The docstring under each field is its meaning in the manual's reference, which `make monitoring` writes.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 

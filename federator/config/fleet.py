@@ -24,7 +24,9 @@ from federator.formats.verdicts import Action, Severity, Subject, needs_repair
 
 class Idle(Section):
     utilization_below: Annotated[FiniteFloat, Field(ge=0, le=1)] = 0.05
-    memory_below: Size = 1024**3  # an idle Gaudi card holds 768 MiB
+    """A device is idle below this utilisation, from 0 to 1."""
+    memory_below: Size = 1024**3
+    """To be free, it must also use less memory than this. An idle Gaudi card holds 768 MiB."""
 
 
 class CodeOverride(Section):
@@ -35,7 +37,10 @@ class CodeOverride(Section):
 
 class _Override(Section):
     match: Selectors
+    """The hosts or devices that it applies to. It sees target labels, external labels, `vendor`, `device`, `uuid`,
+    `model`, `driver`, `bus_id` and `serial`. For a finding about a host, one matching device is enough."""
     findings: Mapping[str, object]
+    """The same keys as under `fleet.findings`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,14 +127,24 @@ class FleetConfig:
 
 class _FleetSection(Section):
     lost_after: Duration = FleetConfig.lost_after
+    """How long a card must be missing, while its host still answers, before it is lost."""
     down_after: Duration = FleetConfig.down_after
+    """How long an exporter must be down, or show no device, before that is a finding."""
     retire_after: Duration = FleetConfig.retire_after
+    """How long a host is still served after it has left discovery."""
     hold: Duration = FleetConfig.hold
+    """How long a finding is still served after it has ended, so that a slower Prometheus sees a short one."""
     history: bool = FleetConfig.history
+    """Keep the last hour of readings in memory, for the fleet page's charts."""
     idle: Idle = Field(default_factory=Idle)
+    """When a device counts as idle, and as free."""
     findings: Mapping[str, object] = Field(default_factory=dict)
+    """For each check by name: `enabled`, `severity`, `action` and its own settings. Where they apply, also `for` and
+    `until`."""
     overrides: tuple[_Override, ...] = ()
+    """Other settings for some hosts or devices. Later entries win, key by key."""
     error_codes: Mapping[str, object] = Field(default_factory=dict)
+    """For each vendor and code, another `meaning`, `severity` or `action`."""
 
 
 def read_fleet(

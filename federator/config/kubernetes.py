@@ -32,13 +32,18 @@ Role = Annotated[Literal["pod", "endpointslice", "endpoints", "service", "node"]
 
 class Namespaces(Section):
     own_namespace: bool = False
+    """Look in the namespace of federator's own pod."""
     names: tuple[Annotated[str, AfterValidator(_namespace)], ...] = ()
+    """Look in these namespaces."""
 
 
 class ObjectSelector(Section):
     role: Role
+    """The kind of object to filter."""
     label: str = ""
+    """A Kubernetes label selector."""
     field: str = ""
+    """A Kubernetes field selector."""
 
 
 class AttachMetadata(Section):
@@ -47,14 +52,20 @@ class AttachMetadata(Section):
     )
 
     node: bool = False
+    """Add the labels of a target's node. This needs `list` and `watch` on `nodes`."""
     namespace: bool = False
+    """Add the labels of a target's namespace. This needs `list` and `watch` on `namespaces`."""
 
 
 class KubernetesConfig(ClientConfig):
     """How to reach the API server. With no keys, as the pod's service account."""
 
     api_server: Annotated[str, AfterValidator(server_url)] = ""
+    """The API server's URL, to which the connection keys apply. With neither this nor a kubeconfig, federator uses its
+    pod's service account."""
     kubeconfig_file: File | None = None
+    """Its current context is used, with a token, `tokenFile`, client certificate, password or `exec` plugin.
+    `auth-provider` and impersonation are refused."""
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
@@ -69,9 +80,14 @@ class KubernetesConfig(ClientConfig):
 
 class KubernetesSdConfig(KubernetesConfig):
     role: Role
+    """The kind of object that becomes a target."""
     namespaces: Namespaces = Field(default_factory=Namespaces)
+    """Where to look. By default federator looks in every namespace."""
     selectors: tuple[ObjectSelector, ...] = ()
+    """Filters that the API server applies. They save memory, whereas a `keep` rule runs only after federator has every
+    object."""
     attach_metadata: AttachMetadata = Field(default_factory=AttachMetadata)
+    """More labels for each target."""
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -116,4 +132,6 @@ def _condition(name: str) -> str:
 
 class KubernetesActions(Section):
     condition: Annotated[str, AfterValidator(_condition)] = "AcceleratorUnhealthy"
+    """The type of the node condition that federator sets."""
     cordon: bool = False
+    """Also cordon the node. Without it, pods go on starting there unless another controller acts on the condition."""

@@ -25,12 +25,19 @@ NewReadingName = Annotated[Name, AfterValidator(_unused)]
 
 class NewReading(Section):
     help: str = ""
+    """The series' HELP text."""
     type: Literal["gauge", "counter"] = "gauge"
+    """The series' type."""
     of: Literal["device", "link", "host"] = "device"
-    low: FiniteFloat = -1e14  # blank codes of 64 bits are beyond these
+    """What there is one value for."""
+    low: FiniteFloat = -1e14
+    """A lower value is impossible, and is left out. Blank codes of 64 bits are beyond the default."""
     high: FiniteFloat = 1e14
+    """A higher value is impossible, and is left out."""
     slices: Literal["max", "sum", "mean"] = "max"
+    """How the values of a card's slices are combined."""
     series: bool = True
+    """`false` keeps the reading for checks alone."""
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:

@@ -23,12 +23,19 @@ class RelabelConfig(Section):
     NULL_IS_EMPTY = frozenset({"regex", "replacement", "separator"})
 
     action: Annotated[Action, BeforeValidator(lambda name: str(name).lower())] = _DEFAULT.action
+    """What the rule does, as in Prometheus."""
     source_labels: tuple[LabelName, ...] = ()
+    """The labels whose values the rule reads."""
     separator: str = _DEFAULT.separator
+    """What joins those values."""
     regex: Pattern = _DEFAULT.regex
+    """What the joined value must match as a whole, in RE2's syntax."""
     modulus: Count = 0
+    """The modulus for `hashmod`."""
     target_label: str = ""
+    """The label that the rule writes or compares."""
     replacement: str = _DEFAULT.replacement
+    """The value to write, in which `$1` is the first group of `regex`."""
 
     @model_validator(mode="after")
     def _fits_action(self) -> Self:

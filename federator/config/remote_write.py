@@ -41,14 +41,23 @@ class QueueConfig(Section):
     IGNORED = frozenset({"capacity", "min_shards"})
 
     max_shards: _Positive = 50
+    """The most requests under way at once. They never have a series in common."""
     max_samples_per_send: _Positive = 2000
-    max_bytes_per_send: Annotated[Size, _at_least(1024)] = 1024**2  # before compression
+    """The most samples in a request."""
+    max_bytes_per_send: Annotated[Size, _at_least(1024)] = 1024**2
+    """The most bytes in a request, before compression."""
     max_disk_size: Annotated[Size, _at_least(64 * 1024)] = 2 * 1024**3
+    """The cap on the queue on disk. Past it, the oldest data is dropped."""
     batch_send_deadline: Period = 1
+    """The longest that a sample waits to join the queue. The shortest among the entries applies to all."""
     min_backoff: Period = 0.03
+    """The wait before the first retry. It doubles with each further one."""
     max_backoff: Period = 5
+    """The longest wait before a retry."""
     retry_on_http_429: bool = True
+    """`false` drops a request that gets a 429."""
     sample_age_limit: Duration = 0
+    """A batch is dropped once even its newest sample is older than this. By default there is no limit."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -59,8 +68,11 @@ class QueueConfig(Section):
 
 class MetadataConfig(Section):
     send: bool = True
+    """Send each metric's type and help text."""
     send_interval: Period = 60
+    """How often to send them."""
     max_samples_per_send: _Positive = 2000
+    """The most entries in one request."""
 
 
 class RemoteWriteConfig(ClientConfig):
@@ -68,18 +80,30 @@ class RemoteWriteConfig(ClientConfig):
     REFUSED = {**ClientConfig.REFUSED, **dict.fromkeys(("sigv4", "azuread", "google_iam"), _SIGN_IN_A_PROXY)}  # noqa: RUF012 - a ClassVar in the base
 
     url: HttpUrl
+    """The receiver."""
     name: str = ""
+    """It names the queue, and the receiver in logs and metrics. Each entry needs a different one. The default is the
+    URL without its query."""
     remote_timeout: Period = 30
+    """How long one request may take."""
     headers: dict[str, SecretStr] = Field(default_factory=dict)
+    """Extra headers, each with one value."""
     write_relabel_configs: tuple[RelabelConfig, ...] = ()
+    """Rules that run after the external labels are added."""
     queue_config: QueueConfig = Field(default_factory=QueueConfig)
+    """How samples are queued and sent."""
     metadata_config: MetadataConfig = Field(default_factory=MetadataConfig)
+    """How types and help texts are sent."""
     protobuf_message: Annotated[
         str, _only("prometheus.WriteRequest", "federator sends protocol 1.0 only, not 2.0; remove this key")
     ] = "prometheus.WriteRequest"
+    """Only the default is allowed, since federator sends protocol 1.0."""
     send_exemplars: Annotated[bool, _only(False, "federator keeps no exemplars; remove this key")] = False
+    """Only `false` is allowed."""
     send_native_histograms: Annotated[bool, _only(False, "federator has no native histograms; remove this key")] = False
+    """Only `false` is allowed."""
     round_robin_dns: Annotated[bool, _only(False, "federator does not support it; use a load balancer")] = False
+    """Only `false` is allowed."""
 
     @model_validator(mode="after")
     def _own_headers(self) -> Self:

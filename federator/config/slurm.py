@@ -37,8 +37,11 @@ def _partition(name: str) -> str:
 
 class SlurmConfig(Section):
     command_prefix: Annotated[tuple[str, ...], word_list("[ssh, login-1]"), runnable("[ssh, login-1]")] = ()
+    """Words to put before each of Slurm's commands, such as `[ssh, login-1]`. No shell reads them."""
     refresh_interval: Period = 30
+    """The time from one answer to the next question."""
     timeout: Period = 20
+    """How long one command may take."""
 
     @property
     def program(self) -> str:
@@ -48,7 +51,9 @@ class SlurmConfig(Section):
 
 class SlurmSdConfig(SlurmConfig):
     port: int = Field(ge=1, le=65535)
+    """The exporter's port, at each node's `NodeAddr`."""
     partitions: Annotated[tuple[Annotated[str, AfterValidator(_partition)], ...], BeforeValidator(one_or_many)] = ()
+    """Only the nodes of these partitions. By default all nodes are targets."""
 
     def inheriting(self, shared: Section) -> Self:
         """With the `slurm` section's value for each key that is not set here."""
@@ -57,3 +62,4 @@ class SlurmSdConfig(SlurmConfig):
 
 class SlurmActions(Section):
     drain: bool = True
+    """With `false`, no further node is drained, and those that are still return after their repair."""

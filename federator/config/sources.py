@@ -64,25 +64,37 @@ def _api_host(host: str) -> str:
 
 class StaticConfig(Section):
     targets: tuple[str, ...] = ()
+    """Addresses, each as `host:port`, `[v6]:port` or `host:port/path`."""
     labels: LabelMap = Field(default_factory=dict)
+    """Labels for all of those targets."""
 
 
 class FileSdConfig(Section):
     files: tuple[Annotated[File, AfterValidator(_pattern)], ...] = Field(min_length=1)
+    """Files in Prometheus's format. A file's name may be a pattern, which is case-sensitive."""
     refresh_interval: Duration = 0
+    """How often the files are compared with what they last held. The default is `5s`."""
 
 
 class HttpSdConfig(ClientConfig):
     url: HttpUrl
+    """It must answer 200 with `application/json`, in the format of a target file."""
     refresh_interval: Period = 60
+    """How often to ask. It is also the timeout."""
 
 
 class DnsSdConfig(Section):
     names: tuple[Annotated[str, AfterValidator(_dns_name)], ...] = Field(min_length=1)
+    """The names to look up."""
     type: Annotated[Literal["SRV", "A", "AAAA", "MX", "NS"], BeforeValidator(_upper)] = "SRV"
+    """The type of record."""
     port: int = 0
+    """The targets' port, which every type but SRV needs."""
     refresh_interval: Period = 30
+    """How often to ask."""
     nameservers: tuple[Annotated[str, AfterValidator(_nameserver)], ...] = ()
+    """IP addresses, each perhaps with a port. By default the servers and the search path come from
+    `/etc/resolv.conf`."""
 
     @model_validator(mode="after")
     def _has_port(self) -> Self:
@@ -93,9 +105,14 @@ class DnsSdConfig(Section):
 
 class VipuSdConfig(Section):
     api_host: Annotated[str, AfterValidator(_api_host)] = ""
+    """It is passed to the command as `--api-host`."""
     command: Annotated[tuple[str, ...], Field(min_length=1), runnable("[ssh, ctl, vipu-admin]")] = ("vipu-admin",)
+    """The command's words, such as `[ssh, ctl, vipu-admin]`. It runs with no shell and no terminal, so `ssh` needs a
+    key."""
     refresh_interval: Period = 30
+    """How often the agents are listed."""
     timeout: Period = 10
+    """How long one command may take."""
 
 
 class DiscoveryConfigs(Section):
@@ -104,12 +121,19 @@ class DiscoveryConfigs(Section):
     REFUSED = OTHER_KINDS
 
     static_configs: tuple[StaticConfig, ...] = ()
+    """Targets that are listed here."""
     file_sd_configs: tuple[FileSdConfig, ...] = ()
+    """Targets that are listed in files."""
     http_sd_configs: tuple[HttpSdConfig, ...] = ()
+    """Targets that a server lists."""
     dns_sd_configs: tuple[DnsSdConfig, ...] = ()
+    """Targets from DNS records."""
     kubernetes_sd_configs: tuple[KubernetesSdConfig, ...] = ()
+    """Targets from Kubernetes."""
     vipu_sd_configs: tuple[VipuSdConfig, ...] = ()
+    """Graphcore's V-IPU agents, as `vipu-admin` lists them."""
     slurm_sd_configs: tuple[SlurmSdConfig, ...] = ()
+    """Slurm's nodes. Keys that an entry leaves out come from the `slurm` section, if there is one."""
 
     def with_slurm(self, shared: Section | None) -> Self:
         """With what `slurm_sd_configs` inherit from the `slurm` section."""

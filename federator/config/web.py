@@ -47,18 +47,28 @@ class TlsServer(Section):
     REFUSED = dict.fromkeys(("cipher_suites", "curve_preferences"), "set min_version, or end TLS at a proxy")
 
     cert: str = ""
+    """The server's certificate."""
     cert_file: File | None = None
+    """A file that holds the certificate."""
     key: SecretStr = SecretStr("")
+    """The certificate's key, with no passphrase."""
     key_file: File | None = None
+    """A file that holds the key."""
     client_ca: str = ""
+    """The authority that signs clients' certificates."""
     client_ca_file: File | None = None
-    # Python cannot demand a certificate without checking it, so RequireAnyClientCert is not offered.
+    """A file that holds that authority's certificate."""
     client_auth_type: Literal[
         "NoClientCert", "RequestClientCert", "VerifyClientCertIfGiven", "RequireAndVerifyClientCert"
     ] = "NoClientCert"
+    """Whether clients must show a certificate. `RequireAnyClientCert` is not offered, since Python cannot demand one
+    without checking it."""
     client_allowed_sans: tuple[str, ...] = ()
+    """Only the certificates with one of these names are let in. A role can list such a name."""
     min_version: TlsVersion = "TLS12"
+    """The oldest version of TLS to accept."""
     max_version: TlsVersion = "TLS13"
+    """The newest version of TLS to accept."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -91,18 +101,26 @@ class HttpServer(Section):
     IGNORED = frozenset({"http2"})
 
     headers: Mapping[HeaderName, Annotated[str, AfterValidator(_header_value)]] = Field(default_factory=dict)
+    """The security headers that Prometheus allows, to add to every reply."""
 
 
 class WebFile(Section):
     REFUSED = dict.fromkeys(("rate_limit",), "limit the rate at a proxy")
 
     tls_server_config: TlsServer | None = None
+    """Serve HTTPS."""
     http_server_config: HttpServer = Field(default_factory=HttpServer)
+    """Extra headers."""
     basic_auth_users: Mapping[str, Annotated[SecretStr, AfterValidator(_hash)]] = Field(default_factory=dict)
+    """A bcrypt hash of each user's password, as from `htpasswd -nBC 10 USER`. Passwords are checked one at a time, and
+    the results are remembered."""
     bearer_tokens: TokenEntries = ()
+    """Tokens for `Authorization: Bearer` or `Token`. An entry may be the bare token. A token also works as the password
+    of any user name that is not in `basic_auth_users`."""
     roles: Mapping[str, Annotated[tuple[str, ...], BeforeValidator(lambda names: one_or_many(names or []))]] = Field(
         default_factory=dict
     )
+    """For each of `gate`, `read`, `push` and `admin`, the names of the credentials that have it."""
 
     def other_names(self) -> dict[Key, str]:
         """The names of the credentials that are not tokens, by their place in the file."""

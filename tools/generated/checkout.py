@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 
 from federator.config.fleet import FleetConfig
 from federator.monitoring.files import ALERTMANAGER, COUNTERS, RUNBOOK, Site, generate
-from tools.generated import reference
+from tools.generated import commands, keys, reference
 
 _NOTE = "Written by `make monitoring` from {}. Make changes there."
 
@@ -20,6 +20,12 @@ def generated() -> dict[str, str]:
         "reference/findings.md": (reference.findings(config), "federator/core/checks/builtin.yaml"),
         "reference/error-codes.md": (reference.error_codes(config), "federator/profiles/dialects"),
         "reference/readings.md": (reference.readings(config), "federator/formats/readings.py"),
+        "reference/simulated-faults.md": (reference.simulated_faults(), "federator/lab/kinds.py"),
+        "reference/commands.md": (commands.commands(), "federator/cli and tools/generated/commands.py"),
+        "reference/config-keys.md": (keys.config(), "federator/config"),
+        "reference/web-config-keys.md": (keys.web_config(), "federator/config/web.py"),
+        "reference/check-keys.md": (keys.check_file(), "federator/config/check.py"),
+        "reference/profile-keys.md": (keys.profile_file(), "federator/config/profile.py"),
     }
     files[ALERTMANAGER] = _for_the_lab(files[ALERTMANAGER])
     return {

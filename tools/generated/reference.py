@@ -1,4 +1,4 @@
-"""The reference of findings, error codes and readings, from their data."""
+"""The reference of findings, error codes, readings and simulated faults, from their data."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ from federator.config.error_codes import ErrorCodes
 from federator.config.fleet import FleetConfig, Tuning
 from federator.formats.readings import Reading
 from federator.formats.units import format_duration
+from federator.lab.kinds import KINDS, REPAIRS
 from federator.monitoring.markdown import codes, page, plain, table
 from federator.monitoring.runbook import settings, verdict
 
@@ -38,10 +39,16 @@ def _finding(name: str, check: Check) -> Iterator[str]:
     if cases := check.all_cases():
         yield table(("When", "It", "Severity", "Action"), (_case(check, case) for case in cases))
     else:
-        yield check.runbook.partition("\n\n")[0]  # federator's own code raises it, and this says when
+        yield _opening(check.runbook)  # federator's own code raises it, and this says when
     yield f"It takes the place of `{check.replaces}`." if check.replaces else ""
     yield plain(check.advice)
     yield settings(name, check, Tuning())
+
+
+def _opening(runbook: str) -> str:
+    """Return the first paragraph, with the commands that it leads up to."""
+    first, *rest = runbook.split("\n\n")
+    return f"{first}\n\n{rest[0]}" if first.endswith(":") else first
 
 
 def _case(check: Check, case: Case) -> tuple[str, ...]:
@@ -158,3 +165,23 @@ def readings(config: FleetConfig) -> str:
 def _needs(check: Check) -> set[str]:
     tested = {name for case in check.all_cases() for name in case.readings()}
     return tested | set(check.needs) | {setting.reading for setting in check.settings.values()}
+
+
+def simulated_faults() -> str:
+    rows = (
+        (
+            f"`{name}`",
+            kind.strikes,
+            kind.raises and f"[`{kind.raises}`](findings.md#{kind.raises})",
+            kind.mended_by or "",
+        )
+        for name, kind in KINDS.items()
+        if name not in REPAIRS
+    )
+    return page(
+        "# Simulated faults",
+        "[The simulator](simulator.md) can show these. One that raises no finding is something that healthy hardware "
+        "does too. A reboot mends whatever a reset does, and a replacement mends whatever a reboot does to that card. "
+        "A fault with no repair ends only by DELETE or by its duration.",
+        table(("Fault", "It strikes a", "Finding", "Mildest repair"), rows),
+    )
