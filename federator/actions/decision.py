@@ -106,6 +106,8 @@ class _Planner:
         elif intent.faults:
             kinds = ", ".join(sorted({each.about[0] for each in intent.faults}))
             self._strand(place, host, f"{kinds} is no longer watched, which is not a repair")
+        elif host.is_silenced and not intent.planned:
+            self._hold(place, host, "it is under maintenance")
         elif host.fit_since is None or now.paused:
             self._hold(place, host, host.doubt or now.paused)
         elif now.now < host.fit_since + now.wait:

@@ -24,6 +24,7 @@ class Standing:
     anonymous_until: float = -math.inf  # until when such a push had a say in the machine
     planned: Maintenance | None = None  # if that is to drain it
     is_busy: bool = False  # a job is on it
+    is_silenced: bool = False  # it is fit, and under maintenance that does not drain
     refused: tuple[float, float] | None = None  # when the gate first and last called it unfit, lately
 
 

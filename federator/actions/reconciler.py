@@ -204,6 +204,8 @@ class Reconciler:
                 self._record(Note(place, intent.host, "failed", message))
             return True
         self._failures.pop(place, None)
+        if not step.make:  # a prolog that fails from now on does not fail for what the gate said before
+            self._state.refused.pop(intent.host.machine, None)
         intent, note = after(intent, step, self._door.clock.now())
         await self._announce(note, node)  # first, so that after a kill the mark is found, and announced then
         self._store({**self._door.fleet.intents, place: intent})
@@ -222,6 +224,7 @@ class Reconciler:
                 *(at.scheduler, each.reason, each.out_since or each.since, each.dry_run),
                 waiting=plan.waiting.get(at, ""),
                 needs_person=at in plan.stranded or at in plan.stuck,
+                planned=each.planned,
             )
             for at, each in sorted(intents.items(), key=lambda item: not item[1].dry_run)
             if (each.done or each.dry_run) and at.scheduler in self.schedulers

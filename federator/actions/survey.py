@@ -90,10 +90,11 @@ class Surveyor:
             objection = "most hosts have its fault, so the check or the driver may be wrong"
         else:
             objection = ""
-        if verdict.answer == "fit" and not planned:
+        if verdict.answer == "fit":
             self._fit_since[key.machine] = fit_since
             is_busy = any(view.has_unplaced_job or any(each.workloads for each in view.devices) for view in views)
-            return Standing(key, ids, (), objection, fit_since=fit_since, anonymous_until=until, is_busy=is_busy)
+            fit = Standing(key, ids, (), objection, fit_since=fit_since, anonymous_until=until, is_busy=is_busy)
+            return replace(fit, is_silenced=True) if planned else fit
         # Not the exporter's own error, whose words may change with each scrape.
         doubt = "it is under maintenance" if planned else "not every device can be seen"
         faults = [each for view in faulty for each in hardware_faults(view)]

@@ -18,11 +18,11 @@ _NOW_SECONDS = 0.5
 
 
 class Schedule:
-    """A machine has at most one window that is under way, and one that is yet to come."""
+    """A machine has at most one window that is under way, and any number that are yet to come."""
 
     def __init__(self, hosts: Hosts, lifecycle: Lifecycle, draft: Draft, stored: Mapping[str, Window]) -> None:
         self.windows = {each.host.machine: each for key, each in stored.items() if not key.endswith(_COMING)}
-        self.coming = {each.host.machine: each for key, each in stored.items() if key.endswith(_COMING)}
+        self.coming = {key: each for key, each in stored.items() if key.endswith(_COMING)}  # by stored key
         self._hosts = hosts
         self._lifecycle = lifecycle
         self._draft = draft
@@ -35,7 +35,7 @@ class Schedule:
         if planned.since > now + _NOW_SECONDS:
             message = f"maintenance starts in {format_duration(round(planned.since - now))}, {what}"
             self._draft.events.append(Event(0, now, key, "maintenance_scheduled", message, author=planned.by))
-            self._put_coming(key, wanted)
+            self._queue(wanted)
             return
         self._draft.events.append(
             Event(0, now, key, "maintenance_started", f"under maintenance {what}", author=planned.by)
@@ -46,10 +46,10 @@ class Schedule:
     def end(self, key: HostKey, now: float, author: Author = NOBODY) -> None:
         """End it early, or with no author, because its time is up. If none is under way, call off the next."""
         if not (window := self.windows.get(key.machine)):
-            if window := self.coming.get(key.machine):
+            if window := min(self._coming_of(key), key=_start, default=None):
                 message = f"maintenance was called off by {author}; it was: {window.maintenance.reason}"
                 self._draft.events.append(Event(0, now, window.host, "maintenance_ended", message, author=author))
-                self._put_coming(key, None)
+                self._unqueue(window)
             return
         key, planned = window.host, window.maintenance
         how = f"was ended by {author}" if author.name else "ran out"
@@ -63,25 +63,41 @@ class Schedule:
         self._put(key, None)
 
     def advance(self, now: float) -> None:
-        """Start and end the windows whose time has come. One that starts within another does not shorten it."""
-        for key, planned in [(each.host, each.maintenance) for each in self.coming.values()]:
-            if planned.since <= now:
-                self._put_coming(key, None)
-                under_way = self.windows.get(key.machine)
-                until = max(planned.until or 0, (under_way and under_way.maintenance.until) or 0)
-                self.start(Window(key, replace(planned, until=until)), planned.since)
+        """Start and end the windows whose time has come."""
+        while due := sorted((each for each in self.coming.values() if _start(each) <= now), key=_start):
+            for window in due:
+                self._unqueue(window)
+                self._begin(window)
         for window in list(self.windows.values()):
             if (end := window.maintenance.until) is not None and end <= now:
                 self.end(window.host, end)
 
+    def _begin(self, window: Window) -> None:
+        """Where two windows overlap, the one that drains counts, and the rest of the other comes after it."""
+        key, new = window.host, window.maintenance
+        old = under_way.maintenance if (under_way := self.windows.get(key.machine)) else new
+        ends = old.until or 0, new.until or 0
+        if ends[0] <= new.since or old.drains == new.drains:
+            self.start(Window(key, replace(new, until=max(ends))), new.since)
+            return
+        first, other = (old, new) if old.drains else (new, old)
+        if first is new:
+            self.start(window, new.since)
+        if other.until == max(ends) != min(ends):
+            self._queue(Window(key, replace(other, since=min(ends))))
+
     def follow(self, old: HostKey, new: HostKey) -> None:
-        """Keep a host under maintenance when it only gains a cluster label, or its name in full."""
-        for windows, put in ((self.windows, self._put), (self.coming, self._put_coming)):
-            window = windows.get(old.machine)
-            if window and new.machine not in windows and short_name(old.name) == short_name(new.name):
-                put(new, Window(new, window.maintenance))
-                if not self._hosts_of(old):
-                    put(old, None)
+        """Keep a host's maintenance when it only gains a cluster label, or its name in full."""
+        if short_name(old.name) != short_name(new.name) or old.machine == new.machine:
+            return
+        if (window := self.windows.get(old.machine)) and new.machine not in self.windows:
+            self._put(new, Window(new, window.maintenance))
+            if not self._hosts_of(old):
+                self._put(old, None)
+        for window in self._coming_of(old):
+            self._queue(Window(new, window.maintenance))
+            if not self._hosts_of(old):
+                self._unqueue(window)
 
     def mark(self, host: Host) -> None:
         """Give the host its maintenance. It counts as serviced until it has been seen after the work."""
@@ -105,9 +121,22 @@ class Schedule:
             self._draft.edit(host)
         self._draft.writes.append(MAINTENANCE.put(ascii(key.machine), window))
 
-    def _put_coming(self, key: HostKey, window: Window | None) -> None:
-        if window:
-            self.coming[key.machine] = window
-        else:
-            del self.coming[key.machine]
-        self._draft.writes.append(MAINTENANCE.put(ascii(key.machine) + _COMING, window))
+    def _coming_of(self, key: HostKey) -> list[Window]:
+        return [each for each in self.coming.values() if each.host.machine == key.machine]
+
+    def _queue(self, window: Window) -> None:
+        self.coming[_coming_key(window)] = window
+        self._draft.writes.append(MAINTENANCE.put(_coming_key(window), window))
+
+    def _unqueue(self, window: Window) -> None:
+        self.coming.pop(_coming_key(window), None)
+        self._draft.writes.append(MAINTENANCE.put(_coming_key(window), None))
+
+
+def _start(window: Window) -> float:
+    return window.maintenance.since
+
+
+def _coming_key(window: Window) -> str:
+    """Scheduling the same kind of work for the same moment again replaces it."""
+    return ascii((window.host.machine, _start(window), window.maintenance.drains)) + _COMING

@@ -52,7 +52,7 @@ class NodeTracker:
         matched = yield from self.matchers[given.scheduler].match(nodes, hosts, given.discovered)
         for name, own in matched.items():
             node = nodes[name]
-            report = NodeReport(given.scheduler, name, node.outage, node.unresponsive, node.booted)
+            report = NodeReport(given.scheduler, name, node.outage, node.unresponsive, node.booted, node.partitions)
             reports.update({host.id: report for host in own})
         return reports
 

@@ -10,7 +10,7 @@ from federator.core.checks.engine import Engine
 from federator.core.checks.error_codes import ErrorCodeCheck
 from federator.core.checks.resets import find_resets
 from federator.core.checks.results import NewBaselines
-from federator.core.checks.stalls import Stalls
+from federator.core.checks.stalls import Stall, Stalls
 from federator.core.checks.tuning import Tunings
 from federator.core.evaluation import HostEvaluator
 from federator.core.findings.job_errors import JobErrors
@@ -40,8 +40,9 @@ class Stages:
         self._tunings = Tunings(config)
         self._engine = Engine(config, table, self._tunings)
         self._codes = ErrorCodeCheck(config, table)
-        self._stalls = Stalls(config, table.blocks["device"], self._tunings)
+        self._stalls = Stalls(config, table.blocks["device"], self._tunings, inventory.hosts)
         self._stalled = [host for host in inventory.hosts if host.stalls]
+        self._set_stalls(self._stalls.resumed)
         self._job_errors = JobErrors(lifecycle)
         self._repairs = Repairs(config, table, lifecycle, draft)
         self._evaluator = HostEvaluator(config, table, self._engine, self._repairs, inventory)
@@ -73,8 +74,11 @@ class Stages:
     def compare_peers(self, now: float) -> None:
         """Do the work that looks at many hosts together."""
         self._engine.compare_peers()
+        self._set_stalls(self._stalls.find(now))
+
+    def _set_stalls(self, stalls: Iterable[Stall]) -> None:
         found: dict[Host, list[Condition]] = {}
-        for host, condition in self._stalls.find(now):
+        for host, condition in stalls:
             found.setdefault(host, []).append(condition)
         for host in dict.fromkeys((*self._stalled, *found)):
             if [each[:2] for each in host.stalls] != [each[:2] for each in found.get(host, ())]:

@@ -26,6 +26,7 @@ class NodeReport(NamedTuple):
     outage: Outage | None = None
     unresponsive: bool = False
     booted: float | None = None  # by the node's own clock
+    partitions: tuple[str, ...] = ()
 
     @property
     def is_drained(self) -> bool:
@@ -42,6 +43,7 @@ class OutOfService(NamedTuple):
     dry_run: bool
     waiting: str = ""  # why it is not returned yet, though it has no fault
     needs_person: bool = False  # the actions will not return it
+    planned: bool = False  # it is for maintenance
 
 
 class HostState(NamedTuple):

@@ -27,6 +27,7 @@ class SchedulerNode:
     why_stuck: str = ""  # why it would stay out even with none of our marks
     unresponsive: bool = False
     booted: float | None = None
+    partitions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

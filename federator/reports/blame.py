@@ -7,7 +7,7 @@ from federator.config.schedulers import title_of
 from federator.formats.text import first_few
 from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
-from federator.model.findings import HOST_DOWN, STALLED, Finding
+from federator.model.findings import HOST_DOWN, HOST_HARDWARE, STALLED, Finding
 from federator.model.incidents import Incident, incidents
 from federator.model.jobs import FAILED_STATES, QUICK_SECONDS, JobRecord
 from federator.reports.period import stamp
@@ -16,6 +16,7 @@ from federator.reports.wording import TO_DO, told, what
 Blame = Literal["hardware", "maybe", "application", "unknown", "none"]
 
 _UNSEEN_WORTH_SAYING = 0.05  # a job's first and last moments always fall between two looks
+_OUTLIVED_SECONDS = 600.0
 
 
 class JobVerdict(NamedTuple):
@@ -35,15 +36,19 @@ def was_killed_by_hardware(job: JobRecord) -> bool:
 
 
 def _judge(job: JobRecord) -> JobVerdict:
-    if faults := [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]:
+    # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
+    own = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
+    errors = [each for each in own if each.kind != STALLED and each.doubt != "cause"]
+    faults = [each for each in job.findings if each.subject == "hardware" and each.severity != "info"]
+    if errors:  # a redundant fan or supply causes none of them
+        faults = [each for each in faults if (each.kind, each.severity) != (HOST_HARDWARE, "warning")]
+    if faults:
         return _of_fault(job, faults)
     if job.state == "NODE_FAIL":
         node = job.failed_node or (job.hosts[0] if len(job.hosts) == 1 else f"one of {first_few(job.hosts, 5)}")
         said = f"{title_of(job.scheduler)} says that {node} failed"
         return JobVerdict("maybe", f"Hardware may be to blame: {said}, though no card showed it.")
-    # A mere notice, such as that a card is starved, blames nobody. An error code always tells of a failure.
-    own = [each for each in job.findings if each.subject == "application" and (each.code or each.severity != "info")]
-    if errors := [each for each in own if each.kind != STALLED and each.doubt != "cause"]:
+    if errors:
         if (first := max(errors, key=lambda each: each.spread)).spread > 1:
             return JobVerdict(
                 "application", f"The application is to blame: {first.spread} of its devices {what(first)}."
@@ -103,6 +108,8 @@ def _doubt(job: JobRecord, fault: Finding) -> str:
         return f", though {scheduler} says that the job completed"
     if fault.kind == HOST_DOWN and job.scheduler and job.end is None:
         return f", though {scheduler} says that the job still runs"
+    if fault.kind == HOST_DOWN and fault.ended and (job.end or job.counted_until) > fault.ended + _OUTLIVED_SECONDS:
+        return ", though the job ran on afterwards"
     if fault.card and job.scheduler and not held and not in_streak:
         return ", and the job may have held that card"
     if held and held.assumed and not in_streak and (not has_failed or fault.host.name in job.contradicted):

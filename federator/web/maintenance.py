@@ -127,8 +127,9 @@ async def _chosen(state: State, asked: _End, more: Sequence[HostKey] = ()) -> di
 
 
 def _windows(state: State) -> list[Window]:
-    """Those that are under way come last."""
-    return [*state.fleet.coming_maintenance, *state.fleet.maintenance]
+    """Return the furthest first, and those that are under way last."""
+    coming = sorted(state.fleet.coming_maintenance, key=lambda each: -each.maintenance.since)
+    return [*coming, *state.fleet.maintenance]
 
 
 def _described(windows: Iterable[Window], state: State) -> list[Json]:

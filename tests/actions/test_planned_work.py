@@ -86,3 +86,34 @@ async def test_a_dry_run_says_what_it_would_do_and_an_administrators_drain_stays
     rig.configure(f"actions: {{slurm: {{}}, {LIVE}}}")
     rig.site.plan(100, "n2")
     assert (await rig.run(200), rig.scheduler.calls) == ([], [])
+
+
+async def test_each_of_several_scheduled_windows_takes_place(rig):
+    rig = rig()
+    plan(rig, "n1", at=600)
+    plan(rig, "n1", at=200)
+    assert [await rig.run(each) for each in (250, 200, 200, 200)] == [["n1"], [], ["n1"], []]
+
+
+async def test_a_drain_within_a_longer_silence_ends_on_time_and_the_silence_goes_on(rig):
+    rig = rig()
+    plan(rig, "n1", lasts=86400, drains=False)
+    plan(rig, "n1", at=100)
+    assert [await rig.run(each) for each in (50, 100, 200)] == [[], ["n1"], []]
+    assert rig.site.hosts()[0]["maintenance"]["drains"] is False
+
+
+async def test_a_silence_within_a_drain_does_not_end_it(rig):
+    rig = rig()
+    plan(rig, "n1", lasts=86400)
+    plan(rig, "n1", at=100, drains=False)
+    assert (await rig.run(600), rig.site.hosts()[0]["state"]) == (["n1"], "out_of_use")
+
+
+async def test_a_host_that_is_not_back_when_its_maintenance_ends_raises_its_alert(rig):
+    rig = rig()
+    plan(rig, "n1", lasts=600)
+    await rig.run(20)
+    rig.pages["n1"] = None
+    assert (await rig.run(500), rig.site.open()) == (["n1"], [])
+    assert (await rig.run(200), rig.site.finding()["finding"]) == (["n1"], "exporter_down")

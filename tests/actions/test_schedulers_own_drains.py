@@ -80,3 +80,15 @@ async def test_a_code_that_is_folded_into_another_finding_is_a_new_fault(rig):
         rig.pages["n1"] = gpus("an1", "bn1", XID={"an1": code, "bn1": 0}, DEV_TOTAL_ENERGY_CONSUMPTION=1e9)
         assert await rig.run(40) == ["n1"]
     assert (len(rig.site.open()), rig.site.fleet.folded_occurrences) == (3, 1)
+
+
+async def test_a_prolog_that_fails_after_the_return_is_not_the_gates_doing(rig):
+    rig = rig()
+    rig.set("n1", xid=79)
+    await rig.run(30)
+    rig.state.note_unfit_answer(("n1", ""), rig.site.clock.time)
+    rig.set("n1", energy=5)
+    assert await rig.run(60) == []
+    prolog_fails(rig, "n1", asked=False)
+    await rig.run(60)
+    assert state(rig) == ("still_out", "resume")

@@ -15,7 +15,7 @@ async def test_a_fault_drains_its_host_after_the_wait_and_names_the_card(rig):
     reason = "error_code 79 on device 0 UUID GPU-1an2, action reboot_host"
     assert rig.events("taken_out") == [f"drained slurm node n2: {reason}"]
     out = {"scheduler": "slurm", "reason": reason, "since": "2027-01-15T08:00:30.000Z", "dry_run": False}
-    out |= {"waiting": "", "needs_person": False}
+    out |= {"waiting": "", "needs_person": False, "planned": False}
     assert [each["out_of_service"] for each in rig.site.hosts()] == [None, out, None, None]
     await rig.run(300)
     assert len(rig.scheduler.calls) == 1

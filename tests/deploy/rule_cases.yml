@@ -117,6 +117,17 @@ AcceleratorOtherFinding:
     gives: {'{host="a",finding="mine",severity="warning"}': 1}
   - {given: {'accel_finding_info{host="a",finding="device_lost"}': 1}, gives: {}}
 
+AcceleratorHostStillOut:
+  - given:
+      accel_host_out{host="a",vendor="v",state="still_out",reason="rebooted",by="Slurm",remedy="resume"}: 1
+      accel_host_out{host="a",vendor="w",state="still_out",reason="rebooted",by="Slurm",remedy="resume"}: 1
+    gives: {'{host="a",reason="rebooted",remedy="resume",severity="warning"}': 1}
+  - given:
+      accel_host_out{host="about-to-return",state="still_out",reason="XID 79",by="federator"}: 1
+      accel_host_out{host="on-purpose",state="out_of_use",reason="new driver",by="ada"}: 1
+      accel_host_out{host="briefly",state="still_out",reason="rebooted",remedy="resume"}: _x9 1x11
+    gives: {}
+
 AcceleratorTargetDown:
   - given: # a new address, and then a restart of federator
       accel_target_down{host="a",instance="x"}: 1x16 stale

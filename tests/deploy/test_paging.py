@@ -110,6 +110,13 @@ def test_a_rack_is_one_alert_from_its_first_host_going_to_its_last_coming_back(p
     story(promtool, given, (19, {}), (68, {"SharedFault": 1}), (85, {}), step=10)(alerts=1)
 
 
+def test_a_rack_whose_hosts_are_down_is_one_alert(promtool):
+    silent = rack("r", 20)
+    given = {key.replace("exporter_down", "host_down").replace(',job="j"', ""): each for key, each in silent.items()}
+    given |= {key.replace("}", ',follows="f1"}'): each for key, each in silent.items()}
+    story(promtool, given, (19, {}), (50, {"SharedFault": 1}), step=10)(alerts=1)
+
+
 def test_the_first_host_of_a_rack_waits_for_the_others(promtool):
     story(promtool, down("first", 18) | rack("r", 20), (19, {}), (50, {"SharedFault": 1}), step=10)(alerts=1)
 

@@ -43,11 +43,9 @@ def ipmi(power=1, **states):
     return f'ipmi_up{{collector="ipmi"}} 1\nipmi_chassis_power_state {power}\n' + "".join(sensors)
 
 
-@pytest.mark.parametrize("second", ["scheduler", "bmc", "node_exporter"])
+@pytest.mark.parametrize("second", ["scheduler", "bmc"])
 def test_a_host_is_down_when_a_second_source_says_so(lab, second):
-    others = {"scheduler": [], "bmc": [(ipmi(0, Fan=2), *BMC)], "node_exporter": [(None, *BESIDE)]}[second]
-    if second == "node_exporter":
-        lab.scrape(node(), *BESIDE)
+    others = {"scheduler": [], "bmc": [(ipmi(0, Fan=2), *BMC)]}[second]
     play(lab.node(unresponsive=second == "scheduler"), 130, (None,), *others)
     assert (paging(lab), lab.host()["state"]) == ([("host_down", ["job 7"])], "faulty")
     assert next(lab.fleet.served()).fitness.answer == "unknown"  # a node that asks the gate is evidently up
@@ -76,11 +74,45 @@ def test_a_silent_bmc_says_nothing_and_an_answering_node_exporter_proves_life(la
     assert paging(play(lab, 300, (None,), *others)) == [("exporter_down", [])]
 
 
-def test_when_no_host_at_all_answers_none_is_called_down(lab):
-    hosts = [("n1:9400", "j"), BESIDE, ("n2:9400", "j"), ("n2:9100", "k")]
-    play(lab, 10, *((text, *at) for text, at in zip((page(), node(), page("efgh"), node()), hosts, strict=True)))
-    play(lab, 600, *((None, *each) for each in hosts))
+TARGETS = [("n1:9400", "j"), BESIDE, ("n2:9400", "j"), ("n2:9100", "k")]
+UP = [(text, *at) for text, at in zip((page(), node(), page("efgh"), node()), TARGETS, strict=True)]
+DOWN = [(None, *at) for at in TARGETS]
+
+
+@pytest.mark.parametrize(("config", "found"), [("", "host_down"), ("slurm:", "exporter_down")])
+def test_two_silent_exporters_mean_a_dead_host_unless_its_scheduler_still_hears_it(site, config, found):
+    lab = play(site(config), 10, *UP)
+    play(lab.refresh() if config else lab, 130, *DOWN[:2], *UP[2:])
+    assert paging(lab) == [(found, [])]
+
+
+def test_when_no_host_at_all_answers_none_is_called_down_nor_while_they_come_back_one_by_one(site):
+    lab = play(play(site(), 10, *UP), 600, *DOWN)
     assert [each["finding"] for each in lab.open()] == ["exporter_down"] * 2
+    assert "opened host_down" not in play(lab, 60, *UP[2:], *DOWN[:2]).events()
+    assert "opened host_down" in play(lab, 80, *UP[2:], *DOWN[:2]).events()
+
+
+def test_a_job_that_outlives_its_hosts_silence_was_not_killed_by_it(lab):
+    lab.node(unresponsive=True).keep(200, None).node(unresponsive=False).keep(900, page())
+    assert "n1 was down, though the job ran on afterwards" in lab.finish(7, "TIMEOUT").refresh().job()["verdict"]
+
+
+@pytest.mark.parametrize(("cordoned_for", "found"), [(900, [("host_down", ["ml/p"])]), (60, [])])
+def test_a_cordoned_host_that_dies_under_a_pod_is_down_unless_it_was_just_drained(site, cordoned_for, found):
+    lab = site("slurm:").refresh().scrape(held := page(labels={"a": 'pod="p",namespace="ml"'}))
+    lab.node(outage=Outage("person", "it is cordoned", since=lab.clock.time)).keep(cordoned_for, held)
+    assert paging(lab.node(unresponsive=True).keep(300, None)) == found
+
+
+def test_a_host_whose_clock_is_set_has_not_rebooted(lab):
+    play(play(lab, 60, *UP[:2]), 60, UP[0], (node(boot=1_700_000_300), *BESIDE))
+    assert "opened host_rebooted" not in lab.events()
+
+
+def test_a_failed_supply_does_not_hide_the_applications_error(lab):
+    play(lab, 120, UP[0], (ipmi(Power_Supply=2), *BMC)).scrape(page(XID=31))
+    assert lab.finish(7).refresh().job()["blame"] == "application"
 
 
 @pytest.mark.parametrize("sources", ["node_exporter", "slurm", "node_exporter slurm"])

@@ -1,10 +1,13 @@
 """Jobs that hang, and jobs that only look as if they did."""
 
+import re
+
 import pytest
 
 from tests.support.jobs import page
 
 CARDS = "abcdefgh"
+NOT_FROZEN = "fleet: {findings: {exporter_frozen: {enabled: false}}}"
 
 
 def cards(use, power, memory=70_000, labels=None, **odd):
@@ -19,7 +22,7 @@ WORKING, HUNG = cards(98, 650), cards(100, 115, d=(0, 70, 70_000))
 
 @pytest.fixture
 def lab(site):
-    return site("fleet: {findings: {exporter_frozen: {enabled: false}}}")
+    return site(NOT_FROZEN)
 
 
 def test_a_hung_job_names_its_odd_card_and_its_time_counts_as_idle(lab):
@@ -45,6 +48,15 @@ def test_a_hang_is_seen_with_no_past_by_its_odd_card(lab):
     assert lab.keep(500, HUNG).finding()["device"] == "3"
 
 
+@pytest.mark.parametrize("hung", [HUNG, cards(100, 115)], ids=["odd card", "all wait"])
+@pytest.mark.parametrize("how", ["restart", "reload"])
+def test_a_stall_stays_one_finding_through_a_restart_or_a_reload(lab, how, hung):
+    getattr(lab.keep(600, WORKING).keep(600, hung), how)(NOT_FROZEN)
+    assert [each for each in lab.wait(20).keep(1800, hung).events() if "stalled" in each] == ["opened stalled"]
+    assert lab.job()["usage"]["busy_seconds"] == pytest.approx(4800, abs=300)
+    assert lab.keep(20, WORKING).open() == []
+
+
 def test_a_job_of_two_hosts_has_one_finding(lab):
     for first, second, steps in ((WORKING, WORKING, 30), (cards(100, 115), HUNG, 50)):
         for _ in range(steps):
@@ -60,13 +72,27 @@ NEXT_JOB = dict.fromkeys(CARDS, 'hpc_job="8"')
     [
         [cards(100, 115)] * 3,
         [cards(100, 115, d=(0, 70, 0))] * 3,
+        [cards(100, 115, 800, d=(0, 70, 450))] * 3,
+        [cards(100, 115, 5000, d=(0, 70, 30_000))] * 3,
+        [re.sub(".*FB_USED.*\n", "", cards(100, 115, d=(0, 70, 0)))] * 3,
         [WORKING, cards(100, 115, labels=NEXT_JOB), cards(100, 115, labels=NEXT_JOB)],
         [WORKING, cards(100, 115, memory=9000), cards(100, 115, memory=9000)],
         [WORKING, cards(100, 115, d=(100, 650, 70_000)), cards(100, 115, d=(100, 650, 70_000))],
         [WORKING, cards(100, 115), cards(100, 200), cards(100, 115)],
         [WORKING, cards(0, 80), cards(0, 80)],
     ],
-    ids=["light", "an unused card", "a light successor", "a new process", "one card works", "it varies", "idle"],
+    ids=[
+        "light",
+        "an unused card",
+        "a light coordinator",
+        "strangers",
+        "no reading of memory",
+        "a light successor",
+        "a new process",
+        "one card works",
+        "it varies",
+        "idle",
+    ],
 )
 def test_these_are_no_stall(lab, pages):
     for each in pages:

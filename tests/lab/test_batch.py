@@ -1,13 +1,16 @@
 """The simulated Slurm cluster."""
 
 import asyncio
+import re
+from dataclasses import replace
 
 from federator import parse
 from federator.lab.faults import INCIDENTS, Fault
-from federator.lab.fleet import Fleet, FleetSpec
+from federator.lab.fleet import SLURM_FILE, Fleet, FleetSpec
 from federator.lab.server import Lab
+from federator.lab.slurm import drains_beside
 from federator.system.listening import Endpoint
-from tests.support.service import eventually
+from tests.support.service import becomes, eventually
 from tests.support.simulated import Simulation
 
 SPEC = FleetSpec(vipu=0, dcgm=0, mlu=0, slurm=4, collect_seconds=0)
@@ -64,3 +67,20 @@ async def test_federator_blames_the_card_that_killed_a_job(federator, stack, tmp
     ended = await eventually(lambda: job("FAILED"))
     assert ended["verdict"].startswith("Hardware is to blame: hpc-02 device 3 ")
     assert ended["user"] == "user1"
+
+
+async def test_a_simulated_node_is_drained_for_its_card_and_returned_after_its_reboot(federator, stack, tmp_path):
+    lab = await stack.enter_async_context(Lab(Fleet(replace(SPEC, drains=True)), tmp_path, Endpoint("127.0.0.1", 0)))
+    stack.callback(asyncio.create_task(lab.run()).cancel)
+    config = lab.config_path.read_text().replace("refresh_interval: 10s", "refresh_interval: 1s")
+    running = await federator(re.sub(r"\bfor: \w+", "for: 0s", config))
+
+    async def drained():
+        await running.scrape_again()
+        return {node: reason[:24] for node, reason in drains_beside(tmp_path / SLURM_FILE).items()}
+
+    await becomes(drained, {})
+    await lab.set_fault(Fault("error_code", "hpc-02", 3))
+    await becomes(drained, {"hpc-02": "federator: error_code 79"})
+    await lab.set_fault(Fault("reboot", "hpc-02"))
+    await becomes(drained, {}, seconds=60)

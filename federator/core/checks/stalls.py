@@ -2,12 +2,12 @@
 
 A card that waits in a collective spins: it shows full use, at a steady power that is little more than idle. A light
 job looks the same, so one of two things must tell them apart. Either the cards drew far more earlier in the job, or
-all but one of them wait, and that one is idle with the job's memory still on it.
+all but one of them wait, and that one is idle with as much of the job's memory on it as they have.
 
 Cards that no job is known to hold are taken for one job in each host.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,8 @@ _AVERAGED_SECONDS = 120.0  # so that a spike at a light job's start is not taken
 _STEADY = 0.15
 _MEMORY_KEPT = 0.75  # with less of its highest, the card has a new process
 _NEAR_IDLE = 2.0  # times the odd card's power
+_LEAST_MEMORY = 4 * 2**30  # of a job that is judged by its odd card alone; a mere context takes less
+_RESUMING_SECONDS = 600.0
 _WAITING_FOR_ONE = 3  # the fewest cards that make one odd
 
 
@@ -49,28 +51,55 @@ class _Cards(NamedTuple):
 
 
 class Stalls:
-    def __init__(self, config: FleetConfig, block: Block, tunings: Tunings) -> None:
+    def __init__(self, config: FleetConfig, block: Block, tunings: Tunings, hosts: Iterable[Host]) -> None:
         self._config, self._check, self._block, self._tunings = config, config.checks[STALLED], block, tunings
-        self._looked_at = -np.inf
+        self._looked_at, self._began = -np.inf, np.inf
+        # The readings' past does not outlast a restart or a reload, so an open finding stands in for it.
+        self._resumed = [
+            Stall(host, Condition(key, each.since, each.evidence, baseline=each.baseline, spread=each.spread))
+            for host in hosts
+            for key, each in host.findings.items()
+            if key.kind == STALLED and each.is_open
+        ]
+
+    @property
+    def resumed(self) -> Sequence[Stall]:
+        """The stalls that were open at the start."""
+        return self._resumed
 
     def find(self, now: float) -> list[Stall]:
         """Look at the whole fleet. Each stall is on the odd card out, or else on the job's first card."""
-        block = self._block
+        block, self._began = self._block, min(self._began, now)
+        self._resumed = self._resumed if now < self._began + _RESUMING_SECONDS else []
         if not {"utilization", "power"} <= block.columns.keys():
-            return []
+            return list(self._resumed)
         figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
         cards = self._cards(figures)
         peak = self._working_power(cards, now)
+        resumed = [(each, self._rows_of(each, cards)) for each in self._resumed]
+        for each, own in resumed:
+            peak[own] = np.fmax(peak[own], each.condition.baseline or 0)
         has_dropped = cards.power <= figures.bound(STALLED, self._check, "power_below") * peak
         quiet, since, level = _quiet(cards, has_dropped), block.state("quiet since"), block.state("quiet power")
         afresh = quiet & (np.isnan(since) | (cards.busy & ~(np.abs(cards.power - level) <= _STEADY * level)))
         since[afresh], level[afresh] = now, cards.power[afresh]
         since[~quiet & ~np.isnan(cards.power)] = np.nan  # a failed scrape starts no new wait
+        for each, own in resumed:
+            since[own & quiet] = each.condition.since
+        self._resumed = [each for each, own in resumed if quiet[own].all()]
         block.state(STALLED_SINCE)[:] = np.nan
         by_group: dict[int, list[int]] = {}
         for row in np.flatnonzero(quiet).tolist():
             by_group.setdefault(cards.groups[row], []).append(row)
-        return [each for rows in by_group.values() for each in self._stall(np.array(rows), cards, peak, now)]
+        found = [each for rows in by_group.values() for each in self._stall(np.array(rows), cards, peak, now)]
+        return found + [each for each, own in resumed if not own.any()]
+
+    def _rows_of(self, stall: Stall, cards: _Cards) -> Flags:
+        """The cards of its job, or none while its own card has not been read."""
+        card = stall.host.cards.get(stall.condition.key.card)
+        if not card or np.isnan(cards.power[card.row]) or not cards.groups[card.row]:
+            return np.zeros(len(cards.groups), bool)
+        return np.asarray((cards.groups == cards.groups[card.row]) & ~np.isnan(cards.power))
 
     def _cards(self, figures: Figures) -> _Cards:
         use, power, memory = map(figures.reading, ("utilization", "power", "memory_used"))
@@ -113,7 +142,9 @@ class Stalls:
         if len(idle) == 1:
             evidence += f"; {host.record.key.name} device {card.identity.device} is idle, so they probably wait for it"
             summary = "is the odd one out in a job that has stalled"
-        yield Stall(host, Condition(key, since, evidence, wait, summary=summary, spread=len(rows)))
+        yield Stall(
+            host, Condition(key, since, evidence, wait, summary=summary, spread=len(rows), baseline=float(before))
+        )
 
 
 def _quiet(cards: _Cards, has_dropped: Flags) -> Flags:
@@ -127,8 +158,9 @@ def _quiet(cards: _Cards, has_dropped: Flags) -> Flags:
         return np.bincount(group, values).astype(float)[group]
 
     size, waiting, resting = total(busy | ~busy), total(busy), total(idle)
-    lacks_memory = total(np.where(idle, memory, 0)) * waiting < total(np.where(busy, memory, 0)) / 2
-    has_odd_one = (resting == 1) & (waiting >= _WAITING_FOR_ONE) & ~lacks_memory
+    of_idle, of_busy = total(np.where(idle, memory, 0)) * waiting, total(np.where(busy, memory, 0))
+    is_alike = (of_busy >= _LEAST_MEMORY * waiting) & (of_idle >= of_busy / 2) & (of_idle <= of_busy * 2)
+    has_odd_one = (resting == 1) & (waiting >= _WAITING_FOR_ONE) & is_alike
     is_low = has_dropped[rows] | (has_odd_one & (power <= _NEAR_IDLE * total(power * idle)))
     quiet[rows] = (total(idle | (busy & is_low)) == size) & (waiting >= resting) & (size > 1)
     return quiet

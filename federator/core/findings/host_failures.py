@@ -15,34 +15,37 @@ from federator.model.records import BaselineKey, shared
 
 _DOWN = FindingKey(HOST_DOWN)
 _LONGEST_BOOT = 1800.0
+_EVICTION_SECONDS = 600.0
 _PORT = "port "
 _MOST_PORTS = BaselineKey("", "", "network ports")  # that its page has shown at once
 
 
 def down(
-    host: Host, sources: Sequence[HostSource], config: FleetConfig, table: Table, others_heard: float | None
+    host: Host, sources: Sequence[HostSource], config: FleetConfig, table: Table, others: tuple[float, float] | None
 ) -> Iterator[Condition]:
     """Yield `host_down` if no exporter answers and a second source agrees.
 
-    `others_heard` is when any exporter last answered, or None if there is no other host.
+    `others` is the latest stretch of time in which some exporter has answered, or None if there is no other host.
     """
     beside = [each for each in host.sources if each.gives("boot_time")]
     is_silent = all(each.status == "failing" and not each.excused for each in sources)
     if not is_silent or host.record.retired or any(each.status == "good" for each in beside):
         return
     since = max((max(each.since, each.failed_at) for each in sources), default=host.record.gone_since or 0)
-    node = host.record.node
+    node, half_wait = host.record.node, config.down_after / 2
     own = {each.target.key for each in sources}
     other = next((each for each in beside if each.target.key not in own and each.status == "failing"), None)
-    if others_heard is None:
-        others_heard = max((e.heard[1] for e in host.sources if e.accompanies and e not in beside), default=math.inf)
+    if others is None:
+        others = 0, max((e.heard[1] for e in host.sources if e.accompanies and e not in beside), default=math.inf)
+    is_heard = node is not None and host.node_is_heard
     if _is_switched_off(host, table):
         second = "its BMC says that it is switched off"
-    elif node and node.unresponsive and host.node_is_heard:
+    elif node and is_heard and node.unresponsive:
         second = f"{title_of(node.scheduler)} says that it does not respond"
-    elif sources and other and not other.excused and others_heard > since + config.down_after / 2:
-        second = f"neither does {other}"  # while nothing at all answers, the fault is probably federator's own network
-        since = other.since if other.since > since + config.down_after / 2 else since
+    # While nothing at all answers, or while its scheduler still hears it, the fault is probably in federator's network.
+    elif sources and other and not (other.excused or is_heard) and others[1] > max(since, others[0]) + half_wait:
+        second = f"neither does {other}"
+        since = max(others[0], other.since if other.since > since + half_wait else since)
     elif (known := host.findings.get(_DOWN)) and known.is_open and sources:
         yield Condition(_DOWN, since, known.evidence)  # after a restart, the second source may not be heard again
         return
@@ -58,11 +61,20 @@ def is_expected(host: Host, condition: Condition, table: Table) -> bool:
         return False
     if key.kind == HOST_HARDWARE:  # the fans of a machine that is off stand still
         return _is_switched_off(host, table)
+    # A drain that is left over from maintenance excuses nothing, since the host was due back.
+    is_drained = host.is_drained and bool(host.maintenance or not (host.out_of_service and host.out_of_service.planned))
     if key.kind == HOST_DOWN:
-        is_out = host.is_drained or bool(host.maintenance)
+        is_out = (is_drained and not _kept_its_pods(host, condition.since)) or bool(host.maintenance)
     else:
-        is_out = host.is_drained and key.source is not None
+        is_out = is_drained and key.source is not None
     return is_out and not host.ran_jobs_at(condition.since)
+
+
+def _kept_its_pods(host: Host, until: float) -> bool:
+    """Whether it was only cordoned. Right after a drain, its last page may still name the pods that were evicted."""
+    outage = host.record.node and host.record.node.outage
+    is_long_out = outage is not None and outage.since is not None and until > outage.since + _EVICTION_SECONDS
+    return is_long_out and any(workload.pod for card in host.cards.values() for workload in card.named)
 
 
 def note_reboot(host: Host, booted: float, lifecycle: Lifecycle, now: float) -> None:

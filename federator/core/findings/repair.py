@@ -113,7 +113,8 @@ class Repairs:
             is_possible = seen - BOOT_DRIFT_SECONDS <= booted <= now
             moment = booted if is_possible else host.restarted if host.restarted > seen else now
             host.restarted = max(host.restarted, moment)
-            host_failures.note_reboot(host, moment, self._lifecycle, now)
+            if is_possible or moment != now:  # otherwise its clock may only have been set
+                host_failures.note_reboot(host, moment, self._lifecycle, now)
             for card in host.cards.values():
                 card.update(rebooted=True)
                 card.reboot_page = host.good_pages

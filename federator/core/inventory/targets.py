@@ -38,7 +38,7 @@ class _Target:
 class Targets:
     def __init__(self, hosts: Hosts, draft: Draft, config: FleetConfig) -> None:
         self.config = config
-        self.heard = 0.0  # when any exporter of devices last answered
+        self.heard = 0.0, 0.0  # from when and until when exporters of devices have answered, with no total outage
         self._hosts = hosts
         self._draft = draft
         self._targets: dict[int, _Target] = {}
@@ -205,7 +205,9 @@ class Targets:
         if source.status == "good":
             source.good_pages += 1
             source.heard, host.rows.heard = (source.heard[1], now), now
-            self.heard = self.heard if name.accompanied else now
+            if not name.accompanied:
+                ends_outage = source.since == now and source.failed_at > self.heard[1]
+                self.heard = now if ends_outage else self.heard[0], now
         host.rows.time = max(host.rows.time, observation.time)
         self._draft.want(host, need)
 

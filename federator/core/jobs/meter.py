@@ -29,7 +29,7 @@ class Meter:
         self._by_host: dict[str, bytes] = {}
         self._seats = np.zeros((3, 0), np.int32)
         self._reseated = False
-        self._read_at = 0.0
+        self._read_at = self._first_look = 0.0
         self._stalled_until = np.zeros(0)  # by row: its stalled time up to then has been counted as idle
 
     def open(self, usage: Usage) -> int:
@@ -93,11 +93,12 @@ class Meter:
 
     def _count_stalls(self, view: FleetView, slots: Rows, rows: Rows) -> NDArray[np.bool_]:
         """Return which seats have stalled. A stall is known late, so its time so far is moved from busy to idle."""
-        since = view.stalled_since[rows]
+        since, self._first_look = view.stalled_since[rows], self._first_look or view.time
         if not (stalled := ~np.isnan(since)).any():
             return stalled
         self._stalled_until = np.pad(self._stalled_until, (0, len(view.stalled_since) - len(self._stalled_until)))
-        is_new = stalled & (self._stalled_until[rows] < since)
+        # One that began before the first look was counted before a restart.
+        is_new = stalled & (self._stalled_until[rows] < since) & (since >= self._first_look)
         seconds = np.where(is_new, view.time - since, 0)
         moved = np.minimum(np.bincount(slots, seconds, len(self._peaks)), self._totals[:, 0])
         self._totals[:, :3] += moved[:, None] * (-1, 1, -1)

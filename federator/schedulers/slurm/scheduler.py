@@ -50,6 +50,7 @@ def read_node(node: SlurmNode) -> SchedulerNode:
         why_stuck=why_stuck(node),
         unresponsive="NOT_RESPONDING" in node.flags,
         booted=node.booted,
+        partitions=node.partitions,
     )
     if not is_one_node(node.name):
         return replace(read, barred=_DRAIN, why_barred="scontrol would not take its name for one node")
