@@ -31,5 +31,5 @@ EXPOSE 9470
 HEALTHCHECK --interval=10s --timeout=5s --start-period=20s CMD ["python3", "-c", \
     "import http.client as h; c = h.HTTPConnection('127.0.0.1:9470'); c.request('GET', '/-/healthy'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["federator"]
-# This asks for no credentials, so that a container which has no tokens still starts. docs/lab.md adds them.
+# This asks for no credentials, so that a container which has no tokens still starts. docs/guides/operations.md adds them.
 CMD ["run", "--config=/etc/federator/federator.yml", "--listen=:9470"]

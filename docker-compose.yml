@@ -1,4 +1,4 @@
-# The lab: docker compose up --build --wait. See docs/lab.md.
+# The lab: docker compose up --build --wait. See docs/first-run/lab.md.
 name: federator-lab
 
 x-checks: &checks {interval: 5s, timeout: 5s, retries: 12, start_period: 30s}

@@ -1,4 +1,4 @@
-# Intel's data centre GPUs, as XPU Manager 1.x reports them. docs/profiles.md walks through it.
+# Intel's data centre GPUs, as XPU Manager 1.x reports them. docs/guides/writing-a-profile.md walks through it.
 version: 2
 name: intel-xpum
 vendor: intel

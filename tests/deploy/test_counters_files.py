@@ -59,7 +59,8 @@ def test_the_header_and_the_manual_give_the_releases_that_were_checked(path):
     versions = claimed(path)
     assert re.findall(r"\d+\.\d+\.\d+", checked) == versions
     span = " to ".join(dict.fromkeys([versions[0], versions[-1]]))
-    assert f"| {span} | [{path.name}](../{path.relative_to(ROOT)}) |" in (ROOT / "docs/schema.md").read_text()
+    guide = (ROOT / "docs/guides/exporters.md").read_text()
+    assert f"| {span} | [{path.name}](../../{path.relative_to(ROOT)}) |" in guide
 
 
 @each_file

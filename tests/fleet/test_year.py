@@ -115,6 +115,6 @@ def test_a_year_costs_nothing(tmp_path, monkeypatch):
     # Whatever grows gains at least one with each round. Fewer than that are equal values that were shared by chance.
     assert {kind: more for kind, more in (memory - memory_before).items() if more > ROUNDS // 4} == {}
     size = sum(bytes_a_row(ask, table) * count for table, count in full.items())
-    stated = re.search(r"`fleet.db` stays under (\d+) MB", (ROOT / "docs/operations.md").read_text())
+    stated = re.search(r"`fleet.db` stays under (\d+) MB", (ROOT / "docs/guides/operations.md").read_text())
     assert size < int(stated[1]) * 1e6
     site.database.close()

@@ -50,13 +50,14 @@ async def cards(request):
 class Reader:
     """Someone who follows the guide, under a umask that protects nothing."""
 
-    def __init__(self, top, slurm, as_user, exporter_port):
+    def __init__(self, top, slurm, as_user, exporter_port, node_port):
         self.top, self.slurm, self.as_user, self.address = top, slurm, as_user, peers.free_address()
         self.directory, self.printed = top / "home/federator-slurm", ""
         self._changes = {
             "federator.example:9470": self.address,
             "--listen :9470": f"--listen {self.address}",
             "port: 9400": f"port: {exporter_port}",
+            "port: 9100": f"port: {node_port}",
             "/etc/slurm": f"{top}/slurm",
             "/etc/prometheus": f"{top}/prometheus",
             "chown prometheus": f"chown {PROMETHEUS}",
@@ -121,13 +122,13 @@ class Reader:
 @pytest.fixture
 async def reader(peer, as_user, exporter):
     peer("slurmctld-wlm")
-    port = (await exporter(cards)).port
+    ports = [(await exporter(each)).port for each in (cards, "node_boot_time_seconds 1700000000\n")]
     with (
         tempfile.TemporaryDirectory() as cluster,
         tempfile.TemporaryDirectory() as top,
         running_slurm(Path(cluster), prepare) as slurm,
     ):
-        yield Reader(Path(top), slurm, as_user, port)
+        yield Reader(Path(top), slurm, as_user, *ports)
 
 
 async def test_the_guide_ends_with_a_gate_that_refuses_and_a_token_that_does_nothing_else(reader, real_prometheus):

@@ -17,7 +17,8 @@ def test_the_manuals_new_vendor_takes_a_file_and_no_python():
     assert (status, errors.splitlines()[0]) == (0, "profile: intel-xpum, 2 devices")
     found = series(page, PLAIN)
     assert (found["accel_power_watts{device=card1}"], found["accel_temperature_celsius{device=card1}"]) == ("290", "56")
-    assert (EXAMPLE / "intel-xpum.yaml").read_text().split("\n", 1)[1] in (ROOT / "docs/profiles.md").read_text()
+    guide = (ROOT / "docs/guides/writing-a-profile.md").read_text()
+    assert (EXAMPLE / "intel-xpum.yaml").read_text().split("\n", 1)[1] in guide
 
 
 def test_a_users_profile_replaces_the_built_in_one_of_its_name(site, tmp_path):

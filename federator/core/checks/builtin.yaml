@@ -1,4 +1,4 @@
-# The built-in checks. docs/checks.md explains each key. A check with `raised_for` is raised by federator's own code.
+# The built-in checks. docs/reference/check-keys.md explains each key.
 # The config keys, the blind coverage, the alert rules and the runbook are all derived from these entries.
 version: 1
 checks:
