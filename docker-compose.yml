@@ -65,12 +65,10 @@ services:
       - --storage.tsdb.retention.time=2d
       - --web.listen-address=:9090
       - --web.external-url=http://127.0.0.1:9090
-      - --web.user-assets=/docs # serves the runbook that alerts link to
     group_add: ['9470'] # the simulator's group, which may read Prometheus's token and no other
     ports: ['127.0.0.1:9090:9090']
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro
-      - ./docs:/docs:ro
       - federator:/federator:ro
       - fleet:/fleet:ro
       - prometheus:/prometheus

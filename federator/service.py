@@ -24,6 +24,7 @@ from federator.model.changes import Changes
 from federator.model.inputs import Started
 from federator.outputs.event_log import EventLog
 from federator.outputs.file_sd import FileSdWriter
+from federator.outputs.trend import SAMPLE_SECONDS
 from federator.relabel.shards import Shard
 from federator.schedulers.runner import SchedulerRunner
 from federator.series.layout import Snapshot
@@ -117,6 +118,7 @@ class Service:
                 for door in (auth.local, connections):
                     tasks.create_task(door.accept(listener, cast("web.Server", runner.server)))
                 tasks.create_task(self._become_ready())
+                tasks.create_task(self._follow_trend())
                 await self._try_every_target()
         finally:
             await runner.cleanup()
@@ -194,6 +196,11 @@ class Service:
         while await self._reload_wanted.wait():
             self._reload_wanted.clear()
             await self.reload()
+
+    async def _follow_trend(self) -> None:
+        while True:
+            await asyncio.sleep(SAMPLE_SECONDS)
+            await self.state.sample_trend()
 
     async def _become_ready(self) -> None:
         """A slow target or source delays only itself. Meanwhile its hosts are served with their stored findings."""

@@ -57,6 +57,8 @@ def events(cluster: str | None, limit: int, url: str, as_json: bool, **options: 
         print_json(reply)
     else:
         click.echo("\n".join(printable(_line(each)) for each in reversed(reply["events"])) or "No events.")
+    for each in reply.get("unknown", ()):
+        say(each)
     if reply["next"]:
         say(f"these are the latest {count(limit, 'event')}; raise --limit, or give --until, to see earlier ones")
 

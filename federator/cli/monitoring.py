@@ -39,7 +39,9 @@ _url_option = partial(click.option, metavar="URL", callback=_plain_url)
 @click.command()
 @click.option("--out", required=True, metavar="DIR", callback=not_empty, help="The directory to write to.")
 @_url_option("--page-url", default=_LAB.page_url, help="Where a browser reaches federator.")
-@_url_option("--runbook-url", default=_LAB.runbook_url, help=f"Where you will serve {RUNBOOK}.")
+@_url_option(
+    "--runbook-url", help=f"Where you serve {RUNBOOK} yourself. By default, alerts link to federator's own copy."
+)
 @click.option("--config", type=FILE, help="A config, whose own checks get alerts and whose settings the runbook gives.")
 @click.option(
     "--release",
@@ -49,7 +51,7 @@ _url_option = partial(click.option, metavar="URL", callback=_plain_url)
 )
 @only_jobs_option
 def monitoring(
-    out: str, page_url: str, runbook_url: str, config: Path | None, release: str, only_jobs: Regex | None
+    out: str, page_url: str, runbook_url: str | None, config: Path | None, release: str, only_jobs: Regex | None
 ) -> None:
     """Write the alert rules, the dashboards, the runbook, an Alertmanager config and the DCGM counters files."""
     if only_jobs and not config:
@@ -66,6 +68,5 @@ def monitoring(
         except OSError as error:
             raise SetupError(printable(f"cannot write {path}: {describe(error)}; give another --out")) from None
     click.echo(printable(f"Wrote {count(len(files), 'file')} to {out}"))
-    for option, url in (("--page-url", page_url), ("--runbook-url", runbook_url)):
-        if url in (_LAB.page_url, _LAB.runbook_url):
-            say(f"notice: alerts link to {url}, which only this machine can open; give {option}")
+    if page_url == _LAB.page_url:
+        say(f"notice: alerts link to {page_url}, which only this machine can open; give --page-url")

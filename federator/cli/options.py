@@ -27,9 +27,9 @@ def bad_parameter(name: str | None = None) -> Iterator[None]:
         raise click.BadParameter(printable(str(error)), param_hint=name) from None
 
 
-def parsed(parse: Callable[[str], T]) -> Callable[[click.Context, click.Parameter, str], T]:
+def parsed(parse: Callable[[str], T]) -> Callable[[click.Context, click.Parameter, str | None], T | None]:
     """Make an option's callback from a function that raises ValueError."""
-    return bad_parameter()(lambda _context, _parameter, text: parse(text))
+    return bad_parameter()(lambda _context, _parameter, text: None if text is None else parse(text))
 
 
 def positive_duration(text: str) -> float:

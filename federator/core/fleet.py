@@ -202,9 +202,8 @@ class Fleet:
 
     def _record(self, rows: Batch, made: Iterable[HostView | None], events: Iterable[Event], now: float) -> None:
         if self.recorder and rows:
-            block = self.table.blocks["device"]
-            readings = Readings(tuple(block.columns), block.values)
-            self.changes.writes += self.recorder.record(readings, rows["device"], list(filter(None, made)), events, now)
+            tables = {scope: Readings(tuple(each.columns), each.values) for scope, each in self.table.blocks.items()}
+            self.changes.writes += self.recorder.record(tables, rows, list(filter(None, made)), events, now)
 
     def served(self) -> Iterator[HostView]:
         """Each host once: our own first, then those of a federator that is up."""

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from federator.config.fleet import FleetConfig
 from federator.core.binding import bind_rows, count_error_events
 from federator.core.checks.coverage import Coverage
 from federator.core.checks.engine import Engine
 from federator.core.checks.error_codes import ErrorCodeCheck
+from federator.core.checks.figures import Figures
 from federator.core.checks.resets import find_resets
 from federator.core.checks.results import NewBaselines
 from federator.core.checks.stalls import Stall, Stalls
@@ -23,8 +26,10 @@ from federator.core.registry import Inventory
 from federator.core.state.draft import Need
 from federator.core.state.host import Condition, Host
 from federator.core.views import known_digest, view_of
+from federator.model.findings import OVERHEATING
 from federator.model.inputs import Clear
 from federator.model.views import HostView
+from federator.profiles.extraction import Floats
 
 
 class Judged(NamedTuple):
@@ -37,7 +42,7 @@ class Stages:
         draft, lifecycle = inventory.draft, inventory.lifecycle
         self._inventory, self._draft, self._lifecycle = inventory, draft, lifecycle
         self._table, self._filler = table, filler
-        self._tunings = Tunings(config)
+        self._tunings, self._heat = Tunings(config), config.checks[OVERHEATING]
         self._engine = Engine(config, table, self._tunings)
         self._codes = ErrorCodeCheck(config, table)
         self._stalls = Stalls(config, table.blocks["device"], self._tunings, inventory.hosts)
@@ -85,6 +90,13 @@ class Stages:
                 host.stalls = found.get(host, ())
                 self._draft.want(host, Need.JUDGE)
         self._stalled = list(found)
+
+    def temperature_limits(self) -> Floats:
+        """Return, for each row of the table of devices, the temperature above which it is overheating."""
+        block = self._table.blocks["device"]
+        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
+        limit = figures.bound(OVERHEATING, self._heat, "above") if "above" in self._heat.settings else np.nan
+        return np.broadcast_to(limit, len(block.values))
 
     def clear(self, host: Host, command: Clear, now: float) -> None:
         self._repairs.clear(host, command, now)

@@ -329,7 +329,8 @@ class Core:
         served = frozenset(name for name, each in config.readings.items() if each.family)
         hosts = tuple(self.served())
         stalled = self._fleet.table.blocks["device"].state(STALLED_SINCE).copy()
-        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled)
+        limits = self._fleet.stages.temperature_limits()
+        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled, limits)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of the config's overrides that apply to no host or device."""

@@ -12,7 +12,7 @@ def parse_time(text: str, now: float, *, ahead: bool = False) -> float:
     with suppress(ValueError):
         return now + parse_duration(text) * (1 if ahead else -1)
     try:
-        moment = datetime.fromisoformat(text.upper())
+        moment = datetime.fromisoformat(text.upper().replace(" UTC", ""))  # as the page writes it
     except ValueError:
         forms = f"a duration {'from now' if ahead else 'ago'} such as 90m or 7d, or a date such as 2026-03-01T14:00Z"
         raise ValueError(f"{text[:60]!r} is not a time; write {forms}") from None

@@ -35,5 +35,5 @@ class Chart:
 
 
 def showing(charts: Iterable[Chart], card: str, time: float) -> Chart | None:
-    """The first of the card's charts that has this moment. Times in JSON are cut to milliseconds."""
+    """Return the first of the card's charts that has this moment. Times in JSON are cut to milliseconds."""
     return next((each for each in charts if each.card == card and each.start - 1 <= time <= each.end + 1), None)

@@ -16,7 +16,7 @@ Ending = Literal["stopped", "repaired", "unwatched"]
 Doubt = Literal["", "age", "widespread", "cause"]
 REPEAT_OFFENDER, WIDESPREAD, STALLED = "repeat_offender", "widespread", "stalled"
 HOST_DOWN, HOST_REBOOTED, HOST_HARDWARE = "host_down", "host_rebooted", "host_hardware"
-RETURN_CHECK_FAILED = "return_check_failed"
+RETURN_CHECK_FAILED, OVERHEATING, LINK_DOWN = "return_check_failed", "overheating", "link_down"
 
 
 class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):

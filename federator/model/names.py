@@ -42,10 +42,15 @@ def resolve(asked: str, names: Collection[str], nearby: Callable[[], Iterable[st
         return found[0]
     if found:
         raise UnknownHostError(f"{asked} may be any of {', '.join(sorted(found)[:_LISTED])}; write the name in full")
-    spellings = {form(name): name for name in sorted(nearby() if nearby else names) for form in (short_name, _full)}
-    close = get_close_matches(full[:_LONGEST_NAME], spellings, n=1, cutoff=0.5)
-    hint = f"; did you mean {spellings[close[0]]}?" if close else ""
+    close = nearest(asked, nearby() if nearby else names)
+    hint = f"; did you mean {close}?" if close else ""
     raise UnknownHostError(f"{asked[:_LONGEST_NAME]} is not known{hint}")
+
+
+def nearest(asked: str, names: Iterable[str]) -> str | None:
+    spellings = {form(name): name for name in sorted(names) for form in (short_name, _full)}
+    close = get_close_matches(_full(asked)[:_LONGEST_NAME], spellings, n=1, cutoff=0.5)
+    return spellings[close[0]] if close else None
 
 
 def is_called(card: Identity, name: str) -> bool:

@@ -107,6 +107,11 @@ class HostView:
         lacks_some = sum(device.state == "ok" for device in self.devices) < self.expected
         return lacks_some or any(self.open_findings) or self.state.name != "in_service"
 
+    @property
+    def is_worked_on(self) -> bool:
+        """Whether it is under maintenance, or drained with no fault, so that its devices are not expected to show."""
+        return bool(self.maintenance or (self.state.name == "out_of_use" and self.node and self.node.is_drained))
+
     def matches(self, selectors: Sequence[Selector], external: Labels) -> bool:
         """By the labels of any of its targets, with the external labels, `vendor` and any device's `model`."""
         models = {device.identity.model for device in self.devices} if selectors else ()
@@ -146,6 +151,7 @@ class FleetView:
     idle: NDArray[np.bool_]  # by device row: no reading says that it is in use
     measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
     stalled_since: NDArray[np.float64]  # by device row, for one that only waits in a job that has stalled; else NaN
+    temperature_limits: NDArray[np.float64]  # by device row: the config's, or else the card's own, or else the default
 
     def free(self, host: HostView) -> list[bool]:
         """For each device, whether a job could start on it. One of which nothing is known is not free."""

@@ -25,7 +25,7 @@ class Site(NamedTuple):
     """What differs from one installation to the next. The defaults are the lab's."""
 
     page_url: str = "http://127.0.0.1:9470"
-    runbook_url: str = "http://127.0.0.1:9090/user/alerts.md"
+    runbook_url: str | None = None  # unless it is the one that federator serves
     release: str = "kube-prom"
 
 
@@ -33,7 +33,7 @@ def generate(site: Site, config: FleetConfig) -> dict[str, str]:
     """By path in the output directory. Raises SetupError."""
     package = files(__package__)
     counters = sorted(package.joinpath("counters").iterdir(), key=lambda each: each.name)
-    groups = rules.groups(config.checks, site.page_url, site.runbook_url)
+    groups = rules.groups(config.checks, site.page_url, site.runbook_url or f"{site.page_url}/runbook")
     boards = {each.name: each.render(site.page_url) for each in _BOARDS}
     rule = {
         "apiVersion": "monitoring.coreos.com/v1",

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import Any, get_args
 
 from federator.formats.verdicts import SEVERITIES
-from federator.model.findings import Event, Finding, Maintenance
+from federator.model.findings import LINK_DOWN, Event, Finding, Maintenance
 from federator.model.identity import PRESENT, State
-from federator.model.incidents import incidents
+from federator.model.incidents import Incident, incidents
 from federator.model.nodes import StateName
-from federator.model.views import FleetView, HostView
+from federator.model.views import FleetView, HostView, Part
 from federator.profiles.devices import Workload
+from federator.reports.wording import what, what_happened
 from federator.steps import Steps
 
 Json = dict[str, Any]
@@ -29,23 +30,28 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
     incidents_by_severity = findings.copy()
     free = unknown_allocation = 0
     allocated = fleet.readings["device"].column("allocated")
+    is_allocation_known = (allocated >= 0).tolist()
     for host in hosts:
-        states.update(device.state for device in host.devices)
-        findings.update(finding.severity for finding in host.open_findings)
-        incidents_by_severity.update(each.gravest.severity for each in incidents(host.open_findings))
+        for device in host.devices:
+            states[device.state] += 1
+        if host.findings:
+            findings.update(finding.severity for finding in host.open_findings)
+            incidents_by_severity.update(each.gravest.severity for each in incidents(host.open_findings))
         free += sum(fleet.free(host))
-        unknown_allocation += host.expected - int((allocated[host.rows["device"]] >= 0).sum())
+        unknown_allocation += host.expected - sum([is_allocation_known[row] for row in host.rows["device"].tolist()])
         yield
     blind = [
         {"check": check, "vendor": vendor, "link": link, "remedy": remedy, "devices": count}
         for (check, vendor, link, remedy), count in sorted(blind_counts(hosts).items())
     ]
-    machines = {host.key.machine: host.state.name for host in sorted(hosts, key=lambda each: _RANKS[each.state.name])}
+    by_state = host_states(hosts)
     return {
-        "hosts": len(machines),
-        "host_states": dict.fromkeys(_RANKS, 0) | Counter(machines.values()),
+        "hosts": sum(by_state.values()),
+        "host_states": by_state,
         "devices": sum(states[state] for state in PRESENT),
         "expected": sum(host.expected for host in hosts),
+        "never_seen": sum(max(0, host.expected - len(host.devices)) for host in hosts),
+        "never_answered": sum(not (host.key.vendor or host.devices) for host in hosts),
         "free": free,
         "allocation_unknown": unknown_allocation,
         "states": dict(states),
@@ -53,6 +59,12 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
         "incidents": dict(incidents_by_severity),
         "blind": blind,
     }
+
+
+def host_states(hosts: Iterable[HostView]) -> dict[StateName, int]:
+    """Count the machines in each state."""
+    machines = {host.key.machine: host.state.name for host in sorted(hosts, key=lambda each: _RANKS[each.state.name])}
+    return dict.fromkeys(_RANKS, 0) | Counter(machines.values())
 
 
 def blind_counts(hosts: Iterable[HostView]) -> Counter[tuple[str, str, str, str]]:
@@ -74,12 +86,15 @@ def describe_host(
         return fleet.readings[scope].of(host.rows[scope], served) if scope in host.rows else []
 
     devices, free = [], fleet.free(host)
-    for device, own, is_free in zip(host.devices, readings("device"), free, strict=True):
+    limits = fleet.temperature_limits[host.rows["device"]].tolist() if "temperature" in served else []
+    for position, (device, own, is_free) in enumerate(zip(host.devices, readings("device"), free, strict=True)):
         card = device.identity
         named = (
             card._asdict() | {"card": device.card} if brief is None else {"device": card.device, "model": card.model}
         )
         workloads = [_workload(each) if brief is None else _searchable(each) for each in device.workloads]
+        if limits:
+            named = named | {"overheats_above": limits[position]}
         if device.last_workloads:
             named = named | {"last_workloads": list(map(_workload, device.last_workloads))}
         devices.append({**named, "state": device.state, "free": is_free, "workloads": workloads, "readings": own})
@@ -104,6 +119,7 @@ def describe_host(
         "devices": devices,
         "chassis": chassis,
         "findings": [describe_finding(each) for each in host.findings],
+        "incidents": describe_incidents(host.findings),
         **({"labels": host.labels} if brief is None else {}),
         **({"via": host.via} if host.via else {}),
     }
@@ -111,10 +127,22 @@ def describe_host(
         described["links"] = [
             {"device": host.owner(part).device, "link": part.name, "peer": part.peer, "peer_port": part.peer_port}
             | {name.removeprefix("link_"): value for name, value in own.items()}
+            | {"unused": own.get("link_up") == 0 and _is_unused(fleet, host, part)}
             for part, own in zip(host.parts.get("link", ()), readings("link"), strict=True)
             if own
         ]
     return described
+
+
+def _is_unused(fleet: FleetView, host: HostView, link: Part) -> bool:
+    """Whether a link that is not up is no fault, since it has never been up and most of its siblings are not."""
+    device = host.owner(link).device
+    is_faulty = any(
+        each.link == link.name if each.link else each.kind == LINK_DOWN
+        for each in host.open_findings
+        if each.identity.device in (device, "")
+    )
+    return not is_faulty and fleet.config.changes.get(LINK_DOWN, {}).get("enabled", True)
 
 
 def _out(host: HostView) -> Json:
@@ -162,6 +190,7 @@ def describe_finding(finding: Finding) -> Json:
         "severity": finding.severity,
         "action": finding.action,
         "summary": finding.summary,
+        "what": what(finding),
         "host": finding.host.name,
         "card": finding.card,
         **{name: getattr(card, name) for name in ("device", "uuid", "serial", "bus_id", "model")},
@@ -182,6 +211,33 @@ def describe_finding(finding: Finding) -> Json:
         "spread": finding.spread,
         "evidence": finding.evidence,
         "advice": finding.advice,
+    }
+
+
+def describe_incidents(findings: Iterable[Finding]) -> list[Json]:
+    return [_incident(each) for each in incidents(findings)] if findings else []
+
+
+def _incident(whole: Incident) -> Json:
+    """While any of its findings is open, the incident is told by those alone."""
+    still_open = tuple(each for each in whole.findings if each.is_open)
+    incident = Incident(still_open or whole.findings)
+    one, is_of_one_card = incident.as_one(), len(incident.devices) == 1
+    card = next(each for each in (one, *incident.findings) if each.identity.device) if is_of_one_card else None
+    return {
+        "id": whole.id,
+        "finding": one.kind,
+        "findings": [each.id for each in whole.findings],
+        "severity": one.severity,
+        "action": one.action,
+        "host": one.host.name,
+        "card": card.card if card else "",
+        "device": card.identity.device if card else "",
+        "what": what_happened(incident),
+        "workloads": _names(one.workloads),
+        "since": timestamp(whole.since),
+        "ended": None if one.ended is None else timestamp(one.ended),
+        "ending": one.ending,
     }
 
 

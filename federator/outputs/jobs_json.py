@@ -1,8 +1,9 @@
 """The one serialiser of jobs."""
 
 from federator.model.jobs import JobRecord, Usage
-from federator.outputs.fleet_json import Json, describe_finding, timestamp
+from federator.outputs.fleet_json import Json, describe_finding, describe_incidents, timestamp
 from federator.reports.blame import unseen, verdict
+from federator.reports.wording import where
 
 
 def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> Json:
@@ -22,9 +23,12 @@ def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> 
         "streak": job.streak and job.streak._asdict(),
         "usage": describe_usage(job.usage),
         "findings": [describe_finding(each) for each in job.findings],
+        "incidents": describe_incidents(job.findings),
     }
     if judged:
         blame, sentence = verdict(job)
+        # By the words with which a verdict may name a card or a host, one of the findings there.
+        described["places"] = {where(each): each.id for each in job.findings}
         described |= {"blame": blame, "verdict": sentence, "unseen": list(unseen(job, old=old))}
     return described
 

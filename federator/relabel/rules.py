@@ -38,6 +38,11 @@ class Rule:
     target_label: str = ""
     replacement: str = "$1"
 
+    def __str__(self) -> str:
+        """Write what decides whether it drops a target, as the config does."""
+        against = f"target_label: {self.target_label}" if "equal" in self.action else f"regex: '{self.regex.pattern}'"
+        return f"{{action: {self.action}, source_labels: [{', '.join(self.source_labels)}], {against}}}"
+
     def apply(self, labels: dict[str, str]) -> bool:
         """Change `labels` in place. False means dropped. An empty value is an absent label."""
         if self.action.startswith("label"):

@@ -96,6 +96,8 @@ def _routes() -> Routes:
             web.get("/api/v1/history", limited(history.recent), allow_head=False),
             web.get("/api/v1/history/stored", limited(history.stored), allow_head=False),
             web.get("/api/v1/history/peaks", limited(history.peaks), allow_head=False),
+            web.get("/api/v1/history/trend", limited(history.trend), allow_head=False),
+            web.get("/runbook", limited(runbook), allow_head=False),
             web.get("/api/v1/maintenance", maintenance.listing),
         ],
         "push": InfluxRoutes().routes(),
@@ -134,6 +136,12 @@ async def report(request: web.Request) -> web.StreamResponse:
     from federator.web.reports import report  # on first use too
 
     return await report(request)
+
+
+async def runbook(request: web.Request) -> web.Response:
+    from federator.web.runbook import serve  # on first use too
+
+    return await serve(request)
 
 
 async def federate(request: web.Request) -> web.StreamResponse:

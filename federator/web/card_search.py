@@ -1,10 +1,11 @@
-"""`/api/v1/cards`: find cards by serial number or UUID, which would make the heatmap's reply ten times as large."""
+"""`/api/v1/cards`: search what the heatmap's reply leaves out, since it would make that ten times as large."""
 
 import orjson
 from aiohttp import web
 
 from federator.core.step import Core
-from federator.model.identity import HostKey, Identity
+from federator.model.identity import HostKey, Identity, bus
+from federator.model.views import HostView
 from federator.outputs.fleet_json import Json
 from federator.steps import Steps
 from federator.system.turns import paced
@@ -16,8 +17,8 @@ _SHORTEST_PART = 8  # anything shorter, such as `gpu-1`, occurs in many UUIDs by
 _LISTED = 20
 
 
-def _find(fleet: Core, text: str) -> Steps[list[Json]]:
-    """A card that has left the fleet is found by its events. A whole serial or UUID beats part of one."""
+def _cards(fleet: Core, text: str) -> Steps[list[Json]]:
+    """Find cards by serial or UUID. A whole one beats a part, and a card that has left is found by its events."""
     whole: dict[str, Json] = {}
     partly: dict[str, Json] = {}
 
@@ -40,7 +41,34 @@ def _find(fleet: Core, text: str) -> Steps[list[Json]]:
     return list((whole or partly).values())
 
 
+def _indexes(host: HostView, text: str) -> list[str]:
+    """Return the host's devices that a bus address, a driver, a switch, a partition or a label's value names."""
+    cabled = {each.position for each in host.parts.get("link", ()) if each.peer and text in each.peer.lower().split()}
+    names = (*host.labels.values(), *(host.node.partitions if host.node else ()))
+    is_whole = -1 in cabled or text in map(str.lower, names)
+    address = bus(text).removesuffix(".0") if ":" in text else None
+    return [
+        card.device
+        for position, card in enumerate(each.identity for each in host.devices)
+        if is_whole
+        or position in cabled
+        or f"{card.driver.lower()}.".startswith(f"{text.removeprefix('driver ')}.")
+        or (address and address == bus(card.bus_id).removesuffix(".0"))
+    ]
+
+
+def _hosts(fleet: Core, text: str) -> Steps[list[Json]]:
+    found = []
+    for host in list(fleet.served()):
+        if devices := _indexes(host, text):
+            found.append({"host": host.name, "cluster": host.key.cluster, "devices": devices})
+        yield
+    return found
+
+
 async def cards(request: web.Request) -> web.StreamResponse:
-    text = (await queries.parameters(request)).get("q", [""])[-1].strip().lower()
-    found = await paced(_find(require_ready(request).fleet, text)) if text else []
-    return await stream(request, [orjson.dumps({"cards": found})], "application/json")
+    text, fleet = (await queries.parameters(request)).get("q", [""])[-1].strip().lower(), require_ready(request).fleet
+    found = {
+        name: await paced(find(fleet, text)) if text else [] for name, find in (("cards", _cards), ("hosts", _hosts))
+    }
+    return await stream(request, [orjson.dumps(found)], "application/json")

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import islice
 
 import orjson
 from aiohttp import web
 
 from federator.model.findings import Event
-from federator.model.names import UnknownHostError, resolve
 from federator.outputs.fleet_json import describe_event
 from federator.steps import Steps
 from federator.store.database import StoreError
 from federator.system.turns import paced
 from federator.web import queries
-from federator.web.choosing import Cluster
+from federator.web.choosing import Cluster, resolve_all
 from federator.web.job_search import find_jobs
 from federator.web.jobs import job_name, moment, unreadable
 from federator.web.state import STATE, State
@@ -38,8 +36,9 @@ async def events(request: web.Request) -> web.StreamResponse:
     cluster = Cluster.of_query(given, state)
     filters.append(lambda event: cluster.has(event.host.cluster))
     filters += [_one_of(name, given[name]) for name in ("finding", "event", "card") if name in given]
-    if names := given.get("host"):
-        filters.append(_of_hosts(state, names))
+    names, unknown = await paced(resolve_all(given["host"], _host_names(state))) if "host" in given else ([], [])
+    if "host" in given:
+        filters.append(_of_hosts(state, set(names)))
     if serials := given.get("serial"):
         filters.append(_of_cards(state, serials))
     if called := job_name(given):
@@ -47,7 +46,12 @@ async def events(request: web.Request) -> web.StreamResponse:
     found = await paced(_first(list(state.fleet.events()), filters, limit + 1))
     if not found:
         cluster.refuse_if_unknown(state)
-    body = {"events": list(map(describe_event, found[:limit])), "next": found[limit - 1].id if found[limit:] else None}
+    began = {each.id: each.since for host in state.fleet.served() if host.findings for each in host.open_findings}
+    described = [
+        describe_event(each) | ({"open": True} if each.time >= began.get(each.finding_id, math.inf) - 1 else {})
+        for each in found[:limit]
+    ]
+    body = {"events": described, "next": found[limit - 1].id if found[limit:] else None, "unknown": unknown}
     return await stream(request, [orjson.dumps(body)], "application/json")
 
 
@@ -63,13 +67,12 @@ def _one_of(field: str, values: Sequence[str]) -> _Filter:
     return lambda event: getattr(event, field) in values
 
 
-def _of_hosts(state: State, asked: Sequence[str]) -> _Filter:
+def _host_names(state: State) -> set[str]:
+    return {host.name for host in state.fleet.served()} | {event.host.name for event in state.fleet.events()}
+
+
+def _of_hosts(state: State, names: set[str]) -> _Filter:
     """A host's history has that of its cards, from the hosts and under the names that they had before."""
-    known = {host.name for host in state.fleet.served()} | {event.host.name for event in state.fleet.events()}
-    names = set()
-    for name in asked:
-        with suppress(UnknownHostError):  # it has no events
-            names.add(resolve(name, known, nearby=tuple))
     cards = {device.card for host in state.fleet.served() if host.name in names for device in host.devices}
     return lambda event: event.host.name in names or event.card in cards
 

@@ -9,6 +9,7 @@ from aiohttp import web
 
 from federator.formats.selectors import Selector
 from federator.formats.text import suggestion
+from federator.model.names import nearest
 from federator.model.views import FleetView, HostView
 from federator.outputs import fleet_json
 from federator.outputs.fleet_json import Json
@@ -74,25 +75,53 @@ async def fleet(request: web.Request) -> web.StreamResponse:
         "totals": None if after else await paced(fleet_json.totals(view, hosts)),
         "problems": problems(state),
         "unknown": unknown,
+        "nearest": nearest(names[0], {host.name for host in whole.hosts}) if names and not hosts else None,
         "next": last if len(page) < len(listed) else None,
     }
     return await _reply(request, head, page, lambda host: fleet_json.describe_host(view, host, links=links))
 
 
 async def heatmap(request: web.Request) -> web.StreamResponse:
-    """Every host in one reply. Those in no trouble have only what the fleet page draws."""
+    """Every host in one reply. Those in no trouble have only what the fleet page draws, and what is empty is left out.
+
+    The totals of devices and incidents leave out the hosts that are being worked on.
+    """
     state, wanted = require_ready(request), set(request.query.getall("reading", ()))
     offered = [name for name, each in state.fleet.config.readings.items() if each.family and not each.part]
     if unknown := wanted.difference(offered):
         raise queries.bad_request(f"there is no reading {min(unknown)!r}; {suggestion(min(unknown), offered)}")
     view, health = state.fleet.view(), Counter(each.health for each in state.targets())
+    group, in_use = request.query.get("group", ""), [host for host in view.hosts if not host.is_worked_on]
+    by_state, others = fleet_json.host_states(view.hosts), [host for host in view.hosts if host.is_worked_on]
+    totals = await paced(fleet_json.totals(view, in_use))
+    totals |= {"hosts": sum(by_state.values()), "host_states": by_state, "worked_on": sum(e.expected for e in others)}
+    totals["free"] += sum(sum(view.free(host)) for host in others)
     head = {
         "time": fleet_json.timestamp(view.time),
         "targets": {"total": health.total(), "down": health["down"]},
         "problems": problems(state),
+        "totals": totals,
+        "groups": await paced(_groupings(view.hosts)),
     }
 
     def describe(host: HostView) -> Json:
-        return fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
+        described = fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
+        described |= {"worked_on": host.is_worked_on, "group": group and _groups(host).get(group)}
+        return {name: value for name, value in described.items() if value or name in ("present", "expected")}
 
     return await _reply(request, head, view.hosts, describe)
+
+
+def _groups(host: HostView) -> dict[str, str]:
+    """Return the host's value for each name by which the page can group hosts."""
+    models = ", ".join(sorted({each.identity.model for each in host.devices}))
+    partitions = ", ".join(host.node.partitions) if host.node else ""
+    return {"model": models, "partition": partitions, **host.labels, "vendor": host.key.vendor}
+
+
+def _groupings(hosts: Iterable[HostView]) -> Steps[list[str]]:
+    names = {"model", "vendor"}
+    for host in hosts:
+        names.update(host.labels, ["partition"] if host.node and host.node.partitions else ())
+        yield
+    return sorted(names - {"host", "instance"})

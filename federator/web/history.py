@@ -1,4 +1,4 @@
-"""`/api/v1/history`: the last hour of a host's readings, the fleet's peaks, and the charts that findings stored."""
+"""`/api/v1/history`: the last hour of a host and of the fleet, and the charts that findings stored."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from federator.model.charts import STEP_SECONDS, STEPS_STORED
 from federator.outputs.fleet_json import timestamp
 from federator.store.database import StoreError
 from federator.web import queries
+from federator.web.choosing import Cluster
 from federator.web.state import require_ready
 from federator.web.streaming import stream
 
@@ -29,12 +30,13 @@ async def _reply(request: web.Request, **body: Any) -> web.StreamResponse:
 
 
 async def recent(request: web.Request) -> web.StreamResponse:
-    name, state = _required(await queries.parameters(request), "host"), require_ready(request)
-    recorder = state.fleet.history
-    hosts = [host for host in state.fleet.served() if host.name == name]
+    given, state = await queries.parameters(request), require_ready(request)
+    name, cluster, recorder = _required(given, "host"), Cluster.of_query(given, state), state.fleet.history
+    hosts = [host for host in state.fleet.served() if host.name == name and cluster.has(host.key.cluster)]
     found = [each for host in hosts for each in recorder.charts(host, state.clock.now())] if recorder else []
+    chassis = [each for host in hosts for each in recorder.chassis_charts(host, state.clock.now())] if recorder else []
     began = recorder.began if recorder else None
-    return await _reply(request, enabled=recorder is not None, began=began, charts=found)
+    return await _reply(request, enabled=recorder is not None, began=began, charts=found, chassis=chassis)
 
 
 async def stored(request: web.Request) -> web.StreamResponse:
@@ -43,7 +45,7 @@ async def stored(request: web.Request) -> web.StreamResponse:
     _required(given, "at")
     card, time = _required(given, "card"), queries.number(given, "at", 0)
     try:
-        near = await state.persister.history(CHARTS, time - 1, time + STEPS_STORED * STEP_SECONDS)
+        near = await state.persister.history(CHARTS, time - 1, time + 2 * STEPS_STORED * STEP_SECONDS)
     except StoreError as error:
         return await _reply(request, chart=None, problem=str(error))
     return await _reply(request, chart=charts.showing(near, card, time), problem=state.persister.error)
@@ -66,4 +68,9 @@ async def peaks(request: web.Request) -> web.StreamResponse:
         }
         for host, device, value, time in highest
     ]
-    return await _reply(request, enabled=recorder is not None, peaks=found)
+    return await _reply(request, enabled=recorder is not None, began=recorder and recorder.began, peaks=found)
+
+
+async def trend(request: web.Request) -> web.StreamResponse:
+    await (state := require_ready(request)).sample_trend()
+    return await _reply(request, points=[each._asdict() for each in state.trend.points])

@@ -12,7 +12,7 @@ from aiohttp import web
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml", "": "text/plain"}
 _IMPORT = re.compile(r' from "\./([\w.-]+)";')
 # With Trusted Types required and no policy allowed, the browser refuses to turn any string into markup.
-_POLICY = (
+POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 )
@@ -51,7 +51,7 @@ def _needed_by(module: str, static: Mapping[str, bytes]) -> list[str]:
 def _serving(body: bytes, content_type: str) -> Callable[[web.Request], Awaitable[web.Response]]:
     tag = xxhash.xxh3_64_hexdigest(body)
     # Always revalidated, so that an upgrade never mixes old modules with new.
-    headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache", "Content-Security-Policy": _POLICY}
+    headers = {"ETag": f'"{tag}"', "Cache-Control": "no-cache", "Content-Security-Policy": POLICY}
 
     async def serve(request: web.Request) -> web.Response:
         if any(each.value == tag for each in request.if_none_match or ()):

@@ -15,7 +15,7 @@ from federator.reports.catalog import REPORTS, Tables
 from federator.reports.faults import faults
 from federator.reports.period import Period, stamp
 from federator.reports.rma import rma
-from federator.reports.text import csv_lines
+from federator.reports.text import csv_lines, shown_columns
 from federator.reports.usage import usage
 from federator.store.database import StoreError
 from federator.system.turns import paced
@@ -101,6 +101,7 @@ async def report(request: web.Request) -> web.StreamResponse:
         "since": stamp(period.since) if "since" in given else None,
         "until": stamp(period.until),
         "covers_since": stamp(max(first, period.since)) if first and first < period.until else None,
+        "columns": {each: shown_columns(REPORTS[name][each], rows) for each, rows in tables.items()},
         "problems": [*filter(None, [state.persister.error])],
     }
 

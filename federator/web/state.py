@@ -17,10 +17,12 @@ from federator.inputs.scrape.scheduler import ScrapeScheduler
 from federator.inputs.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
+from federator.outputs.trend import Trend
 from federator.series.view import View
 from federator.store.persister import Persister
 from federator.system.clock import Clock
 from federator.system.overload import Overload
+from federator.system.turns import paced
 from federator.web.auth import Auth
 from federator.web.gate_refusals import GateRefusals
 
@@ -45,6 +47,7 @@ class State:
     auth: Auth = field(default_factory=lambda: Auth(WebConfig()))
     gate_refusals: GateRefusals = field(default_factory=GateRefusals)
     accel: AccelSeries = field(default_factory=AccelSeries)
+    trend: Trend = field(default_factory=Trend)
     writers: Sequence[FileSdWriter] = ()
     reload_errors: str = ""
     reloads: int = 0
@@ -58,6 +61,10 @@ class State:
     @property
     def overload(self) -> Overload:
         return self.intake.overload
+
+    async def sample_trend(self) -> None:
+        if self.fleet.config.history and self.started.is_set() and self.trend.is_due(self.clock.now()):
+            await paced(self.trend.sample(self.fleet.view()))
 
     def targets(self) -> Iterator[TargetState]:
         yield from list(self.scheduler.scrapers.values())

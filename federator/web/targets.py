@@ -86,8 +86,12 @@ def _dropped(entries: list[tuple[Job, Discovered, Dropped | Refused]]) -> Iterat
         shown[job.name] += 1
         if not 0 < job.config.keep_dropped_targets < shown[job.name]:
             labels = without_secrets(initial_labels(found, job.targets))
-            reason = outcome.reason if isinstance(outcome, Refused) else f"dropped by relabel_configs[{outcome.rule}]"
-            yield {"discoveredLabels": labels, "scrapePool": job.name, "reason": reason}
+            described = {"discoveredLabels": labels, "scrapePool": job.name}
+            if isinstance(outcome, Refused):
+                yield described | {"reason": outcome.reason}
+            else:
+                rule = str(job.targets.rules[outcome.rule])
+                yield described | {"reason": f"dropped by relabel_configs[{outcome.rule}]", "rule": rule}
 
 
 def _remote_write(status: "Status") -> dict[str, Any]:

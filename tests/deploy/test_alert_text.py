@@ -20,7 +20,7 @@ def expecting(name, labels, summary, description, query="?host=a"):
         "summary": summary,
         "description": description,
         "page_url": f"http://127.0.0.1:9470/{query}",
-        "runbook_url": f"http://127.0.0.1:9090/user/alerts.md#{name.lower()}",
+        "runbook_url": f"http://127.0.0.1:9470/runbook#{name.lower()}",
     }
     return [
         {"alertname": name, "eval_time": "3m", "exp_alerts": [{"exp_labels": labels, "exp_annotations": annotations}]}

@@ -139,8 +139,8 @@ def test_a_lost_card_reaches_the_webhook_with_what_is_needed_to_act(lab):
     assert re.search(r"Bus \S*5[dD]:00\.0\. UUID GPU-", notes["description"])
     assert notes["page_url"] == f"http://{lab.federator}/?host=gpu-01"
     assert status(lab, "GET", "/?host=gpu-01", lab.password_file.read_text().strip()) == 200
-    assert notes["runbook_url"].startswith(f"http://{lab.prometheus}/")
-    assert b"\n### AcceleratorLost\n" in peers.get(notes["runbook_url"])
+    assert notes["runbook_url"] == f"http://{lab.federator}/runbook#acceleratorlost"
+    assert status(lab, "GET", "/runbook", lab.password_file.read_text().strip()) == 200
     peers.wait_until(lambda: "alert for critical: AcceleratorLost firing: gpu-01 device 3" in lab.log.read_text())
 
 

@@ -1,15 +1,17 @@
-"""Follows the fleet as its rows are filled, and stores a chart when a finding opens on a card."""
+"""Follows the fleet as its rows are filled, and stores a chart when a finding on a card opens or gets worse."""
 
+import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from federator.core.history.chassis import Chassis
 from federator.core.history.ring import SCALES, Ring
 from federator.model.changes import CHARTS, Write
 from federator.model.charts import STEP_SECONDS, STEPS, STEPS_STORED, Chart, JobChange
-from federator.model.findings import Event
+from federator.model.findings import Event, Finding
 from federator.model.identity import PRESENT
 from federator.model.views import DeviceView, HostView, Readings, Rows
 from federator.profiles.devices import Workload
@@ -40,6 +42,8 @@ class Recorder:
     def __init__(self, hosts: Iterable[HostView], now: float) -> None:
         self.began = now
         self.ring = Ring(_step_of(self.began))
+        self._chassis = Chassis(self.ring.step)
+        self._taken: dict[str, float] = {}  # by card, when its latest chart was last stored
         self._cards: list[str] = []  # by row, whose history it holds
         self._workloads: list[tuple[Workload, ...] | None] = []  # by row, as last seen
         self._changes: deque[_Change] = deque(maxlen=_CHANGES_KEPT)
@@ -50,7 +54,12 @@ class Recorder:
             self._follow(host, self.began)
 
     def record(
-        self, table: Readings, rows: Rows, changed: Sequence[HostView], events: Iterable[Event], now: float
+        self,
+        tables: Mapping[str, Readings],
+        rows: Mapping[str, Rows],
+        changed: Sequence[HostView],
+        events: Iterable[Event],
+        now: float,
     ) -> list[Write]:
         """Take in the rows that were just filled, and return the charts of the findings that these events open.
 
@@ -64,12 +73,21 @@ class Recorder:
             self._move_to(step)
         for host in changed:
             self._follow(host, now)
-        self.ring.record(table, rows)
+        self.ring.record(tables["device"], rows["device"])
+        self._chassis.record(tables, rows, changed)
         charts: list[Write] = []
-        for host in changed if self._opened else ():
-            for device, row in _with_rows(host):
+        for host in changed if self._opened or self._taken else ():
+            worst = {each.card: each for each in host.findings if self._has_worsened(each)}
+            for device, row in _with_rows(host) if worst or self._opened else ():
                 if severity := self._opened.pop(device.card, ""):
                     charts += self._store(device.card, row, severity, now)
+                elif finding := worst.get(device.card):
+                    is_recent = step < self._charted[device.card][-1] + STEPS_STORED
+                    charts += (
+                        self._write(device.card, row, now)
+                        if is_recent
+                        else self._store(device.card, row, finding.severity, now)
+                    )
         return charts
 
     def charts(self, host: HostView, now: float) -> list[Chart]:
@@ -79,6 +97,12 @@ class Recorder:
             for device, row in _with_rows(host)
             if row < len(self._cards) and self._cards[row] == _unique_name(host, device)
         ]
+
+    def chassis_charts(self, host: HostView, now: float) -> list[Chart]:
+        """The last hour of its chassis. Each chart has a sensor's name in place of a card's."""
+        steps = self._steps(STEPS, now)
+        start = steps[0] * STEP_SECONDS
+        return [Chart(1, name, start, now, STEP_SECONDS, bands) for name, bands in self._chassis.bands(host, steps)]
 
     def peaks(self, hosts: Sequence[HostView], reading: str, count: int, now: float) -> list[DevicePeak]:
         """The devices with the last hour's highest values."""
@@ -97,8 +121,10 @@ class Recorder:
         for severity, left in self._allowance.items():
             self._allowance[severity] = min(CHARTS_AT_ONCE, left + step - self.ring.step)
         self.ring.move_to(step)
+        self._chassis.move_to(step)
         recent = ((card, [each for each in steps if each > step - STEPS]) for card, steps in self._charted.items())
         self._charted = {card: steps for card, steps in recent if steps}
+        self._taken = {card: time for card, time in self._taken.items() if card in self._charted}
         while self._changes and _step_of(self._changes[0].time) <= step - STEPS:
             self._changes.popleft()
 
@@ -127,7 +153,16 @@ class Recorder:
                 return
             self._allowance[severity] -= 1
             self._charted[card] = [*charted, step]
-        if (chart := self._chart(card, row, STEPS_STORED, now)).readings:
+        yield from self._write(card, row, now)
+
+    def _has_worsened(self, finding: Finding) -> bool:
+        """Whether its worst reading came after its card's latest chart."""
+        return finding.severity in self._allowance and (finding.worst_at or 0) > self._taken.get(finding.card, math.inf)
+
+    def _write(self, card: str, row: int, now: float) -> Iterator[Write]:
+        """Store the card's latest chart, stretched up to now."""
+        step, self._taken[card] = self._charted[card][-1], now
+        if (chart := self._chart(card, row, STEPS_STORED + self.ring.step - step, now)).readings:
             # A restart within the step must not overwrite the chart from before it, hence `began`.
             yield CHARTS.put(f"{card}/{self.began}/{step}", chart, chart.end)
 

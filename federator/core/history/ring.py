@@ -1,9 +1,10 @@
-"""The lowest and highest value of some readings in each step of time, for every row of the table of devices.
+"""The lowest and highest value of some readings in each step of time, for every row of one scope of the table.
 
 The step under way is held as floats, so taking in a batch is one minimum and one maximum. When the step is over, the
 whole fleet's values are rounded to small whole numbers at once, and overwrite the oldest step.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,7 +38,6 @@ SCALES = {
     "memory_used": Scale(16 * 2**20, np.uint16),
     "clock": Scale(15_000_000, np.uint8),
 }
-_POSITIONS = {name: position for position, name in enumerate(SCALES)}
 
 
 class Peak(NamedTuple):
@@ -47,10 +47,11 @@ class Peak(NamedTuple):
 
 
 class Ring:
-    def __init__(self, step: int) -> None:
+    def __init__(self, step: int, scales: Mapping[str, Scale] = SCALES) -> None:
+        self._scales, self._positions = scales, {name: position for position, name in enumerate(scales)}
         self.step = step  # the one under way
         # Each has the lows at index 0, and the highs at 1. A reading that no device has takes no room in the past.
-        self._current = np.full((2, 0, len(SCALES)), np.nan, dtype=np.float32)
+        self._current = np.full((2, 0, len(self._scales)), np.nan, dtype=np.float32)
         self._past: dict[str, NDArray[Any]] = {}  # then by step modulo STEPS, and by row
 
     @property
@@ -61,16 +62,16 @@ class Ring:
         if not len(rows):
             return
         self._make_room(int(rows.max()))
-        values, filled = np.full((len(rows), len(SCALES)), np.nan, dtype=np.float32), table.values[rows]
+        values, filled = np.full((len(rows), len(self._scales)), np.nan, dtype=np.float32), table.values[rows]
         for column, name in enumerate(table.names):
-            if name in _POSITIONS:
-                values[:, _POSITIONS[name]] = filled[:, column]
+            if name in self._positions:
+                values[:, self._positions[name]] = filled[:, column]
         low, high = self._current
         low[rows], high[rows] = np.fmin(low[rows], values), np.fmax(high[rows], values)
 
     def move_to(self, step: int) -> None:
-        for name, position in _POSITIONS.items():
-            current, scale = self._current[:, :, position], SCALES[name]
+        for name, position in self._positions.items():
+            current, scale = self._current[:, :, position], self._scales[name]
             if name not in self._past:
                 if np.isnan(current).all():
                     continue
@@ -89,7 +90,7 @@ class Ring:
     def bands(self, row: int, steps: range) -> dict[str, Band]:
         """Of the readings that have a value in those steps."""
         found = {}
-        for name, scale in SCALES.items() if row < self._current.shape[1] else ():
+        for name, scale in self._scales.items() if row < self._current.shape[1] else ():
             codes = self._codes(name, steps, slice(row, row + 1))[:, :, 0]
             if codes.any():
                 found[name] = Band(*(tuple(map(scale.decode, each)) for each in codes.tolist()))
@@ -103,11 +104,11 @@ class Ring:
         return [
             Peak(row, value, steps[-1 - int(highs[::-1, row].argmax())])
             for row in among[order[:count]].tolist()
-            if (value := SCALES[name].decode(int(highs[:, row].max()))) is not None
+            if (value := self._scales[name].decode(int(highs[:, row].max()))) is not None
         ]
 
     def _codes(self, name: str, steps: range, rows: slice) -> NDArray[Any]:
-        current = SCALES[name].encode(self._current[:, rows, _POSITIONS[name]])
+        current = self._scales[name].encode(self._current[:, rows, self._positions[name]])
         codes = np.zeros((2, len(steps), current.shape[1]), dtype=current.dtype)
         numbers = np.asarray(steps)
         if name in self._past:

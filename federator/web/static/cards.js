@@ -1,19 +1,19 @@
 // One host's card in the heatmap: its name and a tile for each device, changed in place.
 
-import { statuses } from "./actions.js";
 import { h, setAttribute, setText } from "./dom.js";
 import { count, hostName, joined, watts } from "./format.js";
 import { isUnheard, neverSeen, placeOf, toneOf } from "./hosts.js";
+import { remarkOf } from "./states.js";
 import { lookOf, NEVER_SEEN } from "./tiles.js";
 
 function noteOn(host, layer, dense) {
   const short = host.present !== host.expected && `${host.present} of ${host.expected}`;
-  const status = statuses(host)[0]?.[0];
+  const status = remarkOf(host);
   if (isUnheard(host)) return joined(status, "no answer");
   if (short || status || dense) return joined(status, short);
   if (layer.name === "power" && host.chassis.chassis_power != null)
     return `chassis ${watts(host.chassis.chassis_power)}`;
-  if (host.open.length) return count(host.open.length, "finding");
+  if (host.open.length) return count(host.incidents.filter((each) => !each.ended).length, "incident");
   return host.via ? `via ${host.via}` : host.vendor;
 }
 
@@ -26,7 +26,7 @@ export function paintCard(card, { host, matching, layer, dense, to }) {
     );
   }
   const [name, remark, tiles] = card.children;
-  setAttribute(card, "class", `host ${toneOf(host)}${statuses(host).length ? " withdrawn" : ""}`);
+  setAttribute(card, "class", `host ${toneOf(host)}${remarkOf(host) ? " withdrawn" : ""}`);
   const link = to.host(host);
   setAttribute(name, "href", link);
   setText(name, hostName(host));
@@ -40,6 +40,6 @@ export function paintCard(card, { host, matching, layer, dense, to }) {
     setAttribute(tile, "class", device && !matching.has(device) ? `${classes} unmatched` : classes);
     setAttribute(tile, "href", device ? to.device(placeOf(host, device)) : link);
     setAttribute(tile, "aria-label", joined(hostName(host), label));
-    setText(tile, sign ?? (dense ? "" : text));
+    setText(tile, sign + (dense ? "" : text));
   });
 }

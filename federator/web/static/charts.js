@@ -4,10 +4,12 @@ import { h } from "./dom.js";
 import { celsius, clock, findingName, gibibytes, joined, megahertz, percent, watts } from "./format.js";
 import { aside, moment } from "./parts.js";
 
-// `per` is how much of the reading one unit of the axis stands for.
+// `per` is how much of the reading one unit of the axis stands for, and `limit` is what its limit is called.
 export const READINGS = {
-  temperature: { label: "Temperature", unit: "°C", format: celsius, per: 1 },
-  power: { label: "Power", unit: "W", format: watts, per: 1, fromZero: true },
+  chassis_power: { label: "Chassis power", unit: "W", format: watts, per: 1, fromZero: true },
+  chassis_temperature: { label: "Chassis temperature", unit: "°C", format: celsius, per: 1 },
+  temperature: { label: "Temperature", unit: "°C", format: celsius, per: 1, limit: "limit" },
+  power: { label: "Power", unit: "W", format: watts, per: 1, fromZero: true, limit: "cap" },
   utilization: { label: "Utilisation", unit: "%", format: percent, per: 0.01, fromZero: true },
   sm_active: { label: "SM activity", unit: "%", format: percent, per: 0.01, fromZero: true },
   memory_used: { label: "Memory used", unit: "GiB", format: gibibytes, per: 2 ** 30, fromZero: true },
@@ -15,9 +17,6 @@ export const READINGS = {
 };
 const COLOURS = 8;
 const MARKS_LISTED = 12;
-
-export const OFF =
-  "The history is turned off. To keep the last hour, remove `history: false` from the config's `fleet`.";
 
 // Each line is {name, chart}. Gives {value, name, time}, or null if no line has the reading.
 export function highest(lines, reading) {
@@ -40,14 +39,14 @@ function marksOf(lines, events) {
       changes.set(key, { time, text, tone: "plain", names: [...(changes.get(key)?.names ?? []), name] });
     }
   }
-  const where = (names) => lines.length > 1 && names.length > 0 && `device ${names.join(", ")}`;
+  const where = (names) => lines.length > 1 && names.length > 0 && names.join(", ").replaceAll(", device", ",");
   const findings = events
     .filter((event) => event.event === "opened")
     .map((event) => ({
       time: Date.parse(event.time) / 1000,
       text: `${findingName(event.finding)}: ${event.message}`,
       tone: { critical: "bad", warning: "warn" }[event.severity] ?? "note",
-      names: event.device ? [event.device] : [],
+      names: event.device ? [`device ${event.device}`] : [],
     }));
   return [...findings, ...changes.values()]
     .filter(({ time }) => time >= start - 1 && time <= end + 1)
@@ -57,8 +56,9 @@ function marksOf(lines, events) {
 
 function figure(plot) {
   const { label, unit, format } = READINGS[plot.reading];
-  const peak = highest(plot.lines, plot.reading);
-  const whose = plot.lines.length > 1 ? ` on device ${peak.name}` : "";
+  const own = plot.lines.filter((line) => !line.behind);
+  const peak = highest(own, plot.reading);
+  const whose = own.length > 1 ? ` on ${peak.name}` : "";
   const summary = `highest ${format(peak.value)}${whose}`;
   return h(
     "figure",
@@ -67,23 +67,44 @@ function figure(plot) {
     h("div", {
       "data-plot": plot.key,
       role: "img",
-      "aria-label": `${label}: ${summary}, in the minute from ${clock(peak.time * 1000)}`,
+      "aria-label": joined(
+        `${label}: ${summary}, in the minute from ${clock(peak.time * 1000)}`,
+        ...plot.limits.map((each) => `${READINGS[plot.reading].limit} ${format(each)}`),
+      ),
     }),
   );
 }
 
+// A faulty device is red, and its siblings then step back.
+function coloured(lines) {
+  const picksOut = lines.some((line) => line.faulty || line.behind);
+  const colourOf = ({ faulty, behind }, n) =>
+    !picksOut ? `c${n % COLOURS}` : behind ? "sibling" : faulty ? "bad" : lines.some((line) => line.behind) ? "c0" : "sibling";
+  const all = lines.map((line, n) => ({ ...line, colour: colourOf(line, n) }));
+  return all.sort((a, b) => (b.colour === "sibling") - (a.colour === "sibling"));
+}
+
+function plotOf(key, reading, all, marks) {
+  const lines = all.filter(({ chart }) => reading in chart.readings);
+  const limits = lines.filter((line) => !line.behind).map((line) => line.limits?.[reading]);
+  return { key: `${key} ${reading}`, group: key, reading, lines, marks, limits: [...new Set(limits.filter(Boolean))] };
+}
+
 // Gives the `content` to show, and the `plots` for drawCharts to fill it with. All lines cover the same steps.
-export function charts(key, lines, events) {
-  const readings = Object.keys(READINGS).filter((name) => lines.some(({ chart }) => name in chart.readings));
+// A line may also be `faulty`, be only `behind` the others, and have `limits` by reading.
+export function charts(key, given, events) {
+  const own = given.filter((line) => !line.behind);
+  const readings = Object.keys(READINGS).filter((name) => own.some(({ chart }) => name in chart.readings));
   if (!readings.length) return { content: aside("No reading has been recorded in this time."), plots: [] };
-  const coloured = lines.map((line, n) => ({ ...line, colour: `c${n % COLOURS}` }));
-  const marks = marksOf(lines, events);
-  const plots = readings.map((reading) => ({ key: `${key} ${reading}`, group: key, reading, lines: coloured, marks }));
-  const swatch = ({ name, colour }) => h("li", {}, h("span", { class: `swatch ${colour}` }), `device ${name}`);
+  const [lines, marks] = [coloured(given), marksOf(own, events)];
+  const plots = readings.map((reading) => plotOf(key, reading, lines, marks));
+  const named = lines.filter((line) => line.colour !== "sibling");
+  const legend = named.length < lines.length ? [...named, { name: "the other devices", colour: "sibling" }] : named;
+  const swatch = ({ name, colour }) => h("li", {}, h("span", { class: `swatch ${colour}` }), name);
   const listed = ({ number, time, text, tone }) =>
     h("li", {}, h("span", { class: `pin ${tone}` }, String(number)), moment(time * 1000), h("span", {}, text));
   const content = [
-    lines.length > 1 && h("ul", { class: "legend" }, coloured.map(swatch)),
+    lines.length > 1 && h("ul", { class: "legend" }, legend.map(swatch)),
     h("div", { class: "charts" }, plots.map(figure)),
     h("ol", { class: "marks" }, marks.slice(-MARKS_LISTED).map(listed)),
   ];

@@ -1,20 +1,22 @@
 // One card: what is wrong and what to do, its identity, readings, charts, links, jobs and history.
 
-import { statusNotices } from "./actions.js";
-import { charts, OFF } from "./charts.js";
-import { chosenDevice, hostsAt } from "./choosing.js";
+import { charts } from "./charts.js";
+import { chosenDevice } from "./choosing.js";
 import { copyButton } from "./copying.js";
 import { h } from "./dom.js";
 import { eventTable, newestFirst } from "./event-table.js";
-import { findings, jobLinks, worstFirst } from "./findings.js";
 import { celsius, clock, gibibytes, hostName, megahertz, number, percent, watts } from "./format.js";
+import { BAND, lastHour, lineOf } from "./host-charts.js";
 import { links } from "./host-links.js";
 import { maintenance } from "./host-view.js";
-import { hostsOf, placeOf, workloadsOf } from "./hosts.js";
+import { hasCritical, hostsOf, placeOf, workloadsOf } from "./hosts.js";
 import { notSent } from "./identity.js";
-import { aside, badge, facts, link, moment, problems, quiet, section, table } from "./parts.js";
+import { endedIncidents, jobLinks, openIncidents, worstFirst } from "./incidents.js";
+import { aside, badge, facts, heading, link, moment, problems, quiet, section } from "./parts.js";
 import { linker } from "./place.js";
 import { entryOf } from "./search.js";
+import { stateNotice } from "./states.js";
+import { plainTable } from "./table.js";
 import { ticketText } from "./ticket.js";
 
 function identity(host, device) {
@@ -58,14 +60,14 @@ function jobs(device, chart, events) {
   }
   const to = linker();
   const rows = [...found].map(([name, how]) => ({ key: name, cells: [jobLinks([name], to), how] }));
-  return section("pods", "Jobs", rows.length ? table(["Job", "On this card"], rows) : aside("None reported."));
+  return section("pods", "Jobs", rows.length ? plainTable(["Job", "On this card"], rows) : aside("None reported."));
 }
 
 // A card that has left the fleet is known from its events alone.
 function removed(events) {
   const [last] = newestFirst(events);
-  const device = last && { ...last, state: "removed", readings: {}, workloads: [], last_workloads: [] };
-  return last && { host: { ...last, findings: [], links: [], devices: [] }, device };
+  const device = last && { ...last, state: "removed", readings: {}, open: [], workloads: [], last_workloads: [] };
+  return last && { host: { ...last, findings: [], incidents: [], links: [], devices: [] }, device };
 }
 
 function siblings(host, chosen) {
@@ -75,41 +77,37 @@ function siblings(host, chosen) {
   return host.devices.length > 1 && h("nav", { class: "choices", "aria-label": "Devices" }, host.devices.map(one));
 }
 
-export function draw([reply, recent, history, kept], at) {
-  hostsOf(reply);
-  const to = linker();
-  const events = history?.events ?? [];
-  const { host, device } = chosenDevice(hostsAt(reply, at), at) ?? removed(events) ?? {};
+export function draw([reply, recent, history, latest, kept], at) {
+  const [to, events] = [linker(), latest?.events ?? []];
+  const { host, device } = chosenDevice(hostsOf(reply), at) ?? removed(events) ?? {};
   if (!device) {
     const why = ["federator knows no such device on ", link(to.host(at), at.host), "."];
     return { title: at.host, content: h("p", { class: "notice" }, why) };
   }
-  const title = `${hostName(host)} · device ${device.device}`;
-  const own = entryOf(host, [device]).findings;
-  const open = own.filter((each) => !each.ended).sort(worstFirst);
+  const title = `${hostName(host)} device ${device.device}`;
+  const { findings, incidents } = entryOf(host, [device]);
+  const open = findings.filter((each) => !each.ended).sort(worstFirst);
   const live = recent.charts.find((each) => each.card === device.card);
   // A stored chart is shown once the last hour no longer has all of it.
   const stored = kept?.chart && (!live || kept.chart.start < live.start || kept.chart.end < recent.began) && kept.chart;
-  const [then, now] = [stored, live].map(
-    (chart, n) => chart && charts(n ? "live" : "stored", [{ name: device.device, chart }], events),
-  );
+  const then = stored && charts("stored", [lineOf(device, stored)], events);
+  const hour = lastHour(host.devices, recent, events, reply.time, device);
   const url = new URL(to.device(placeOf(host, device)), location.origin + location.pathname).href;
-  const ticket = ticketText({ host, device, open, events, chart: stored || live, now: reply.time, url });
+  const ticket = ticketText({ host, device, open, events, charts: [stored, live].filter(Boolean), now: reply.time, url });
   const missed = at.at && !kept?.chart && !(Date.parse(at.at) / 1000 >= Math.max(recent.began, live?.start));
   const content = [
-    h(
-      "div",
-      { class: "heading", "data-key": "heading" },
-      h("h1", {}, link(to.host(host), hostName(host)), ` · device ${device.device}`),
-      badge(device.state),
+    heading(
+      h("h1", {}, link(to.host(host), hostName(host)), ` device ${device.device}`),
+      badge(hasCritical(device.open) ? "critical" : device.state, device.state),
       h("div", { class: "tools" }, siblings(host, device), copyButton(ticket, "Copy ticket text", true)),
     ),
-    h("div", { "data-key": "status" }, statusNotices(host)),
+    h("div", { "data-key": "status" }, stateNotice(host)),
     problems([device.state === "unknown" && host.note, missed && kept?.problem].filter(Boolean)),
-    findings(own, reply.time, { full: true }),
-    then && section("stored", ["Before the finding ", quiet(`stored ${clock(stored.end * 1000)}`)], then.content),
-    missed && section("stored", "Before the finding", aside("No chart was stored for that moment.")),
-    section("charts", "Last hour", now?.content ?? aside(recent.enabled ? "No reading has been recorded." : OFF)),
+    openIncidents(incidents, reply.time, { findings }),
+    endedIncidents(incidents, reply.time, { findings }),
+    then && section("stored", ["Around the finding ", quiet(`until ${clock(stored.end * 1000)}. ${BAND}`)], then.content),
+    missed && section("stored", "Around the finding", aside("No chart was stored for that moment.")),
+    hour.content,
     h(
       "div",
       { class: "pair", "data-key": "pair" },
@@ -120,11 +118,11 @@ export function draw([reply, recent, history, kept], at) {
     section(
       "events",
       ["History ", quiet("on every host that this card has been in")],
-      eventTable({ ...history, events }),
+      eventTable(history ?? { events }),
     ),
     links([{ links: host.links.filter((each) => each.device === device.device && device.state !== "lost") }]),
     section("ticket", "Ticket text", h("pre", { class: "panel" }, ticket)),
     device.state !== "removed" && maintenance(host, open),
   ];
-  return { title, content, charts: [then, now].flatMap((each) => each?.plots ?? []) };
+  return { title, content, charts: [then, hour].flatMap((each) => each?.plots ?? []) };
 }

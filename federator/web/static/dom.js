@@ -1,9 +1,10 @@
 // Builds and updates elements. A string only ever becomes a text node or an attribute's value.
 
+const [SVG, DRAWN] = ["http://www.w3.org/2000/svg", ["svg", "path"]];
 const present = (value) => value != null && value !== false && value !== "";
 
 export function h(tag, attributes = {}, ...children) {
-  const element = document.createElement(tag);
+  const element = DRAWN.includes(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (present(value)) element.setAttribute(name, value === true ? "" : value);
   }

@@ -1,56 +1,57 @@
-// Events as a table, the newest first.
+// Events as a table, the newest first, a page at a time.
 
 import { actionTag } from "./actions.js";
 import { h } from "./dom.js";
-import { jobLinks } from "./findings.js";
-import { duration, findingName, hostName, inThePast, joined } from "./format.js";
-import { aside, badge, link, moment, table } from "./parts.js";
-import { here, linker } from "./place.js";
-import { eventsWanted } from "./requests.js";
+import { capital, duration, findingName, inThePast, placeName, plainReason, sentence } from "./format.js";
+import { jobLinks } from "./incidents.js";
+import { aside, badge, link, moment } from "./parts.js";
+import { here, linker, place } from "./place.js";
+import { plainTable } from "./table.js";
+
+const NAMES = new Map([
+  ["action_taken_out", "taken out"],
+  ["action_returned", "returned"],
+  ["action_refused", "held back"],
+  ["action_overridden", "overridden"],
+  ["action_dry_run", "dry run"],
+]);
+export const eventName = (event) => NAMES.get(event) ?? findingName(event);
 
 // A finding is recorded once it has lasted for its wait, but dated from its start, so ids are not in order of time.
 export const newestFirst = (events) =>
   events.toSorted((a, b) => Date.parse(b.time) - Date.parse(a.time) || b.id - a.id);
-const isEnd = ({ event }) => event === "closed" || event === "unwatched";
 
-export function sentenceOf(event) {
-  if (!isEnd(event)) return event.message;
-  const lasted = event.duration >= 1 ? `lasted ${duration(event.duration * 1000)}` : "it was momentary";
-  return joined(inThePast(event.message), event.duration != null && lasted);
+export function sentenceOf({ event, finding, message, open, duration: seconds }) {
+  if (!finding) return sentence(capital(/^(action|node)_/.test(event) ? plainReason(message) : message));
+  const isEnd = event === "closed" || event === "unwatched";
+  const lasted = seconds >= 1 ? ` It lasted ${duration(seconds * 1000)}.` : " It was momentary.";
+  return `${capital(findingName(finding))}: ${sentence(open ? message : inThePast(message))}${isEnd && seconds != null ? lasted : ""}`;
 }
 
-function row(event, to, ends) {
+function row(event, to) {
   const opened = event.event === "opened";
   const began = event.finding && new Date(Date.parse(event.time) - 1000 * (event.duration ?? 0)).toISOString();
-  const href = event.card ? to.device(event, began) : to.host(event);
   return {
     key: event.id,
     cells: [
       moment(event.time),
+      opened ? badge(event.severity, "opened") : badge("", eventName(event.event)),
+      link(to.place(event, began), placeName(event)),
       [
-        opened ? badge(event.severity, "opened") : badge(event.event),
-        " ",
-        h("b", {}, findingName(event.finding ?? "")),
+        sentenceOf(event),
+        opened && event.workload && [" It hit ", jobLinks(event.workload.split(", "), to), "."],
+        opened && event.open && [" ", actionTag(event.action)],
       ],
-      link(href, joined(hostName(event), event.device && `device ${event.device}`)),
-      opened && ends.get(event.finding_id) > event.id ? inThePast(event.message) : sentenceOf(event),
-      event.workload && jobLinks(event.workload.split(", "), to),
-      opened && actionTag(event.action),
     ],
   };
 }
 
 export function eventTable({ events, next }, none = "None recorded.") {
   const to = linker();
-  const ends = new Map(
-    events
-      .filter(isEnd)
-      .map((event) => [event.finding_id, event.id])
-      .reverse(),
-  );
-  const rows = newestFirst(events).map((event) => row(event, to, ends));
+  const rows = newestFirst(events).map((event) => row(event, to));
+  const pages = [place().before && link(here({ before: "" }), "Newest"), next != null && link(here({ before: next }), "Older")];
   return [
-    rows.length ? table(["Time", "Event", "Where", "Detail", "Job it hit", "Action"], rows) : aside(none),
-    next != null && h("p", { class: "more" }, link(here({ events: eventsWanted() + 100 }), "Show older")),
+    rows.length ? plainTable(["Time", "Event", "Where", "What happened"], rows) : aside(none),
+    pages.some(Boolean) && h("p", { class: "more" }, pages),
   ];
 }

@@ -1,94 +1,67 @@
-// The whole fleet's events, and the cards that keep turning up in them.
+// The whole fleet's events, and the cards that keep turning up in the report of faults.
 
 import { actionTag } from "./actions.js";
 import { h } from "./dom.js";
-import { eventTable, newestFirst } from "./event-table.js";
-import { findingName, hostName, joined, number } from "./format.js";
-import { aside, badge, link, moment, problems, quiet, section, shortened, table } from "./parts.js";
+import { eventTable } from "./event-table.js";
+import { findingName, number, placeName } from "./format.js";
+import { aside, badge, field, figure, heading, link, menu, moment, problems, quiet, section } from "./parts.js";
 import { linker } from "./place.js";
-import { EVENTS_RANKED } from "./requests.js";
+import { linkOfRow } from "./reports-view.js";
+import { table } from "./table.js";
 
 const EVENTS = "opened closed unwatched added replaced moved renamed retired forgotten".split(" ");
+const isVerdict = (row) => row.finding === "repeat_offender";
 
-export const field = (parameter, label, value, placeholder) =>
-  h("label", {}, label, h("input", { "data-parameter": parameter, value, placeholder, spellcheck: "false" }));
-
-function menu(parameter, label, chosen = "", values) {
-  const option = (value) => h("option", { selected: value === chosen, value }, findingName(value));
-  const any = h("option", { selected: !chosen }, "any");
-  any.value = "";
-  const options = [...new Set([...values, chosen])].filter(Boolean).sort().map(option);
-  return h("label", {}, label, h("select", { "data-parameter": parameter }, any, options));
-}
-
-// The cards with an open `repeat_offender` finding, and then any that had several findings in the time on show.
-function offenders(opened, verdicts) {
-  const cards = new Map();
-  function cardOf(event) {
-    const key = event.card || hostName(event);
-    if (!cards.has(key)) cards.set(key, { key, last: event, findings: new Map(), verdict: null });
-    return cards.get(key);
-  }
-  for (const event of newestFirst(opened)) {
-    const counts = event.card && event.severity !== "info" && event.finding !== "repeat_offender";
-    if (counts) cardOf(event).findings.set(event.finding_id, event.finding);
-  }
-  const closed = new Set(verdicts.filter((each) => each.event !== "opened").map((each) => each.finding_id));
-  for (const event of verdicts) if (!closed.has(event.finding_id)) cardOf(event).verdict = event;
-  return [...cards.values()]
-    .filter((card) => card.verdict || card.findings.size > 1)
-    .sort((a, b) => Boolean(b.verdict) - Boolean(a.verdict) || b.findings.size - a.findings.size);
+// The report has a row for each card and kind of fault. A card is listed if it had a fault more than once.
+function offenders(rows) {
+  const cards = Map.groupBy(rows, (row) => row.uuid || row.serial || placeName(row));
+  const total = (own, name) => own.reduce((sum, row) => sum + row[name], 0);
+  return [...cards]
+    .map(([key, all]) => {
+      const own = all.filter((row) => !isVerdict(row));
+      const [latest] = all.toSorted((a, b) => Date.parse(b.last) - Date.parse(a.last));
+      const verdict = all.find((row) => isVerdict(row) && row.open);
+      return { key, own, latest, verdict, incidents: total(own, "faults"), occurrences: total(own, "occurrences") };
+    })
+    .filter((card) => card.verdict || card.occurrences > 1)
+    .sort((a, b) => Boolean(b.verdict) - Boolean(a.verdict) || b.incidents - a.incidents || b.occurrences - a.occurrences);
 }
 
 function offenderTable(cards) {
   const to = linker();
-  const row = ({ key, last, findings, verdict }) => ({
+  const row = ({ key, own, latest, verdict, incidents, occurrences }) => ({
     key,
     cells: [
-      [
-        link(
-          last.card ? to.device(last) : to.host(last),
-          joined(hostName(last), last.device && `device ${last.device}`),
-        ),
-        last.serial && aside(`serial ${last.serial}`),
-      ],
-      [h("b", {}, number(findings.size)), " ", quiet([...new Set(findings.values())].map(findingName).join(", "))],
-      moment(last.time),
-      verdict && [badge("warning", "repeat offender"), " ", actionTag(verdict.action), aside(verdict.message)],
+      [link(linkOfRow(latest, to), placeName(latest)), latest.serial && aside(`serial ${latest.serial}`)],
+      [figure(incidents, number(incidents)), " ", quiet([...new Set(own.map((each) => findingName(each.finding)))].join(", "))],
+      figure(occurrences, number(occurrences)),
+      moment(latest.last),
+      verdict && [badge("warning", "repeat offender"), " ", actionTag(verdict.action), aside(verdict.evidence)],
     ],
   });
-  return table(["Card", "Findings", "Latest", "Verdict"], cards.map(row));
+  return table("offenders", ["Card", "Incidents", "Occurrences", "Latest", "Verdict"], cards, row, 3);
 }
 
-export function draw([listed, opened, verdicts], { host, job, finding, event, since, until }) {
-  const refused = listed.refused ?? opened.refused;
-  const seen = refused ? [] : [...listed.events, ...opened.events];
+export function draw([listed, faults], { host, job, finding, event, since, until }) {
+  const [seen, rows] = [listed.events ?? [], faults.by_card ?? []];
   const filters = h(
     "div",
     { class: "filters", "data-key": "filters", role: "search" },
-    field("since", "From", since, "such as 2h or 7d"),
+    field("since", "From", since, "such as 2h or 15:48"),
     field("until", "Until", until, "now"),
-    menu(
-      "finding",
-      "Finding",
-      finding,
-      seen.map((each) => each.finding),
-    ),
+    menu("finding", "Finding", finding, [...seen, ...rows].map((each) => each.finding)),
     menu("event", "Event", event, [...EVENTS, ...seen.map((each) => each.event)]),
     field("host", "Host", host, "any"),
     field("job", "Job", job, "any"),
   );
-  const head = [h("div", { class: "heading", "data-key": "heading" }, h("h1", {}, "Events")), filters];
-  if (refused) return { title: "Events", content: [head, problems([refused])] };
-  const cards = offenders(opened.events, job ? [] : verdicts.events);
-  const scope = opened.next == null ? "in this time" : `among the latest ${number(EVENTS_RANKED)}`;
+  const head = [heading(h("h1", {}, "Events")), filters];
+  const wrong = listed.refused ? [listed.refused] : listed.unknown.map((text) => `There is no such host: ${text}`);
+  if (wrong.length) return { title: "Events", content: [head, problems(wrong)] };
+  const cards = host || job ? [] : offenders(rows);
+  const report = link(linker()({ view: "reports", report: "faults", since, until }), "from the report of faults");
   const content = [
     head,
-    section(
-      "offenders",
-      ["Repeat offenders ", quiet(`cards with several findings ${scope}`)],
-      cards.length ? shortened("offenders", 5, cards, offenderTable) : aside("None."),
-    ),
+    cards.length > 0 && section("offenders", ["Repeat offenders ", quiet(report)], offenderTable(cards)),
     section("events", "Newest first", eventTable(listed, "No event matches.")),
   ];
   return { title: "Events", content };

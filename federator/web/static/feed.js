@@ -2,6 +2,9 @@
 
 const PATIENCE_MS = 20_000;
 const RETRY_MS = 2000;
+const REPORT_MS = 60_000; // a report reads the whole history, so it is not asked for at every refresh
+const SUBJECTS_KEPT = 20;
+const isReport = (url) => url.includes("/report/");
 
 // A request that federator refuses, for a bad time or an unreadable store, gives {refused} for the view to show.
 async function getJson(url, signal) {
@@ -27,6 +30,7 @@ export class Feed {
   #request = null;
   #timer = 0;
   #recent = new Map(); // by URL
+  #last = new Map(); // by subject, what was last on show, for when federator cannot be reached
 
   get interval() {
     return this.#wanted.interval;
@@ -37,7 +41,11 @@ export class Feed {
     const before = this.#wanted;
     if (JSON.stringify(wanted) === JSON.stringify(before)) return;
     this.#wanted = wanted;
-    if (wanted.subject !== before?.subject) [this.data, this.received] = [null, 0];
+    if (wanted.subject !== before?.subject) {
+      // While federator is away, there is no use in waiting for it first.
+      const known = this.failure && this.#last.get(wanted.subject);
+      [this.data, this.answered, this.received] = known || [null, null, 0];
+    }
     this.refresh({ reuse: true });
   }
 
@@ -48,14 +56,15 @@ export class Feed {
     const [wanted, request] = [this.#wanted, (this.#request = new AbortController())];
     const deadline = setTimeout(() => request.abort(), PATIENCE_MS);
     for (const [url, { time }] of this.#recent) {
-      if (!reuse || Date.now() - time >= this.interval) this.#recent.delete(url);
+      const lasts = isReport(url) && this.data ? REPORT_MS : reuse ? this.interval : 0;
+      if (Date.now() - time >= lasts) this.#recent.delete(url);
     }
     let [data, failure, oldest] = [[], "", Infinity];
     const get = async (url) => {
       if (!url) return null;
       const reply = this.#recent.get(url) ?? { body: await getJson(url, request.signal), time: Date.now() };
       this.#recent.set(url, reply);
-      oldest = Math.min(oldest, reply.time);
+      oldest = Math.min(oldest, isReport(url) ? Date.now() : reply.time);
       return reply.body;
     };
     try {
@@ -68,9 +77,17 @@ export class Feed {
     clearTimeout(deadline);
     if (request !== this.#request) return;
     this.failure = failure;
-    if (!failure) [this.data, this.answered, this.received] = [data, wanted, oldest];
+    if (!failure) this.#keep(wanted, [data, wanted, oldest]);
+    [this.data, this.answered, this.received] = this.#last.get(wanted.subject) ?? [null, null, 0];
     const wait = failure ? Math.min(this.interval, RETRY_MS) : oldest + this.interval - Date.now();
     this.#timer = setTimeout(() => this.refresh(), wait);
     this.onChange();
+  }
+
+  #keep({ subject }, shown) {
+    this.#last.delete(subject);
+    this.#last.set(subject, shown);
+    const [oldest] = [...this.#last].find(([, [, { view }]]) => view !== "fleet") ?? [];
+    if (this.#last.size > SUBJECTS_KEPT) this.#last.delete(oldest);
   }
 }

@@ -2,6 +2,7 @@
 
 import { paintCard } from "./cards.js";
 import { arrange, h } from "./dom.js";
+import { count, joined, words } from "./format.js";
 import { keepTabStop } from "./keys.js";
 import { linker } from "./place.js";
 
@@ -57,8 +58,18 @@ export function tilesOf(card) {
 // Past 100 hosts, tiles shrink and drop their figures.
 export const isDense = (entries) => entries.length > 100;
 
-// Each entry is {host, matching}.
-export function drawHeatmap(entries, layer) {
+// A group's name and size, and the mean and the highest of the reading on show.
+function groupHeading(group, entries, { unit, rank }) {
+  const read = unit ? entries.flatMap(({ matching }) => [...matching].map((device) => rank(device.readings))) : [];
+  const values = read.filter(Number.isFinite);
+  const [sum, highest] = [values.reduce((a, b) => a + b, 0), values.reduce((a, b) => Math.max(a, b), 0)];
+  const figures = values.length && `mean ${Math.round(sum / values.length)}${unit}, highest ${Math.round(highest)}${unit}`;
+  const name = entries[0].host.group ?? `no ${words(group)}`;
+  return h("h3", {}, h("b", {}, name), " ", joined(count(entries.length, "host"), figures));
+}
+
+// Each entry is {host, matching}. With `group`, they are in the order of their groups.
+export function drawHeatmap(entries, layer, group) {
   const [before, dense] = [cards, isDense(entries)];
   [cards, entryOf, settings] = [new Map(), new Map(), { layer, dense, to: linker() }];
   for (const entry of entries) {
@@ -72,7 +83,9 @@ export function drawHeatmap(entries, layer) {
   }
   order = [...cards.values()];
   root.classList.toggle("dense", dense);
-  arrange(root, order);
+  const groups = group ? [...Map.groupBy(order, (card) => entryOf.get(card).host.group).values()] : [];
+  const headed = groups.flatMap((own) => [groupHeading(group, own.map((card) => entryOf.get(card)), layer), ...own]);
+  arrange(root, group ? headed : order);
   fillScreen();
 }
 

@@ -2,12 +2,12 @@
 
 import { h } from "./dom.js";
 import { celsius, gibibytes, joined, number, percent, watts, words } from "./format.js";
-import { jobOf, neverSeen, placeOf } from "./hosts.js";
+import { hasCritical, jobOf, neverSeen, placeOf } from "./hosts.js";
 import { FIELDS, notSent } from "./identity.js";
-import { absent, aside, badge, link, quiet, section, table } from "./parts.js";
+import { absent, aside, badge, link, quiet, section, shown } from "./parts.js";
 import { linker } from "./place.js";
+import { table } from "./table.js";
 
-const shown = (value, format) => (value == null ? absent() : h("span", { class: "value" }, format(value)));
 const outOf = (value, limit, format) => [shown(value, format), limit != null && aside(`of ${format(limit)}`)];
 
 function identity({ model, bus_id, serial, uuid }) {
@@ -27,7 +27,7 @@ function cells(host, device, to) {
   return [
     h("a", { class: "index", href: to.device(placeOf(host, device)) }, device.device),
     [
-      badge(device.state),
+      badge(hasCritical(device.open) ? "critical" : device.state, device.state),
       device.free && aside("free"),
       Boolean(readings.error_code) && aside(`last code ${readings.error_code}`),
     ],
@@ -74,7 +74,7 @@ export function devices(hosts, chosen) {
     })),
   ]);
   const notes = [hosts.map(chassis), hosts.map(missingFields)];
-  return section("cards", ["Devices ", quiet("a dash means not reported")], table(headings, rows), notes);
+  return section("cards", ["Devices ", quiet("a dash means not reported")], table("devices", headings, rows, (row) => row, Infinity), notes);
 }
 
 export function pods(hosts) {
@@ -99,6 +99,6 @@ export function pods(hosts) {
   return section(
     "pods",
     "Pods and jobs",
-    rows.length ? table(["Workload", "Container", "Devices"], rows) : aside("None reported."),
+    rows.length ? table("pods", ["Workload", "Container", "Devices"], rows, (row) => row) : aside("None reported."),
   );
 }

@@ -1,20 +1,21 @@
-// One host: its findings, devices, charts, pods, links and events.
+// One host: its state, incidents, devices, charts, pods, links and events.
 
-import { statusNotices } from "./actions.js";
-import { charts, OFF } from "./charts.js";
-import { chosenDevice, hostsAt } from "./choosing.js";
+import { chosenDevice } from "./choosing.js";
 import { endCommand, startCommand } from "./commands.js";
 import { copyable } from "./copying.js";
 import { h } from "./dom.js";
 import { eventTable } from "./event-table.js";
-import { findings, worstFirst } from "./findings.js";
 import { count, findingName, hostName, joined } from "./format.js";
 import { headline } from "./headline.js";
+import { lastHour } from "./host-charts.js";
 import { devices, pods } from "./host-devices.js";
 import { links } from "./host-links.js";
-import { hostsOf, totalsOf } from "./hosts.js";
-import { aside, commas, link, problems, section } from "./parts.js";
+import { hostsOf } from "./hosts.js";
+import { endedIncidents, openIncidents, worstFirst } from "./incidents.js";
+import { aside, commas, heading, link, problems, section } from "./parts.js";
 import { linker } from "./place.js";
+import { stateNotice } from "./states.js";
+import { whyUnknown } from "./unknown-host.js";
 
 function about(host) {
   const drivers = new Set(host.devices.map((device) => device.driver && `driver ${device.driver}`));
@@ -44,61 +45,29 @@ export function maintenance(host, open) {
   return section("maintenance", "Maintenance", aside(text), copyable(command));
 }
 
-// A host is known by its devices, so one whose target has never shown any has only that target to explain it.
-function whyUnknown(name, { data }) {
-  const own = data.activeTargets.filter(({ labels }) => labels.host === name);
-  const why = ({ health, scrapePool, scrapeUrl, lastError }) => {
-    const target = `Its target ${scrapeUrl ? `${scrapeUrl} ` : ""}of job ${scrapePool}`;
-    if (health === "down") return `${target} is down: ${lastError}`;
-    return health === "up"
-      ? `${target} is up, and shows no accelerator under this name.`
-      : `${target} has not been tried yet.`;
-  };
-  const gone = "No target has this host name. The host may have been retired or forgotten.";
-  return ["federator knows no devices on a host of this name.", ...(own.length ? own.map(why) : [gone])].join("\n");
-}
-
-function lastHour(hosts, recent, events) {
-  const lines = hosts
-    .flatMap((host) => host.devices)
-    .map((device) => ({ name: device.device, chart: recent.charts.find((each) => each.card === device.card) }))
-    .filter((line) => line.chart);
-  const own = events.filter((event) => event.host === hosts[0].host);
-  return recent.enabled ? charts("host", lines, own) : { content: aside(OFF), plots: [] };
-}
-
-export function draw([reply, history, recent, targets], at) {
-  hostsOf(reply);
-  const [hosts, to, title] = [hostsAt(reply, at), linker(), hostName(at)];
-  const heading = h(
-    "div",
-    { class: "heading", "data-key": "heading" },
-    h("h1", {}, title),
-    link(to({ view: "targets", host: at.host, cluster: at.cluster }), "Its targets"),
-    hosts.map(about),
-  );
-  const own = history.events.filter((each) => !at.cluster || each.host !== at.host || each.cluster === at.cluster);
-  const events = section("events", "Events", eventTable({ ...history, events: own }));
-  if (!hosts.length)
-    return { title, content: [heading, h("p", { class: "notice" }, whyUnknown(at.host, targets)), events] };
+export function draw([reply, history, latest, recent, anywhere, targets], at) {
+  const [hosts, to, title] = [hostsOf(reply), linker(), hostName(at)];
+  const itsTargets = link(to({ view: "targets", host: hosts[0]?.host ?? at.host, cluster: at.cluster }), "Its targets");
+  const head = heading(h("h1", {}, title), itsTargets, hosts.map(about));
+  const events = history.events.length > 0 && section("events", "Events", eventTable(history));
+  if (!hosts.length) return { title, content: [head, whyUnknown(at, anywhere, targets), events] };
   const clusters = [...new Set(hosts.map((host) => host.cluster))];
   const apart = commas(clusters.filter(Boolean).map((cluster) => link(to.host({ ...at, cluster }), cluster)));
   const chosen = chosenDevice(hosts, at)?.device;
-  const hour = lastHour(hosts, recent, own);
+  const marked = latest.events.filter((event) => event.host === hosts[0].host);
+  const hour = lastHour(hosts.flatMap((host) => host.devices), recent, marked, reply.time);
+  const [incidents, findings] = ["incidents", "findings"].map((name) => hosts.flatMap((host) => host[name]));
   const content = [
-    heading,
+    head,
     clusters.length > 1 &&
       h("p", { class: "notice" }, "Several clusters have a host of this name. See one alone: ", apart),
-    headline("p", totalsOf(hosts)),
-    h("div", { "data-key": "status" }, hosts.map(statusNotices)),
+    headline(reply.totals),
+    h("div", { "data-key": "status" }, hosts.map(stateNotice)),
     problems([...hosts.map((host) => host.note).filter(Boolean), ...(reply.problems ?? [])]),
-    findings(
-      hosts.flatMap((host) => host.findings),
-      reply.time,
-      { full: true },
-    ),
+    openIncidents(incidents, reply.time, { findings }),
+    endedIncidents(incidents, reply.time, { findings }),
     devices(hosts, chosen),
-    section("charts", "Last hour", hour.content),
+    hour.content,
     pods(hosts),
     links(hosts, chosen?.device),
     events,

@@ -7,12 +7,15 @@ const prepared = new WeakSet();
 export function hostsOf(reply) {
   if (!prepared.has(reply)) {
     for (const host of reply.hosts) {
-      for (const name of ["devices", "findings", "links"]) host[name] ??= [];
+      for (const name of ["devices", "findings", "incidents", "links"]) host[name] ??= [];
+      host.free ??= 0;
       host.chassis ??= {};
       host.open = host.findings.filter((each) => !each.ended);
-      for (const finding of host.findings) finding.cluster = host.cluster;
+      for (const each of [...host.findings, ...host.incidents]) each.cluster = host.cluster;
+      for (const each of host.incidents) each.planned = Boolean(host.maintenance);
       for (const device of host.devices) {
         device.readings ??= {};
+        device.open = host.open.length ? host.open.filter((each) => each.card && each.card === device.card) : host.open;
         device.workloads ??= [];
         device.last_workloads ??= [];
       }
@@ -34,6 +37,8 @@ export const isUnheard = (host) => !host.vendor && !host.devices.length;
 
 export const inTrouble = (host) =>
   isUnheard(host) ||
+  host.state === "faulty" ||
+  host.state === "still_out" ||
   host.open.length > 0 ||
   host.present < host.expected ||
   host.devices.some((device) => device.state !== "ok");
@@ -45,26 +50,13 @@ export const jobOf = (workload) => workload.replace(/^job /, "");
 
 export const workloadsOf = (device) => [...new Set(device.workloads.map((each) => each.name))];
 
-export function totalsOf(hosts) {
-  const totals = { seen: 0, expected: 0, free: 0, lost: 0, disabled: 0, degraded: 0, unknown: 0, unseen: 0 };
-  Object.assign(totals, { critical: 0, warning: 0, info: 0, unheard: 0 });
-  for (const host of hosts) {
-    for (const { severity } of host.open) totals[severity] += 1;
-    if (isUnheard(host)) totals.unheard += 1;
-    totals.seen += host.present;
-    totals.expected += host.expected;
-    totals.unseen += neverSeen(host);
-    for (const device of host.devices) {
-      if (device.state in totals) totals[device.state] += 1;
-      if (device.free) totals.free += 1;
-    }
-  }
-  return totals;
-}
+export const hasCritical = (findings) => findings.some((each) => each.severity === "critical");
+export const modelsOf = (host) => [...new Set(host.devices.map((device) => device.model))].filter(Boolean).join(", ");
 
 // Only what is wrong right now earns a frame, or the one bad host would not stand out.
 export function toneOf(host) {
+  if (host.maintenance) return "";
   const live = (severity) => host.open.some((each) => each.severity === severity);
-  if (host.present !== host.expected || live("critical")) return "bad";
+  if ((host.present !== host.expected && !host.worked_on) || live("critical")) return "bad";
   return live("warning") || isUnheard(host) ? "warn" : "";
 }

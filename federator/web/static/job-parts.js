@@ -4,22 +4,23 @@ import { actionTag, gravest } from "./actions.js";
 import { h } from "./dom.js";
 import { count, duration, joined, naturally, percent } from "./format.js";
 import { placeOf } from "./hosts.js";
-import { absent, aside, badge, link, moment, quiet, table } from "./parts.js";
+import { absent, aside, badge, figure, link, moment, quiet } from "./parts.js";
 import { linker } from "./place.js";
 import { devicesAmong, lowered, searchIn } from "./search.js";
+import { table } from "./table.js";
 import { lookOf } from "./tiles.js";
 
 const ROOMY_TILES = 24;
 const TILES_LISTED = 256;
 
-export const ownerOf = (job) => job.user || job.owner || job.namespace || job.account;
+const ownerOf = (job) => job.user || job.owner || job.namespace || job.account;
 export const deviceTime = (seconds) =>
   seconds < 3600 ? `${Math.round(seconds / 60)} device-min` : `${(seconds / 3600).toFixed(1)} device-hours`;
 
 // The share is of the time that was seen, so a job whose exporters were down is not blamed for it.
 export function idleTime({ idle_seconds: idle, busy_seconds: busy }) {
   if (!(idle + busy)) return absent();
-  return [h("span", { class: "value" }, deviceTime(idle)), " ", quiet(percent(idle / (idle + busy)))];
+  return [figure(idle, deviceTime(idle)), " ", quiet(percent(idle / (idle + busy)))];
 }
 
 export function stateOf({ state, end }) {
@@ -48,16 +49,16 @@ function strip(job, hosts, layer, to) {
     const { classes, text, sign, label } = lookOf(device, layer);
     const name = joined(host.host, label);
     const href = to.device(placeOf(host, device));
-    return h("a", { class: classes, href, title: name, "aria-label": name, tabindex: "-1" }, sign ?? text);
+    return h("a", { class: classes, href, title: name, "aria-label": name, tabindex: "-1" }, text.length + sign.length > 3 ? sign || text : sign + text);
   }
   return h("div", { class: `strip${many ? " many" : ""}` }, all.slice(0, TILES_LISTED).map(tile));
 }
 
-function troubleOf({ findings }) {
-  const serious = findings.filter((each) => each.severity !== "info");
+function troubleOf({ incidents }) {
+  const serious = incidents.filter((each) => each.severity !== "info");
   const severity = serious.some((each) => each.severity === "critical") ? "critical" : "warning";
   const action = gravest(serious.filter((each) => !each.ended).map((each) => each.action));
-  return serious.length > 0 && [badge(severity, count(serious.length, "finding")), " ", actionTag(action)];
+  return serious.length > 0 && [badge(severity, count(serious.length, "incident")), " ", actionTag(action)];
 }
 
 // With `heatmap`, which is {hosts, layer}, a running job shows a tile for each of its devices.
@@ -72,13 +73,13 @@ export function jobTable(jobs, now, heatmap) {
       [moment(job.start), aside(`${job.end ? "ran" : "running"} for ${lasted(job, now)}`)],
       [
         heatmap && !job.end && strip(job, heatmap.hosts, heatmap.layer, to),
-        aside(`${job.devices.length} on ${count(job.hosts.length, "host")}`),
+        aside(figure(job.devices.length, `${job.devices.length} on ${count(job.hosts.length, "host")}`)),
       ],
       idleTime(job.usage),
       troubleOf(job),
     ],
   });
-  return table(["Job", "Owner", "State", "Started", "Devices", "Idle", "Findings"], jobs.map(row));
+  return table("jobs", ["Job", "Owner", "State", "Started", "Devices", "Idle", "Incidents"], jobs, row, 20);
 }
 
 // `called` are those that federator found under this very name, which may be older than any that is listed.

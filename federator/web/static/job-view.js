@@ -2,13 +2,14 @@
 
 import { h } from "./dom.js";
 import { eventTable } from "./event-table.js";
-import { findings } from "./findings.js";
-import { count, gibibytes, joined, percent } from "./format.js";
+import { count, gibibytes, joined, percent, placeName } from "./format.js";
 import { isDense } from "./heatmap.js";
 import { hostsOf } from "./hosts.js";
+import { endedIncidents, openIncidents } from "./incidents.js";
 import { devicesOf, deviceTime, idleTime, jobTable, lasted, stateOf } from "./job-parts.js";
 import { layerFor } from "./layers.js";
-import { aside, facts, moment, problems, quiet, section } from "./parts.js";
+import { aside, facts, heading, link, moment, problems, quiet, section } from "./parts.js";
+import { linker } from "./place.js";
 import { rankings } from "./rankings.js";
 import { layerChoices, legend } from "./tiles.js";
 
@@ -32,34 +33,44 @@ function about(job, now) {
   ]);
 }
 
+// The verdict names a card with all its numbers, and its times in UTC. Here it has a link, and the reader's zone.
+function verdict({ verdict: text, places, findings, cluster }) {
+  const words = Object.keys(places).sort((a, b) => b.length - a.length).find((each) => text.includes(` ${each} `));
+  const local = (part) => part.split(/(\d{4}-\d\d-\d\dT[\d:]{8}Z)/).map((each, n) => (n % 2 ? moment(each) : each));
+  if (!words) return local(text);
+  const [at, finding] = [text.indexOf(` ${words} `) + 1, { cluster, ...findings.find((each) => each.id === places[words]) }];
+  const place = link(linker().place(finding, finding.ended && finding.since), placeName(finding));
+  return [local(text.slice(0, at)), place, local(text.slice(at + words.length))];
+}
+
 // A name may have had several runs. Unless `run` picks one, it is the latest.
 export function draw([reply, heatmap, history], { job: name, run }, answered) {
   const runs = (reply.jobs ?? []).toSorted((a, b) => Date.parse(b.start) - Date.parse(a.start));
   const job = runs.find((each) => each.key === run) ?? runs[0];
   const title = `Job ${job?.id ?? name}`;
   const events = history.events?.length > 0 && section("events", "Events", eventTable(history));
-  const heading = (...more) => h("div", { class: "heading", "data-key": "heading" }, h("h1", {}, title), more);
   if (!job) {
     const why = reply.refused ?? "federator has no record of a job of this name.";
-    return { title, content: [heading(), h("p", { class: "notice" }, why), events] };
+    return { title, content: [heading(h("h1", {}, title)), h("p", { class: "notice" }, why), events] };
   }
   const hosts = hostsOf(heatmap);
   const layer = layerFor(answered.show, hosts);
   const byName = Map.groupBy(hosts, (host) => host.host);
   const entries = devicesOf(job, byName).map(({ host, devices }) => ({ host, matching: new Set(devices) }));
-  const hit = job.findings.map((each) => ({ cluster: job.cluster, ...each }));
+  const hit = job.incidents.map((each) => ({ cluster: job.cluster, ...each }));
   const size = `${job.devices.length} on ${count(job.hosts.length, "host")}`;
   const others = runs.filter((each) => each !== job);
   const content = [
-    heading(stateOf(job), !job.id.endsWith(job.name) && aside(job.name)),
+    heading(h("h1", {}, title), stateOf(job), !job.id.endsWith(job.name) && aside(job.name)),
     h(
       "div",
       { id: "verdict", class: `panel verdict ${TONES[job.blame] ?? "plain"}`, "data-key": "verdict" },
-      h("p", {}, job.verdict),
+      h("p", {}, verdict(job)),
       job.unseen.map((text) => aside(text)),
     ),
     problems(reply.problems),
-    findings(hit, reply.time, { none: "None on its devices.", ended: "Ended findings" }),
+    openIncidents(hit, reply.time, { none: "None is open on its devices." }),
+    endedIncidents(hit, reply.time, { title: "Ended incidents" }),
     section("usage", "Use", about(job, reply.time)),
     events,
     others.length > 0 && section("runs", "Other runs of this name", jobTable(others, reply.time)),
@@ -67,8 +78,8 @@ export function draw([reply, heatmap, history], { job: name, run }, answered) {
       "devices",
       ["Its devices ", quiet(joined(size, job.end && "as they are now, after the job"))],
       h("div", { class: "controls" }, layerChoices(layer)),
-      entries.length ? [rankings(entries, layer), legend(layer, isDense(entries))] : aside("None is in the fleet now."),
+      entries.length ? legend(layer, isDense(entries)) : aside("None is in the fleet now."),
     ),
   ];
-  return { title, content, heatmap: [entries, layer] };
+  return { title, content, heatmap: [entries, layer], below: entries.length > 0 && rankings(entries, layer) };
 }

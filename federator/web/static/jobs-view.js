@@ -1,52 +1,45 @@
 // Every job with its cards, and their owners ranked by the device time that they left idle.
 
 import { h } from "./dom.js";
-import { field } from "./events-view.js";
-import { count, joined, number } from "./format.js";
-import { hostsOf } from "./hosts.js";
-import { deviceTime, idleTime, jobTable, ownerOf, searchJobs } from "./job-parts.js";
+import { joined, number } from "./format.js";
+import { hasCritical, hostsOf } from "./hosts.js";
+import { jobTable, searchJobs } from "./job-parts.js";
 import { layerFor } from "./layers.js";
-import { aside, link, problems, quiet, section, shortened, table } from "./parts.js";
-import { here } from "./place.js";
+import { aside, field, link, problems, quiet, section } from "./parts.js";
+import { here, linker } from "./place.js";
+import { cellOf, columnName, covered } from "./reports-view.js";
 import { JOBS_LISTED } from "./requests.js";
+import { table } from "./table.js";
 import { layerChoices, legend } from "./tiles.js";
 
+const FIGURES = ["idle_hours", "allocated_hours", "mean_utilization", "jobs"];
 const NONE =
   "federator learns of jobs from the pod and job labels that exporters send, and from the config's slurm section.";
 
-function owners(jobs) {
-  const sum = (own, name) => own.reduce((total, job) => total + job.usage[name], 0);
-  const totals = [...Map.groupBy(jobs, ownerOf)].map(([name, own]) => ({
-    name,
-    jobs: own.length,
-    idle_seconds: sum(own, "idle_seconds"),
-    busy_seconds: sum(own, "busy_seconds"),
-    held: sum(own, "allocated_seconds"),
-  }));
-  totals.sort((a, b) => b.idle_seconds - a.idle_seconds || b.held - a.held);
-  const most = Math.max(1, totals[0].idle_seconds);
-  const row = (owner) => ({
-    key: owner.name,
-    cells: [
-      owner.name ? link(here({ q: owner.name }), owner.name) : quiet("not known"),
-      [idleTime(owner), h("progress", { class: "share", max: most, value: owner.idle_seconds, "aria-hidden": "true" })],
-      deviceTime(owner.held),
-      number(owner.jobs),
-    ],
+// The usage report's users and namespaces, as it gives them.
+function owners(usage, since) {
+  const named = (by) => (usage[`by_${by}`] ?? []).filter((row) => row[by]).map((row) => ({ ...row, by }));
+  const [rows, to] = [[...named("user"), ...named("namespace")].sort((a, b) => b.idle_hours - a.idle_hours), linker()];
+  const rowOf = (row) => ({
+    key: `${row.by} ${row[row.by]}`,
+    cells: [[link(here({ q: row[row.by] }), row[row.by]), " ", quiet(row.by)], ...FIGURES.map((name) => cellOf(row, name, to))],
   });
-  return shortened("owners", 5, totals, (some) => table(["Owner", "Idle", "Held", "Jobs"], some.map(row)));
+  if (!rows.length) return null;
+  const report = link(to({ view: "reports", report: "usage", since }), "The whole report");
+  const body = table("owners", ["Owner", ...FIGURES.map(columnName)], rows, rowOf, 3);
+  return section("owners", ["Owners by idle time ", quiet(covered(usage), " · ", report)], body);
 }
 
-const isHit = (job) => job.findings.some((each) => each.severity === "critical");
+const isHit = (job) => hasCritical(job.incidents);
 const troubleFirst = (a, b) =>
   isHit(b) - isHit(a) || Boolean(a.end) - Boolean(b.end) || Date.parse(b.start) - Date.parse(a.start);
 
-export function draw([listed, heatmap, called], { q = "", since }, answered) {
+export function draw([listed, heatmap, usage, called], { q = "", since }, answered) {
   const head = h(
     "div",
     { class: "controls", "data-key": "heading" },
     h("h1", {}, "Jobs"),
-    h("div", { class: "filters" }, field("since", "Running at any time since", since, "such as 2h or 7d")),
+    h("div", { class: "filters inline" }, field("since", "Since", since, "such as 7d or 09:00")),
   );
   if (listed.refused) return { title: "Jobs", content: [head, problems([listed.refused])] };
   const hosts = hostsOf(heatmap);
@@ -54,17 +47,18 @@ export function draw([listed, heatmap, called], { q = "", since }, answered) {
   const jobs = searchJobs(q, listed.jobs, answered.q === q ? called?.jobs : [], { byHost: true }).sort(troubleFirst);
   const tiles = { hosts: Map.groupBy(hosts, (host) => host.host), layer };
   const running = jobs.filter((job) => !job.end).length;
-  const scope = `over ${count(jobs.length, "job")}${listed.more ? `, of the latest ${number(JOBS_LISTED)} only` : ""}`;
+  const scope = listed.more && `of the latest ${number(JOBS_LISTED)}`;
   const body = () => [
-    section("owners", ["Owners by idle time ", quiet(scope)], owners(jobs)),
+    !q.trim() && owners(usage, since),
     section(
       "jobs",
-      ["Jobs ", quiet(joined(`${number(running)} running`, `${number(jobs.length - running)} ended`))],
+      ["Jobs ", quiet(joined(`${number(running)} running`, `${number(jobs.length - running)} ended`, scope))],
       h("div", { class: "controls" }, layerChoices(layer)),
       legend(layer, false),
-      shortened("jobs", 20, jobs, (some) => jobTable(some, listed.time, tiles)),
+      jobTable(jobs, listed.time, tiles),
     ),
   ];
   const none = aside(q.trim() ? `No job matches “${q}”.` : `No job is known. ${NONE}`);
-  return { title: "Jobs", content: [head, problems(listed.problems), jobs.length ? body() : none] };
+  const only = q.trim() && jobs.length === 1 && linker().job(jobs[0].id, jobs[0].key);
+  return { title: "Jobs", content: [head, problems(listed.problems), jobs.length ? body() : none], only };
 }

@@ -16,19 +16,27 @@ export function keepTabStop(root) {
 export function moveByKeys(root, tilesOf) {
   function destination(key, tile) {
     const card = tile.closest(".host");
-    const cards = [...root.children];
-    const columns = getComputedStyle(root).gridTemplateColumns.split(" ").length;
+    const cards = [...root.querySelectorAll(".host")];
     const column = tilesOf(card).indexOf(tile);
     const tilesAt = (offset) => {
       const other = cards[cards.indexOf(card) + offset];
       return other ? tilesOf(other) : [];
     };
-    const alike = (tiles) => tiles[Math.min(column, tiles.length - 1)];
+    // The same tile of the nearest card in the next row. A group's last row may be short.
+    function inNextRow(step) {
+      let [at, best] = [cards.indexOf(card) + step, null];
+      while (cards[at]?.offsetTop === card.offsetTop) at += step;
+      const distance = (other) => Math.abs(other.offsetLeft - card.offsetLeft);
+      for (const top = cards[at]?.offsetTop; cards[at] && cards[at].offsetTop === top; at += step) {
+        if (!best || distance(cards[at]) < distance(best)) best = cards[at];
+      }
+      return best && (tilesOf(best)[column] ?? tilesOf(best).at(-1));
+    }
     const moves = {
       ArrowRight: () => tile.nextSibling ?? tilesAt(1)[0],
       ArrowLeft: () => tile.previousSibling ?? tilesAt(-1).at(-1),
-      ArrowDown: () => alike(tilesAt(columns)),
-      ArrowUp: () => alike(tilesAt(-columns)),
+      ArrowDown: () => inNextRow(1),
+      ArrowUp: () => inNextRow(-1),
       Home: () => tilesOf(cards[0])[0],
       End: () => tilesOf(cards.at(-1)).at(-1),
     };

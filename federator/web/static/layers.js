@@ -1,5 +1,5 @@
 // What the heatmap can show. `read` gives a device's {level, text, detail}, or null if it reports no such thing.
-// `rank` gives the number by which its readings are ranked.
+// `rank` gives the number by which its readings are ranked, which is in `unit` if a mean of them makes sense.
 
 import { celsius, compact, gibibytes, number, percent, watts } from "./format.js";
 import { layerName, LAYERS } from "./requests.js";
@@ -9,6 +9,7 @@ function ramp(bounds, unit) {
   const between = bounds.slice(1).map((bound, n) => `${bounds[n]}–${bound}`);
   const starts = [`under ${bounds[0]}`, ...between, `${bounds.at(-1)}${unit} and up`];
   return {
+    unit,
     level: (value) => `l${bounds.findLastIndex((bound) => value >= bound) + 1}`,
     legend: starts.map((label, n) => [`l${n}`, label]),
   };
@@ -20,7 +21,7 @@ function numeric(scale, valueOf, describe) {
     if (!Number.isFinite(value)) return null;
     return { level: scale.level(value), text: String(value), detail: describe(readings) };
   }
-  return { read, rank: valueOf, legend: scale.legend };
+  return { read, rank: valueOf, unit: scale.unit, legend: scale.legend };
 }
 
 const SHARE = ramp([5, 25, 50, 75, 90], "%");
@@ -49,9 +50,9 @@ function state() {
 
 const quantile = (sorted, share) => sorted[Math.floor(share * (sorted.length - 1))];
 
-// The levels are cut where the fleet's values lie, so that no one colour takes most of the tiles. A card far above
-// the others of its model gets a colour of its own. `margin` gives the least distance that counts as far.
-function spread(hosts, name, { unit, margin, describe, isOver = () => null }) {
+// The levels are fixed, so that a calm fleet has one colour. A card past its limit gets a colour of its own, and so does
+// one far above the others of its model. `margin` gives the least distance that counts as far.
+function spread(hosts, name, { scale, margin, describe, isFar }) {
   const byModel = new Map();
   for (const { devices } of hosts) {
     for (const { model, readings } of devices) {
@@ -66,29 +67,29 @@ function spread(hosts, name, { unit, margin, describe, isOver = () => null }) {
     const [low, high] = [quantile(sorted, 0.25), quantile(sorted, 0.75)];
     fences.set(model, high + Math.max(3 * (high - low), margin(high)));
   }
-  const all = Float64Array.from([...byModel.values()].flat()).sort();
-  const cuts = all.length ? [0.2, 0.4, 0.6, 0.8].map((share) => Math.round(quantile(all, share))) : [0];
-  const idle = Math.round(0.7 * cuts[0]); // or idle cards would share the colour of the least busy ones
-  const scale = ramp([...new Set(all[0] < idle ? [idle, ...cuts] : cuts)], unit);
   const plain = numeric(scale, (readings) => readings[name], describe);
   function read(device) {
-    const [look, { model, readings }] = [plain.read(device), device];
-    const far = look && (isOver(readings) ?? readings[name] > fences.get(model));
-    return far ? { ...look, level: "outlier" } : look;
+    const look = plain.read(device);
+    return look && isFar(device, device.readings[name] > fences.get(device.model)) ? { ...look, level: "outlier" } : look;
   }
-  return { ...plain, read, legend: [...(all.length ? scale.legend : []), ["outlier", "unusually high"]] };
+  return { ...plain, read, legend: [...scale.legend, ["outlier", "past its limit, or far above its model"]] };
 }
 
 const temperature = (hosts) =>
-  spread(hosts, "temperature", { unit: " °C", margin: () => 12, describe: (each) => celsius(each.temperature) });
+  spread(hosts, "temperature", {
+    scale: ramp([40, 55, 72, 77, 82], " °C"),
+    margin: () => 12,
+    describe: (each) => celsius(each.temperature),
+    isFar: ({ readings, overheats_above: limit }, isApart) => readings.temperature > limit || (isApart && readings.temperature >= 77),
+  });
 
 // Any draw up to a card's own cap is usual, however idle the others are.
 const power = (hosts) =>
   spread(hosts, "power", {
-    unit: " W",
-    margin: (usual) => usual / 2,
+    scale: ramp([100, 200, 350, 550, 800], " W"),
+    margin: (usual) => Math.max(usual / 2, 800 - usual),
     describe: ({ power: drawn, power_limit: cap }) => watts(drawn) + (cap ? ` of ${watts(cap)}` : ""),
-    isOver: ({ power: drawn, power_limit: cap }) => (cap ? drawn > 1.1 * cap : null),
+    isFar: ({ readings: { power: drawn, power_limit: cap } }, isApart) => (cap ? drawn > 1.1 * cap : isApart),
   });
 
 function memory() {

@@ -12,18 +12,19 @@ import { feed, request } from "./requests.js";
 import { redrawTip, showTips } from "./tip.js";
 import { followLinks, go, lastUrlOf, restore } from "./travel.js";
 
-const [main, content, heatmap, search, views] = ["main", "content", "heatmap", "search", "views"].map((id) =>
-  document.getElementById(id),
-);
-const TABS = { fleet: "Fleet", jobs: "Jobs", events: "Events", targets: "Targets" };
+const IDS = ["main", "content", "heatmap", "below", "search", "views"];
+const [main, content, heatmap, below, search, views] = IDS.map((id) => document.getElementById(id));
+const TABS = { fleet: "Fleet", hosts: "Hosts", jobs: "Jobs", events: "Events", reports: "Reports", targets: "Targets" };
 // The views that the search box narrows. In any other, typing searches the fleet.
 const PROMPTS = {
-  fleet: "Search host, job, user, serial or model",
+  fleet: "Search host, job, fault, serial or switch",
+  hosts: "Search host, model or reason",
   jobs: "Search job, user, owner or host",
   targets: "Search label, address or error",
 };
 let view, subject, title, others, loading, unloadable;
 let arrival = null; // what to do once the new place has been drawn
+let opening = false; // Enter was pressed in the search box, and the results may be yet to come
 
 // They are loaded after the first drawing, and not when first needed, since federator may be unreachable by then.
 function loadOthers() {
@@ -55,6 +56,7 @@ function draw() {
   const drawn = ready ? module.draw(feed.data, place(), feed.answered) : { content: placeholder() };
   title = drawn.title;
   update(content, drawn.content);
+  update(below, drawn.below);
   drawHeatmap(...(drawn.heatmap ?? [[]]));
   others?.drawCharts(drawn.charts ?? []);
   showStatus();
@@ -63,6 +65,13 @@ function draw() {
     arrival = null;
   }
   redrawTip();
+  if (opening && ready && (feed.answered.q ?? "") === search.value) {
+    opening = false;
+    if (drawn.only) {
+      search.blur();
+      go(drawn.only);
+    }
+  }
 }
 
 function drawViews() {
@@ -96,9 +105,11 @@ function arrive({ byLink, position }) {
 
 search.addEventListener("input", () => {
   const q = search.value;
+  opening = false;
   if (view in PROMPTS) go(here({ q }), { replace: true });
   else go(linker()({ q }));
 });
+search.addEventListener("keydown", ({ key }) => (opening = key === "Enter") && draw());
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.matches("input") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();

@@ -17,6 +17,7 @@ export function linker() {
   to.host = ({ host, cluster }) => to({ host, cluster });
   to.device = ({ host, cluster, card, device }, at) =>
     to({ view: "device", host, cluster, ...(card ? { card } : { device }), at });
+  to.place = (place, at) => (place.card ? to.device(place, at) : to.host(place));
   to.job = (job, run) => to({ view: "jobs", job, run });
   return to;
 }

@@ -51,10 +51,28 @@ function drawMarks(chart, marks) {
   ctx.restore();
 }
 
+function drawLimits(chart, { reading, limits }) {
+  const [{ ctx, bbox }, { per, format, limit: name }, unit] = [chart, READINGS[reading], devicePixelRatio];
+  ctx.save();
+  Object.assign(ctx, { lineWidth: unit, font: `${11 * unit}px sans-serif`, textAlign: "left", textBaseline: "bottom" });
+  ctx.strokeStyle = ctx.fillStyle = colourOf("warn");
+  ctx.setLineDash([6 * unit, 4 * unit]);
+  for (const limit of limits) {
+    const y = Math.round(chart.valToPos(limit / per, "y", true));
+    ctx.beginPath();
+    ctx.moveTo(bbox.left, y);
+    ctx.lineTo(bbox.left + bbox.width, y);
+    ctx.stroke();
+    ctx.fillText(`${name} ${format(limit)}`, bbox.left + 4 * unit, y - unit);
+  }
+  ctx.restore();
+}
+
 // Of several devices, it names the one that was highest in that minute.
 function readout({ reading, lines }, point) {
   const [step, { format }] = [point >> 1, READINGS[reading]];
-  const values = lines.flatMap(({ name, chart }) => {
+  const own = lines.filter((line) => !line.behind);
+  const values = own.flatMap(({ name, chart }) => {
     const band = chart.readings[reading];
     return band?.high[step] == null ? [] : { name, low: format(band.low[step]), high: band.high[step] };
   });
@@ -62,7 +80,7 @@ function readout({ reading, lines }, point) {
   if (!top) return "";
   const range = [...new Set([top.low, format(top.high)])].join(" to ");
   const { start, step: seconds } = lines[0].chart;
-  return `${clock((start + step * seconds) * 1000)} · ${lines.length > 1 ? `device ${top.name} · ` : ""}${range}`;
+  return `${clock((start + step * seconds) * 1000)} · ${own.length > 1 ? `${top.name} · ` : ""}${range}`;
 }
 
 function create(element, state) {
@@ -70,11 +88,14 @@ function create(element, state) {
   const [ink, rule] = [colourOf("plain"), colourOf("rule")];
   const axis = { stroke: ink, font: "11px sans-serif", grid: { stroke: rule, width: 1 }, ticks: { show: false } };
   const colours = lines.map((line) => colourOf(line.colour));
-  const faint = (colour) => colour.replace("rgb(", "rgba(").replace(")", `, ${lines.length > 1 ? 0.05 : 0.25})`);
+  const isSibling = (n) => lines[n].colour === "sibling";
+  const isAlone = (n) => !isSibling(n) && lines.filter((_, other) => !isSibling(other)).length <= 2;
+  const faint = (colour, n) => colour.replace("rgb(", "rgba(").replace(")", `, ${isAlone(n) ? 0.25 : 0.05})`);
   const caption = h("p", { class: "readout" });
   const { fromZero, unit } = READINGS[reading];
-  function span(_, low, high) {
+  function span(_, low, highest) {
     if (unit === "%") return [0, 105];
+    const high = Math.max(highest, ...state.plot.limits);
     const room = Math.max(2, high / 20, (high - low) / 8);
     return [fromZero ? 0 : Math.max(0, low - room), high + room];
   }
@@ -91,11 +112,13 @@ function create(element, state) {
     ],
     series: [
       {},
-      ...colours.flatMap((stroke) => [1.5, 0.5].map((width) => ({ stroke, width, points: { show: false } }))),
+      ...colours.flatMap((stroke, n) =>
+        [isSibling(n) ? 0.75 : 1.75, 0.5].map((width) => ({ stroke, width, points: { show: false } })),
+      ),
     ],
-    bands: colours.map((colour, n) => ({ series: [2 * n + 1, 2 * n + 2], fill: faint(colour) })),
+    bands: colours.map((colour, n) => ({ series: [2 * n + 1, 2 * n + 2], fill: faint(colour, n) })),
     hooks: {
-      draw: [(chart) => drawMarks(chart, state.plot.marks)],
+      draw: [(chart) => drawLimits(chart, state.plot), (chart) => drawMarks(chart, state.plot.marks)],
       setCursor: [({ cursor: { idx } }) => (caption.textContent = idx == null ? "" : readout(state.plot, idx))],
     },
   };
@@ -114,7 +137,7 @@ export function drawCharts(plots) {
   }
   for (const plot of plots) {
     const element = elements.get(plot.key);
-    const shape = [plot.key, plot.lines.length, element.clientWidth, dark.matches].join();
+    const shape = [plot.key, plot.lines.map((line) => line.colour), element.clientWidth, dark.matches].join();
     const old = drawn.get(element);
     if (old?.shape === shape) {
       old.plot = plot;

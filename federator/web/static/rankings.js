@@ -1,7 +1,7 @@
 // The highest and lowest cards for the reading on show.
 
 import { h } from "./dom.js";
-import { celsius, hostName, joined, watts } from "./format.js";
+import { celsius, period, placeName, watts } from "./format.js";
 import { placeOf } from "./hosts.js";
 import { aside, link, moment } from "./parts.js";
 import { linker } from "./place.js";
@@ -9,7 +9,7 @@ import { linker } from "./place.js";
 const LISTED = 5;
 
 // `peaks` is the reply about the whole fleet's last hour, where the reading has one.
-export function rankings(entries, layer, peaks) {
+export function rankings(entries, layer, peaks, time) {
   if (!layer.rank) return null;
   const ranked = [];
   for (const { host, matching } of entries) {
@@ -21,7 +21,7 @@ export function rankings(entries, layer, peaks) {
   ranked.sort((a, b) => b.value - a.value);
   const to = linker();
   const row = (place, ...figure) =>
-    h("li", {}, link(to.device(place), joined(hostName(place), `device ${place.device}`)), figure);
+    h("li", {}, link(to.device(place), placeName(place)), figure);
   function now({ host, device }) {
     const { detail, level } = layer.read(device);
     return row(placeOf(host, device), h("b", { class: level === "outlier" && "error" }, detail));
@@ -36,6 +36,6 @@ export function rankings(entries, layer, peaks) {
     list("highest", "Highest now", ranked.slice(0, LISTED).map(now)),
     list("lowest", "Lowest now", ranked.slice(-LISTED).reverse().map(now)),
     peaks?.peaks.length > 0 &&
-      list("peaks", "The fleet's peaks in the last hour, to the minute", peaks.peaks.map(peak)),
+      list("peaks", `The fleet's peaks ${period(peaks.began, time)}, to the minute`, peaks.peaks.map(peak)),
   );
 }

@@ -1,9 +1,11 @@
-// Which hosts, devices and findings a query means.
+// Which hosts, devices and incidents a query means.
 //
 // Every word must match some name, in either case. A word that is a whole name matches only that name, so
 // `worker-1` does not find `worker-10`. Any other word matches the names that contain it.
 
+import { findingName } from "./format.js";
 import { jobOf } from "./hosts.js";
+import { remarkOf, STATES } from "./states.js";
 
 export const lowered = (names) => names.filter(Boolean).map((name) => String(name).toLowerCase());
 
@@ -20,6 +22,18 @@ export function searchIn(query = "", lists) {
 
 const namesOfWorkload = (name) => [name, jobOf(name), name.split("/").at(-1)];
 
+const namesOfFinding = ({ finding, summary, code }) => [finding, findingName(finding), summary, code];
+
+// "Drained" is the field's word for any host that its scheduler has out.
+export function namesOfHost(host) {
+  const { state, out, maintenance } = host;
+  const isOut = state === "out_of_use" || state === "still_out" || remarkOf(host) === "drained";
+  const why = state === "faulty" ? [] : [out?.reason, out?.by, maintenance?.reason];
+  const own = host.open.filter((each) => !each.card).flatMap(namesOfFinding);
+  const states = [out && STATES[state], remarkOf(host), isOut && "drained"];
+  return lowered([host.host, host.cluster, host.vendor, host.via, ...states, ...why, ...own]);
+}
+
 // A card that is lost or unknown has no workload any more, but its last one is remembered, as are those a fault hit.
 function namesOfDevice(host, device) {
   const workloads = [...device.workloads, ...device.last_workloads];
@@ -27,6 +41,7 @@ function namesOfDevice(host, device) {
   const named = [...workloads.map((each) => each.name), ...hit].flatMap(namesOfWorkload);
   return [
     ...host.names,
+    ...lowered([device.state !== "ok" && device.state, device.free && "free", ...device.open.flatMap(namesOfFinding)]),
     ...lowered([device.model, ...named, ...workloads.flatMap((each) => [each.hpc_job, each.user])]),
   ];
 }
@@ -34,16 +49,24 @@ function namesOfDevice(host, device) {
 // Most of a host's devices have the same names, which are then worked out and searched once.
 const alike = (a, b) =>
   a.model === b.model &&
+  a.state === b.state &&
+  a.free === b.free &&
   !a.last_workloads.length &&
   !b.last_workloads.length &&
   a.workloads.length === b.workloads.length &&
   a.workloads.every((each, n) => ["name", "hpc_job", "user"].every((field) => each[field] === b.workloads[n][field]));
 
-// Each entry is {host, matching, findings}. `cards` are those that federator has found by serial or UUID.
-export function searchFleet(query, hosts, cards = []) {
-  if (!query?.trim()) return hosts.map((host) => ({ host, matching: new Set(host.devices), findings: host.findings }));
+const whole = (host) => ({ host, matching: new Set(host.devices), incidents: host.incidents });
+
+// Each entry is {host, matching, incidents}. The last argument has what federator has found: cards by serial or UUID,
+// hosts' devices by other names that the heatmap lacks, and jobs.
+export function searchFleet(query, hosts, { cards = [], hosts: named = [], jobs = [] }) {
+  if (!query?.trim()) return hosts.map(whole);
+  const held = jobs.filter((job) => !job.end).flatMap(({ devices, cluster }) => devices.map((each) => ({ ...each, cluster })));
+  const indexed = named.flatMap(({ devices, ...host }) => devices.map((device) => ({ ...host, device })));
+  const known = Map.groupBy([...cards, ...held, ...indexed], (each) => each.host);
   for (const host of hosts.filter((each) => !each.names)) {
-    host.names = lowered([host.host, host.cluster, host.vendor, host.via]);
+    host.names = namesOfHost(host);
     host.devices.forEach((device, n) => {
       const before = host.devices[n - 1];
       device.names =
@@ -54,8 +77,8 @@ export function searchFleet(query, hosts, cards = []) {
   const lists = hosts.flatMap((host) => host.lists);
   const matches = searchIn(query, lists);
   return hosts.flatMap((host) => {
-    if (matches(host.names)) return { host, matching: new Set(host.devices), findings: host.findings };
-    const own = devicesAmong(host, cards);
+    if (matches(host.names)) return whole(host);
+    const own = devicesAmong(host, known.get(host.host) ?? []);
     const matching = host.lists.filter(matches);
     const found = host.devices.filter((device) => matching.includes(device.names) || own.includes(device));
     return found.length ? entryOf(host, found) : [];
@@ -65,15 +88,17 @@ export function searchFleet(query, hosts, cards = []) {
 // A healthy host's devices come without their `card`, and there the index is enough.
 export function devicesAmong(host, cards) {
   const own = cards.filter(
-    (each) => each.host === host.host && each.state !== "removed" && (each.cluster ?? host.cluster) === host.cluster,
+    (each) => each.host === host.host && each.state !== "removed" && (!each.cluster || each.cluster === host.cluster),
   );
   const isListed = (device) =>
-    own.some((each) => (device.card ? each.card === device.card : each.device === device.device));
+    own.some((each) => (device.card && each.card ? each.card === device.card : each.device === device.device));
   return own.length ? host.devices.filter(isListed) : [];
 }
 
 // A finding about the whole host, such as a dead exporter, concerns each of its devices.
 export function entryOf(host, devices) {
   const concerns = ({ card, device }) => (card ? devices.some((each) => each.card === card) : !device);
-  return { host, matching: new Set(devices), findings: host.findings.filter(concerns) };
+  const findings = host.findings.filter(concerns);
+  const incidents = host.incidents.filter((each) => findings.some(({ id }) => each.findings.includes(id)));
+  return { host, matching: new Set(devices), findings, incidents };
 }

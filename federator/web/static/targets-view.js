@@ -2,9 +2,10 @@
 
 import { h } from "./dom.js";
 import { count, joined, naturally, number, words } from "./format.js";
-import { aside, badge, choices, howToAddTargets, link, moment, quiet, section, shortened, table } from "./parts.js";
+import { aside, badge, choices, howToAddTargets, link, moment, quiet, section } from "./parts.js";
 import { here, isOn, linker, place } from "./place.js";
 import { lowered, searchIn } from "./search.js";
+import { table } from "./table.js";
 
 const flawed = (target) =>
   target.skippedLineCount > 0 || target.duplicateCount > 0 || Object.keys(target.impossibleReadings ?? {}).length > 0;
@@ -87,20 +88,20 @@ function active(targets) {
       remarks(target),
     ],
   });
-  return table(["Target", "Health", "Job", "Last scrape", "Problems"], targets.map(row));
+  return table("targets", ["Target", "Health", "Job", "Last scrape", "Problems"], targets, row);
 }
 
 function dropped(targets) {
-  const row = ({ discoveredLabels: labels, scrapePool, reason }) => ({
+  const row = ({ discoveredLabels: labels, scrapePool, reason, rule }) => ({
     key: `${scrapePool}\n${labels.__address__}`,
     cells: [
       labels.__address__,
       scrapePool,
-      reason,
+      [reason, rule && h("p", { class: "aside code" }, rule)],
       h("details", {}, h("summary", {}, "Labels"), h("pre", {}, pairs(labels).join("\n"))),
     ],
   });
-  return table(["Address", "Job", "Why", "As discovered"], targets.map(row));
+  return table("dropped", ["Address", "Job", "Why", "As discovered"], targets, row, 20);
 }
 
 function sources(all) {
@@ -115,7 +116,7 @@ function sources(all) {
       ],
     ],
   });
-  return table(["Source", "Health", "Job", "Problems"], all.map(row));
+  return table("sources", ["Source", "Health", "Job", "Problems"], all, row);
 }
 
 function remoteWrite({ receivers, problems }) {
@@ -135,7 +136,7 @@ function remoteWrite({ receivers, problems }) {
       errors(receiver.problems),
     ],
   });
-  return h("div", {}, table(["Receiver", "Health", "Behind", "Sent", "Problems"], receivers.map(row)), errors(problems));
+  return h("div", {}, table("receivers", ["Receiver", "Health", "Behind", "Sent", "Problems"], receivers, row), errors(problems));
 }
 
 export function draw([{ data }], { trouble }) {
@@ -161,7 +162,7 @@ export function draw([{ data }], { trouble }) {
             ]),
           ),
           onlyHost(),
-          shown.length ? shortened("targets", 50, shown, active) : aside(whyNone(found)),
+          shown.length ? active(shown) : aside(whyNone(found)),
         )
       : howToAddTargets(),
     left.length > 0 &&
@@ -173,7 +174,7 @@ export function draw([{ data }], { trouble }) {
             joined(`${number(droppedInAll)} in all`, left.length < droppedInAll && `${number(left.length)} listed`),
           ),
         ],
-        shortened("dropped", 20, left, dropped),
+        dropped(left),
       ),
     data.sources.length > 0 && section("sources", "Discovery", sources(data.sources)),
     data.remoteWrite && section("remote-write", "Remote write", remoteWrite(data.remoteWrite)),

@@ -2,29 +2,29 @@
 
 import { h } from "./dom.js";
 import { joined } from "./format.js";
-import { workloadsOf } from "./hosts.js";
+import { hasCritical, workloadsOf } from "./hosts.js";
 import { choices } from "./parts.js";
 import { LAYERS } from "./requests.js";
 
-const SIGNS = { lost: "✕", unknown: "?", disabled: "⊘", degraded: "!", absent: "–" };
+const SIGNS = { lost: "✕", unknown: "?", disabled: "⊘", critical: "!", degraded: "!", absent: "–" };
 
-export const NEVER_SEEN = { classes: "tile lost", sign: SIGNS.lost, label: "expected, but never seen" };
+export const NEVER_SEEN = { classes: "tile lost", sign: SIGNS.lost, text: "", label: "expected, but never seen" };
 
+// A card in trouble keeps its index, unless a reading takes that place.
 export function lookOf(device, layer) {
   const { state } = device;
-  const name = `device ${device.device}`;
+  const [name, isCritical] = [`device ${device.device}`, hasCritical(device.open)];
+  const trouble = state === "degraded" && isCritical ? "critical" : state;
   if (state === "lost" || state === "unknown" || (!layer.name && state !== "ok")) {
     const before = device.last_workloads.map((each) => `last ran ${each.name}`);
-    return { classes: `tile ${state}`, sign: SIGNS[state] ?? "?", label: joined(name, state, device.model, ...before) };
+    const label = joined(name, state, device.open[0]?.summary.replace("is lost", ""), device.model, ...before);
+    return { classes: `tile ${trouble}`, sign: SIGNS[trouble] ?? "?", text: device.device, label };
   }
-  const {
-    level,
-    text = "",
-    sign,
-    detail,
-  } = layer.read(device) ?? { level: "absent", sign: SIGNS.absent, detail: "not reported" };
+  const absent = { level: "absent", sign: SIGNS.absent, detail: "not reported" };
+  const { level, text = "", sign = "", detail } = layer.read(device) ?? absent;
+  const flag = state === "ok" ? "" : isCritical || state === "disabled" ? " flagged gravely" : " flagged";
   return {
-    classes: `tile ${level}${state === "ok" ? "" : " flagged"}${text.length > 3 ? " long" : ""}`,
+    classes: `tile ${level}${flag}${text.length > 3 ? " long" : ""}`,
     text,
     sign,
     label: joined(
@@ -51,10 +51,12 @@ export function legend(layer, dense) {
   const marks = layer.name
     ? [
         ["absent", "not reported"],
-        ["l0 flagged", "degraded or disabled"],
+        ["l0 flagged", "warning"],
+        ["l0 flagged gravely", "critical"],
       ]
     : [
-        ["degraded", "degraded"],
+        ["degraded", "warning"],
+        ["critical", "critical"],
         ["disabled", "disabled"],
       ];
   const entries = [...layer.legend, ...marks, ["lost", "lost"], ["unknown", "unknown"]];

@@ -47,6 +47,6 @@ export function followLinks(onChange) {
     pressed = null;
   });
   document.addEventListener("change", ({ target }) => {
-    if (target.dataset.parameter) go(here({ [target.dataset.parameter]: target.value.trim() }));
+    if (target.dataset.parameter) go(here({ [target.dataset.parameter]: target.value.trim(), before: "" }));
   });
 }

@@ -1,0 +1,28 @@
+// The last hour of a host's devices and chassis, with the faulty devices picked out.
+
+import { charts } from "./charts.js";
+import { period } from "./format.js";
+import { aside, quiet, section } from "./parts.js";
+
+const OFF = "The history is turned off. To keep the last hour, remove `history: false` from the config's `fleet`.";
+export const BAND = "Each band runs from a minute's lowest reading to its highest.";
+
+const isFaulty = (device) => device.open.some((each) => each.severity !== "info");
+
+export const lineOf = (device, chart) => ({
+  name: `device ${device.device}`,
+  chart,
+  faulty: isFaulty(device),
+  limits: { temperature: device.overheats_above, power: device.readings.power_limit },
+});
+
+// With `chosen`, the charts are of that device, and its siblings are only their background.
+export function lastHour(devices, recent, events, now, chosen) {
+  const chartOf = (device) => recent.charts.find((each) => each.card === device.card);
+  const lines = devices.filter(chartOf).map((device) => ({ ...lineOf(device, chartOf(device)), behind: chosen && device !== chosen }));
+  const ofChassis = chosen ? [] : recent.chassis.map((chart) => ({ name: chart.card, chart }));
+  const made = [charts("chassis", ofChassis, []), charts("devices", lines, events)].filter((each) => each.plots.length);
+  const title = recent.enabled ? `Readings ${period(recent.began, now)} ` : "Readings";
+  const body = made.length ? made.map((each) => each.content) : aside(recent.enabled ? "No reading has been recorded." : OFF);
+  return { content: section("charts", [title, made.length > 0 && quiet(BAND)], body), plots: made.flatMap((each) => each.plots) };
+}
