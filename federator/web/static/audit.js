@@ -13,7 +13,11 @@ function draw(details) {
     const { lines, events, ...times } = data[key];
     const bands = (readings) => Object.entries(readings).map(([name, high]) => [name, { low: high, high }]);
     const chartOf = (readings) => ({ ...times, jobs: [], readings: Object.fromEntries(bands(readings)) });
-    const made = charts(key, lines.map(({ name, readings }) => ({ name: `device ${name}`, chart: chartOf(readings) })), events);
+    const made = charts(
+      key,
+      lines.map(({ name, readings }) => ({ name: `device ${name}`, chart: chartOf(readings) })),
+      events,
+    );
     update(details.lastElementChild, made.content);
     plots.set(details, made.plots);
   }

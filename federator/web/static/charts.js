@@ -79,7 +79,15 @@ function figure(plot) {
 function coloured(lines) {
   const picksOut = lines.some((line) => line.faulty || line.behind);
   const colourOf = ({ faulty, behind }, n) =>
-    !picksOut ? `c${n % COLOURS}` : behind ? "sibling" : faulty ? "bad" : lines.some((line) => line.behind) ? "c0" : "sibling";
+    !picksOut
+      ? `c${n % COLOURS}`
+      : behind
+        ? "sibling"
+        : faulty
+          ? "bad"
+          : lines.some((line) => line.behind)
+            ? "c0"
+            : "sibling";
   const all = lines.map((line, n) => ({ ...line, colour: colourOf(line, n) }));
   return all.sort((a, b) => (b.colour === "sibling") - (a.colour === "sibling"));
 }

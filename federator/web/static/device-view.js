@@ -93,7 +93,15 @@ export function draw([reply, recent, history, latest, kept], at) {
   const then = stored && charts("stored", [lineOf(device, stored)], events);
   const hour = lastHour(host.devices, recent, events, reply.time, device);
   const url = new URL(to.device(placeOf(host, device)), location.origin + location.pathname).href;
-  const ticket = ticketText({ host, device, open, events, charts: [stored, live].filter(Boolean), now: reply.time, url });
+  const ticket = ticketText({
+    host,
+    device,
+    open,
+    events,
+    charts: [stored, live].filter(Boolean),
+    now: reply.time,
+    url,
+  });
   const missed = at.at && !kept?.chart && !(Date.parse(at.at) / 1000 >= Math.max(recent.began, live?.start));
   const content = [
     heading(
@@ -105,7 +113,8 @@ export function draw([reply, recent, history, latest, kept], at) {
     problems([device.state === "unknown" && host.note, missed && kept?.problem].filter(Boolean)),
     openIncidents(incidents, reply.time, { findings }),
     endedIncidents(incidents, reply.time, { findings }),
-    then && section("stored", ["Around the finding ", quiet(`until ${clock(stored.end * 1000)}. ${BAND}`)], then.content),
+    then &&
+      section("stored", ["Around the finding ", quiet(`until ${clock(stored.end * 1000)}. ${BAND}`)], then.content),
     missed && section("stored", "Around the finding", aside("No chart was stored for that moment.")),
     hour.content,
     h(

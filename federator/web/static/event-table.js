@@ -49,7 +49,10 @@ function row(event, to) {
 export function eventTable({ events, next }, none = "None recorded.") {
   const to = linker();
   const rows = newestFirst(events).map((event) => row(event, to));
-  const pages = [place().before && link(here({ before: "" }), "Newest"), next != null && link(here({ before: next }), "Older")];
+  const pages = [
+    place().before && link(here({ before: "" }), "Newest"),
+    next != null && link(here({ before: next }), "Older"),
+  ];
   return [
     rows.length ? plainTable(["Time", "Event", "Where", "What happened"], rows) : aside(none),
     pages.some(Boolean) && h("p", { class: "more" }, pages),

@@ -24,7 +24,9 @@ function offenders(rows) {
       return { key, own, latest, verdict, incidents: total(own, "faults"), occurrences: total(own, "occurrences") };
     })
     .filter((card) => card.verdict || card.occurrences > 1)
-    .sort((a, b) => Boolean(b.verdict) - Boolean(a.verdict) || b.incidents - a.incidents || b.occurrences - a.occurrences);
+    .sort(
+      (a, b) => Boolean(b.verdict) - Boolean(a.verdict) || b.incidents - a.incidents || b.occurrences - a.occurrences,
+    );
 }
 
 function offenderTable(cards) {
@@ -33,7 +35,11 @@ function offenderTable(cards) {
     key,
     cells: [
       [link(linkOfRow(latest, to), placeName(latest)), latest.serial && aside(`serial ${latest.serial}`)],
-      [figure(incidents, number(incidents)), " ", quiet([...new Set(own.map((each) => findingName(each.finding)))].join(", "))],
+      [
+        figure(incidents, number(incidents)),
+        " ",
+        quiet([...new Set(own.map((each) => findingName(each.finding)))].join(", ")),
+      ],
       figure(occurrences, number(occurrences)),
       moment(latest.last),
       verdict && [badge("warning", "repeat offender"), " ", actionTag(verdict.action), aside(verdict.evidence)],
@@ -49,7 +55,12 @@ export function draw([listed, faults], { host, job, finding, event, since, until
     { class: "filters", "data-key": "filters", role: "search" },
     field("since", "From", since, "such as 2h or 15:48"),
     field("until", "Until", until, "now"),
-    menu("finding", "Finding", finding, [...seen, ...rows].map((each) => each.finding)),
+    menu(
+      "finding",
+      "Finding",
+      finding,
+      [...seen, ...rows].map((each) => each.finding),
+    ),
     menu("event", "Event", event, [...EVENTS, ...seen.map((each) => each.event)]),
     field("host", "Host", host, "any"),
     field("job", "Job", job, "any"),

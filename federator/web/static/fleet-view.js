@@ -31,7 +31,8 @@ function summary({ totals, targets: { down } }, only) {
   const to = linker();
   const more = [
     headlineFigure(totals.hosts, totals.hosts === 1 ? "host" : "hosts", "", to({ view: "hosts" })),
-    down > 0 && headlineFigure(down, down === 1 ? "target down" : "targets down", "bad", to({ view: "targets", trouble: "1" })),
+    down > 0 &&
+      headlineFigure(down, down === 1 ? "target down" : "targets down", "bad", to({ view: "targets", trouble: "1" })),
   ];
   const linkTo = (name) => here({ only: name !== only && name, trouble: "" });
   return headline(totals, { only, linkTo, troubled: here({ trouble: "1", only: "" }), more });
@@ -40,13 +41,16 @@ function summary({ totals, targets: { down } }, only) {
 function narrowed(entries, { host: hasHost, device: hasDevice }) {
   const own = entries.filter(({ host }) => hasHost(host));
   if (!hasDevice) return own;
-  return own.map(({ host, matching }) => entryOf(host, [...matching].filter(hasDevice))).filter((each) => each.matching.size);
+  return own
+    .map(({ host, matching }) => entryOf(host, [...matching].filter(hasDevice)))
+    .filter((each) => each.matching.size);
 }
 
 // Wholly free hosts come first among the free, and hosts in trouble in a fleet too large to take in at once.
 function arranged(entries, only, grouped) {
   const dense = isDense(entries);
-  const rankOf = (host) => (only === "free" ? host.expected - host.free : dense ? ["bad", "warn", ""].indexOf(toneOf(host)) : 0);
+  const rankOf = (host) =>
+    only === "free" ? host.expected - host.free : dense ? ["bad", "warn", ""].indexOf(toneOf(host)) : 0;
   for (const entry of entries) entry.rank = rankOf(entry.host);
   const byGroup = ({ group: a }, { group: b }) => (a === b ? 0 : !a - !b || naturally(a, b));
   return entries.sort((a, b) => (grouped && byGroup(a.host, b.host)) || a.rank - b.rank);
@@ -67,7 +71,9 @@ function whyNone(q, found, { pending, elsewhere, figure }) {
   if (!q) return `No host is ${state}.`;
   if (found.length) {
     const which =
-      found.length === 1 ? `${hostName(found[0].host)} matches, and is` : `${number(found.length)} hosts match, and are`;
+      found.length === 1
+        ? `${hostName(found[0].host)} matches, and is`
+        : `${number(found.length)} hosts match, and are`;
     return [`${which} not ${state}. `, link(here({ trouble: "", only: "" }), "Show all that match")];
   }
   if (pending) return "Searching…";
@@ -94,15 +100,31 @@ export function draw([reply, past, peaks, ...searched], { q = "", trouble, only 
   const found = searchFleet(query, hosts, pending ? {} : { ...known, jobs });
   const chosen = figure ? narrowed(found, figure) : found.filter(({ host }) => !troubled || inTrouble(host));
   const [entries, layer] = [arranged(chosen, only, answered.group), layerFor(answered.show, hosts)];
-  const [matched, incidents] = [entries.reduce((sum, each) => sum + each.matching.size, 0), entries.flatMap((each) => each.incidents)];
+  const [matched, incidents] = [
+    entries.reduce((sum, each) => sum + each.matching.size, 0),
+    entries.flatMap((each) => each.incidents),
+  ];
   const elsewhere = foundElsewhere(answered.q, known.cards, jobs, reply.time);
   const { devices, expected, incidents: open } = reply.totals;
   const isNarrowed = Boolean(query || troubled || figure);
   const scope = `${number(matched)} on ${count(entries.length, "host")}`;
-  const filter = choices("trouble", "Hosts", figure ? null : troubled ? "1" : "", [["", "All hosts"], ["1", "In trouble"]], { only: "" });
-  const asList = ["free", "out_of_use", "still_out"].includes(only) && link(linker()({ view: "hosts", state: only }), "As a list");
+  const filter = choices(
+    "trouble",
+    "Hosts",
+    figure ? null : troubled ? "1" : "",
+    [
+      ["", "All hosts"],
+      ["1", "In trouble"],
+    ],
+    { only: "" },
+  );
+  const asList =
+    ["free", "out_of_use", "still_out"].includes(only) && link(linker()({ view: "hosts", state: only }), "As a list");
   return {
-    title: joined(`${number(devices)} of ${number(expected)}`, open.critical + open.warning && count(open.critical + open.warning, "incident")),
+    title: joined(
+      `${number(devices)} of ${number(expected)}`,
+      open.critical + open.warning && count(open.critical + open.warning, "incident"),
+    ),
     content: [
       h("div", { id: "top", "data-key": "top" }, summary(reply, figure && only), trend(past, reply.time)),
       problems(reply.problems),

@@ -17,7 +17,8 @@ export function foundElsewhere(q, cards, jobs, now) {
   });
   const all = jobs.length > JOBS_SHOWN && quiet(link(to({ view: "jobs", q }), "See all"));
   const sections = [
-    cards.length > 0 && section("found-cards", "Cards", table("cards", ["Card", "State", "Serial", "UUID"], cards, row)),
+    cards.length > 0 &&
+      section("found-cards", "Cards", table("cards", ["Card", "State", "Serial", "UUID"], cards, row)),
     jobs.length > 0 && section("found-jobs", ["Jobs ", all], jobTable(jobs.slice(0, JOBS_SHOWN), now)),
   ];
   return sections.some(Boolean) ? sections : null;

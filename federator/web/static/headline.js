@@ -54,9 +54,15 @@ export function headlineFigure(value, label, tone, href, current) {
 export function headline(totals, fleet) {
   const { devices, expected, incidents, states, worked_on: aside } = totals;
   const bad = devices !== expected || incidents.critical || states.disabled;
-  const tone = bad ? "bad" : incidents.warning || totals.never_answered || totals.host_states.still_out ? "warn" : "good";
+  const tone = bad
+    ? "bad"
+    : incidents.warning || totals.never_answered || totals.host_states.still_out
+      ? "warn"
+      : "good";
   const figures = [...FIGURES]
-    .filter(([name, each]) => (fleet || !each.ofFleet) && (each.total(totals) || name === "free" || name === fleet?.only))
+    .filter(
+      ([name, each]) => (fleet || !each.ofFleet) && (each.total(totals) || name === "free" || name === fleet?.only),
+    )
     .map(([name, { total, label, tone }]) =>
       headlineFigure(total(totals), label, tone, fleet?.linkTo(name), name === fleet?.only),
     );

@@ -63,7 +63,8 @@ function groupHeading(group, entries, { unit, rank }) {
   const read = unit ? entries.flatMap(({ matching }) => [...matching].map((device) => rank(device.readings))) : [];
   const values = read.filter(Number.isFinite);
   const [sum, highest] = [values.reduce((a, b) => a + b, 0), values.reduce((a, b) => Math.max(a, b), 0)];
-  const figures = values.length && `mean ${Math.round(sum / values.length)}${unit}, highest ${Math.round(highest)}${unit}`;
+  const figures =
+    values.length && `mean ${Math.round(sum / values.length)}${unit}, highest ${Math.round(highest)}${unit}`;
   const name = entries[0].host.group ?? `no ${words(group)}`;
   return h("h3", {}, h("b", {}, name), " ", joined(count(entries.length, "host"), figures));
 }
@@ -84,7 +85,14 @@ export function drawHeatmap(entries, layer, group) {
   order = [...cards.values()];
   root.classList.toggle("dense", dense);
   const groups = group ? [...Map.groupBy(order, (card) => entryOf.get(card).host.group).values()] : [];
-  const headed = groups.flatMap((own) => [groupHeading(group, own.map((card) => entryOf.get(card)), layer), ...own]);
+  const headed = groups.flatMap((own) => [
+    groupHeading(
+      group,
+      own.map((card) => entryOf.get(card)),
+      layer,
+    ),
+    ...own,
+  ]);
   arrange(root, group ? headed : order);
   fillScreen();
 }

@@ -19,10 +19,17 @@ export const lineOf = (device, chart) => ({
 // With `chosen`, the charts are of that device, and its siblings are only their background.
 export function lastHour(devices, recent, events, now, chosen) {
   const chartOf = (device) => recent.charts.find((each) => each.card === device.card);
-  const lines = devices.filter(chartOf).map((device) => ({ ...lineOf(device, chartOf(device)), behind: chosen && device !== chosen }));
+  const lines = devices
+    .filter(chartOf)
+    .map((device) => ({ ...lineOf(device, chartOf(device)), behind: chosen && device !== chosen }));
   const ofChassis = chosen ? [] : recent.chassis.map((chart) => ({ name: chart.card, chart }));
   const made = [charts("chassis", ofChassis, []), charts("devices", lines, events)].filter((each) => each.plots.length);
   const title = recent.enabled ? `Readings ${period(recent.began, now)} ` : "Readings";
-  const body = made.length ? made.map((each) => each.content) : aside(recent.enabled ? "No reading has been recorded." : OFF);
-  return { content: section("charts", [title, made.length > 0 && quiet(BAND)], body), plots: made.flatMap((each) => each.plots) };
+  const body = made.length
+    ? made.map((each) => each.content)
+    : aside(recent.enabled ? "No reading has been recorded." : OFF);
+  return {
+    content: section("charts", [title, made.length > 0 && quiet(BAND)], body),
+    plots: made.flatMap((each) => each.plots),
+  };
 }

@@ -74,7 +74,12 @@ export function devices(hosts, chosen) {
     })),
   ]);
   const notes = [hosts.map(chassis), hosts.map(missingFields)];
-  return section("cards", ["Devices ", quiet("a dash means not reported")], table("devices", headings, rows, (row) => row, Infinity), notes);
+  return section(
+    "cards",
+    ["Devices ", quiet("a dash means not reported")],
+    table("devices", headings, rows, (row) => row, Infinity),
+    notes,
+  );
 }
 
 export function pods(hosts) {

@@ -55,7 +55,12 @@ export function draw([reply, history, latest, recent, anywhere, targets], at) {
   const apart = commas(clusters.filter(Boolean).map((cluster) => link(to.host({ ...at, cluster }), cluster)));
   const chosen = chosenDevice(hosts, at)?.device;
   const marked = latest.events.filter((event) => event.host === hosts[0].host);
-  const hour = lastHour(hosts.flatMap((host) => host.devices), recent, marked, reply.time);
+  const hour = lastHour(
+    hosts.flatMap((host) => host.devices),
+    recent,
+    marked,
+    reply.time,
+  );
   const [incidents, findings] = ["incidents", "findings"].map((name) => hosts.flatMap((host) => host[name]));
   const content = [
     head,

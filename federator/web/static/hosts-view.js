@@ -27,7 +27,10 @@ function outTable(name, hosts, now, usual) {
       link(to.host(host), hostName(host)),
       [reasonsOf(host), remedyOf(host)],
       host.out.by,
-      host.out.since && [moment(host.out.since), aside(`for ${duration(Date.parse(now) - Date.parse(host.out.since))}`)],
+      host.out.since && [
+        moment(host.out.since),
+        aside(`for ${duration(Date.parse(now) - Date.parse(host.out.since))}`),
+      ],
     ],
   });
   return table(name, ["Host", "Why", "By", "Since"], hosts, row, usual);
@@ -39,7 +42,10 @@ function serviceTable(name, hosts, _, usual) {
     key: hostName(host) + host.vendor,
     cells: [
       link(to.host(host), hostName(host)),
-      figure(host.free, host.free && host.free === host.expected ? `all ${host.free}` : `${host.free} of ${host.expected}`),
+      figure(
+        host.free,
+        host.free && host.free === host.expected ? `all ${host.free}` : `${host.free} of ${host.expected}`,
+      ),
       modelsOf(host),
       [host.present < host.expected && `Only ${host.present} of its devices are seen. `, reasonsOf(host)],
     ],
@@ -50,20 +56,32 @@ function serviceTable(name, hosts, _, usual) {
 
 export function draw([reply], { q = "", state }) {
   const all = hostsOf(reply);
-  const names = new Map(q.trim() ? all.map((host) => [host, [...namesOfHost(host), ...lowered([modelsOf(host)])]]) : []);
+  const names = new Map(
+    q.trim() ? all.map((host) => [host, [...namesOfHost(host), ...lowered([modelsOf(host)])]]) : [],
+  );
   const matches = searchIn(q, [...names.values()]);
   const hosts = all.filter((host) => !matches || matches(names.get(host)));
   const chosen = LISTS.has(state) ? state : "";
   const lists = [...LISTS].map(([name, { label, has }]) => ({ name, label, own: hosts.filter(has) }));
   function list({ name, label, own }) {
-    const free = name === "free" && `, with ${count(own.reduce((sum, host) => sum + host.free, 0), "free device")}`;
+    const free =
+      name === "free" &&
+      `, with ${count(
+        own.reduce((sum, host) => sum + host.free, 0),
+        "free device",
+      )}`;
     const drawTable = name === "free" || name === "full" ? serviceTable : outTable;
     const body = own.length ? drawTable(name, own, reply.time, chosen ? 100 : 8) : aside("None.");
     return section(name, [`${label} `, quiet(count(own.length, "host"), free)], body);
   }
   const tabs = [["", "All"], ...lists.map(({ name, label, own }) => [name, `${label} ${number(own.length)}`])];
   const content = [
-    h("div", { class: "controls", "data-key": "heading" }, h("h1", {}, "Hosts"), choices("state", "State", chosen, tabs)),
+    h(
+      "div",
+      { class: "controls", "data-key": "heading" },
+      h("h1", {}, "Hosts"),
+      choices("state", "State", chosen, tabs),
+    ),
     problems(reply.problems),
     lists.filter(({ name, own }) => (chosen ? name === chosen : own.length)).map(list),
     !hosts.length && aside(q.trim() ? `Nothing matches “${q}”.` : "No host has shown an accelerator."),

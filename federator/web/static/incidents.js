@@ -4,7 +4,18 @@ import { actionTag } from "./actions.js";
 import { clearCommand } from "./commands.js";
 import { copyable } from "./copying.js";
 import { h } from "./dom.js";
-import { capital, clock, duration, findingName, inThePast, joined, naturally, number, placeName, sentence } from "./format.js";
+import {
+  capital,
+  clock,
+  duration,
+  findingName,
+  inThePast,
+  joined,
+  naturally,
+  number,
+  placeName,
+  sentence,
+} from "./format.js";
 import { jobOf } from "./hosts.js";
 import { aside, badge, commas, link, onPhone, quiet, section, shortened } from "./parts.js";
 import { linker } from "./place.js";
@@ -52,7 +63,8 @@ function particulars(finding, incident) {
     { class: "finding" },
     h("p", {}, h("b", {}, `${name}: `), sentence(ended ? inThePast(evidence) : evidence), " ", quiet(timesOf(finding))),
     leads && h("p", {}, advice, " ", link(`runbook#finding-${finding.finding}`, "Runbook")),
-    leads && clearable && [aside("It stays open until it is repaired. To record a repair:"), copyable(clearCommand(finding))],
+    leads &&
+      clearable && [aside("It stays open until it is repaired. To record a repair:"), copyable(clearCommand(finding))],
   );
 }
 
@@ -83,7 +95,11 @@ function item(incident, now, to, findings) {
 }
 
 const list = (now, findings) => (some) =>
-  h("ol", { class: `panel incidents${findings ? " full" : ""}` }, some.map((each) => item(each, now, linker(), findings)));
+  h(
+    "ol",
+    { class: `panel incidents${findings ? " full" : ""}` },
+    some.map((each) => item(each, now, linker(), findings)),
+  );
 
 // With `findings`, each incident also has the evidence and the advice of its own.
 export function openIncidents(all, now, { findings, none = "No open incidents." } = {}) {

@@ -49,7 +49,11 @@ function strip(job, hosts, layer, to) {
     const { classes, text, sign, label } = lookOf(device, layer);
     const name = joined(host.host, label);
     const href = to.device(placeOf(host, device));
-    return h("a", { class: classes, href, title: name, "aria-label": name, tabindex: "-1" }, text.length + sign.length > 3 ? sign || text : sign + text);
+    return h(
+      "a",
+      { class: classes, href, title: name, "aria-label": name, tabindex: "-1" },
+      text.length + sign.length > 3 ? sign || text : sign + text,
+    );
   }
   return h("div", { class: `strip${many ? " many" : ""}` }, all.slice(0, TILES_LISTED).map(tile));
 }

@@ -35,10 +35,15 @@ function about(job, now) {
 
 // The verdict names a card with all its numbers, and its times in UTC. Here it has a link, and the reader's zone.
 function verdict({ verdict: text, places, findings, cluster }) {
-  const words = Object.keys(places).sort((a, b) => b.length - a.length).find((each) => text.includes(` ${each} `));
+  const words = Object.keys(places)
+    .sort((a, b) => b.length - a.length)
+    .find((each) => text.includes(` ${each} `));
   const local = (part) => part.split(/(\d{4}-\d\d-\d\dT[\d:]{8}Z)/).map((each, n) => (n % 2 ? moment(each) : each));
   if (!words) return local(text);
-  const [at, finding] = [text.indexOf(` ${words} `) + 1, { cluster, ...findings.find((each) => each.id === places[words]) }];
+  const [at, finding] = [
+    text.indexOf(` ${words} `) + 1,
+    { cluster, ...findings.find((each) => each.id === places[words]) },
+  ];
   const place = link(linker().place(finding, finding.ended && finding.since), placeName(finding));
   return [local(text.slice(0, at)), place, local(text.slice(at + words.length))];
 }

@@ -22,7 +22,10 @@ function owners(usage, since) {
   const [rows, to] = [[...named("user"), ...named("namespace")].sort((a, b) => b.idle_hours - a.idle_hours), linker()];
   const rowOf = (row) => ({
     key: `${row.by} ${row[row.by]}`,
-    cells: [[link(here({ q: row[row.by] }), row[row.by]), " ", quiet(row.by)], ...FIGURES.map((name) => cellOf(row, name, to))],
+    cells: [
+      [link(here({ q: row[row.by] }), row[row.by]), " ", quiet(row.by)],
+      ...FIGURES.map((name) => cellOf(row, name, to)),
+    ],
   });
   if (!rows.length) return null;
   const report = link(to({ view: "reports", report: "usage", since }), "The whole report");

@@ -70,7 +70,9 @@ function spread(hosts, name, { scale, margin, describe, isFar }) {
   const plain = numeric(scale, (readings) => readings[name], describe);
   function read(device) {
     const look = plain.read(device);
-    return look && isFar(device, device.readings[name] > fences.get(device.model)) ? { ...look, level: "outlier" } : look;
+    return look && isFar(device, device.readings[name] > fences.get(device.model))
+      ? { ...look, level: "outlier" }
+      : look;
   }
   return { ...plain, read, legend: [...scale.legend, ["outlier", "past its limit, or far above its model"]] };
 }
@@ -80,7 +82,8 @@ const temperature = (hosts) =>
     scale: ramp([40, 55, 72, 77, 82], " °C"),
     margin: () => 12,
     describe: (each) => celsius(each.temperature),
-    isFar: ({ readings, overheats_above: limit }, isApart) => readings.temperature > limit || (isApart && readings.temperature >= 77),
+    isFar: ({ readings, overheats_above: limit }, isApart) =>
+      readings.temperature > limit || (isApart && readings.temperature >= 77),
   });
 
 // Any draw up to a card's own cap is usual, however idle the others are.

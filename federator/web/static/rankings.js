@@ -20,8 +20,7 @@ export function rankings(entries, layer, peaks, time) {
   }
   ranked.sort((a, b) => b.value - a.value);
   const to = linker();
-  const row = (place, ...figure) =>
-    h("li", {}, link(to.device(place), placeName(place)), figure);
+  const row = (place, ...figure) => h("li", {}, link(to.device(place), placeName(place)), figure);
   function now({ host, device }) {
     const { detail, level } = layer.read(device);
     return row(placeOf(host, device), h("b", { class: level === "outlier" && "error" }, detail));

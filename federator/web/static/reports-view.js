@@ -8,7 +8,12 @@ import { linker } from "./place.js";
 import { reportName, REPORTS, reportUrl } from "./requests.js";
 import { table } from "./table.js";
 
-const PERIODS = [["24h", "Day"], ["7d", "Week"], ["30d", "30 days"], ["", "All"]];
+const PERIODS = [
+  ["24h", "Day"],
+  ["7d", "Week"],
+  ["30d", "30 days"],
+  ["", "All"],
+];
 const ABOUT = {
   rma: "The cards to return to their vendor, with the evidence.",
   availability: "Device hours by state. A host is down while no job could run on it.",
@@ -20,8 +25,10 @@ const TIMES = ["since", "first_seen", "last_seen", "last"];
 const RATIOS = ["availability", "mean_utilization"];
 
 const hundredths = (value) => value.toFixed(2).replace(/\B(?=(\d{3})+\.)/g, ",");
-export const columnName = (name) => capital(words(name).replace("utilization", "utilisation").replace("kwh", "kWh").replace("uuid", "UUID"));
-export const linkOfRow = (row, to) => (row.uuid || /^\w+$/.test(row.device) ? to.device({ ...row, card: row.uuid }) : to.host(row));
+export const columnName = (name) =>
+  capital(words(name).replace("utilization", "utilisation").replace("kwh", "kWh").replace("uuid", "UUID"));
+export const linkOfRow = (row, to) =>
+  row.uuid || /^\w+$/.test(row.device) ? to.device({ ...row, card: row.uuid }) : to.host(row);
 
 export function cellOf(row, name, to) {
   const value = row[name];
@@ -51,7 +58,12 @@ export function draw([reply], at) {
       "div",
       { class: "controls period", "data-key": "period" },
       choices("since", "Period", at.until ? null : (at.since ?? ""), PERIODS, { until: "" }),
-      h("div", { class: "filters inline" }, field("since", "From", at.since, "such as 7d or 09:00"), field("until", "Until", at.until, "now")),
+      h(
+        "div",
+        { class: "filters inline" },
+        field("since", "From", at.since, "such as 7d or 09:00"),
+        field("until", "Until", at.until, "now"),
+      ),
     ),
   ];
   if (reply.refused) return { title: REPORTS[name], content: [head, problems([reply.refused])] };
@@ -60,14 +72,22 @@ export function draw([reply], at) {
     const file = `${name}-by-${by}-${reply.until.slice(0, 10)}.csv`;
     const csv = h("a", { href: reportUrl(name, at, { by, format: "csv" }), download: file }, "Download CSV");
     const rowOf = (row) => ({ cells: columns.map((column) => cellOf(row, column, to)) });
-    const body = rows.length ? table(`by_${by}`, columns.map(columnName), rows, rowOf, 20) : aside("None in this time.");
+    const body = rows.length
+      ? table(`by_${by}`, columns.map(columnName), rows, rowOf, 20)
+      : aside("None in this time.");
     return section(`by-${by}`, [`By ${by} `, quiet(csv)], body);
   }
   // A table of owners that no job has would only repeat the total.
   const parts = Object.entries(reply.columns).filter(([by, columns]) => name !== "usage" || columns.includes(by));
   const content = [
     head,
-    h("p", { id: "covered" }, ABOUT[name], " ", quiet(`${reply.covers_since ? "It covers the time " : ""}${covered(reply)}.`)),
+    h(
+      "p",
+      { id: "covered" },
+      ABOUT[name],
+      " ",
+      quiet(`${reply.covers_since ? "It covers the time " : ""}${covered(reply)}.`),
+    ),
     problems(reply.problems),
     h("div", { class: "report" }, parts.length ? parts.map(part) : aside("No job of a known owner ran in this time.")),
   ];

@@ -15,7 +15,13 @@ export const LAYERS = new Map([
   ["memory", { label: "Memory", readings: ["memory_used", "memory_total"] }],
   ["ecc", { label: "ECC", readings: ["ecc_correctable", "ecc_uncorrectable"] }],
 ]);
-export const REPORTS = { rma: "Returns", availability: "Availability", usage: "Usage", faults: "Faults", assets: "Assets" };
+export const REPORTS = {
+  rma: "Returns",
+  availability: "Availability",
+  usage: "Usage",
+  faults: "Faults",
+  assets: "Assets",
+};
 const [EVENTS_A_PAGE, EVENTS_MARKED] = [20, 100];
 export const JOBS_LISTED = 1000;
 const JOBS_SEARCHED = 200;
@@ -48,7 +54,12 @@ function host(at) {
     const host = known?.host ?? at.host; // federator also takes other spellings of a name
     const own = { host, cluster: known && cluster };
     const lost = known ? [] : [api("fleet", { host }), api("targets")];
-    return [api("events", { ...own, ...page(at) }), api("events", { ...own, limit: EVENTS_MARKED }), api("history", own), ...lost];
+    return [
+      api("events", { ...own, ...page(at) }),
+      api("events", { ...own, limit: EVENTS_MARKED }),
+      api("history", own),
+      ...lost,
+    ];
   }
   return { urls: [api("fleet", { host: at.host, cluster })], later: [rest] };
 }

@@ -62,7 +62,9 @@ const whole = (host) => ({ host, matching: new Set(host.devices), incidents: hos
 // hosts' devices by other names that the heatmap lacks, and jobs.
 export function searchFleet(query, hosts, { cards = [], hosts: named = [], jobs = [] }) {
   if (!query?.trim()) return hosts.map(whole);
-  const held = jobs.filter((job) => !job.end).flatMap(({ devices, cluster }) => devices.map((each) => ({ ...each, cluster })));
+  const held = jobs
+    .filter((job) => !job.end)
+    .flatMap(({ devices, cluster }) => devices.map((each) => ({ ...each, cluster })));
   const indexed = named.flatMap(({ devices, ...host }) => devices.map((device) => ({ ...host, device })));
   const known = Map.groupBy([...cards, ...held, ...indexed], (each) => each.host);
   for (const host of hosts.filter((each) => !each.names)) {

@@ -31,7 +31,9 @@ export function reasonsOf({ state, state_is_old: old, maintenance, out, out_of_s
       ? `It is under maintenance until ${maintenance.until ? clock(maintenance.until) : "that is ended"}: ${maintenance.reason}`
       : out && ((state === "faulty" && words) || capital(plainReason(out.reason))),
     maintenance?.drains === false && "Jobs still start there",
-    out?.node && !action && `Its scheduler has it out${out.node.by && `, by ${out.node.by}`}: ${plainReason(out.node.reason)}`,
+    out?.node &&
+      !action &&
+      `Its scheduler has it out${out.node.by && `, by ${out.node.by}`}: ${plainReason(out.node.reason)}`,
     action && (action.dry_run ? "federator would have it out, but this is a dry run" : "federator has taken it out"),
     action?.waiting && `It is not returned yet, because ${action.waiting}`,
     old && "Its scheduler cannot be read, so this may be out of date",

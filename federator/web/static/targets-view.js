@@ -136,7 +136,12 @@ function remoteWrite({ receivers, problems }) {
       errors(receiver.problems),
     ],
   });
-  return h("div", {}, table("receivers", ["Receiver", "Health", "Behind", "Sent", "Problems"], receivers, row), errors(problems));
+  return h(
+    "div",
+    {},
+    table("receivers", ["Receiver", "Health", "Behind", "Sent", "Problems"], receivers, row),
+    errors(problems),
+  );
 }
 
 export function draw([{ data }], { trouble }) {

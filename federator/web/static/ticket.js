@@ -15,7 +15,13 @@ const block = (title, lines) => (lines.length ? ["", `${title}:`, ...lines.map((
 
 function peaks(charts) {
   return ["temperature", "power"].flatMap((reading) => {
-    const [peak, { label, format }] = [highest(charts.map((chart) => ({ chart })), reading), READINGS[reading]];
+    const [peak, { label, format }] = [
+      highest(
+        charts.map((chart) => ({ chart })),
+        reading,
+      ),
+      READINGS[reading],
+    ];
     return peak ? `${label} reached ${format(peak.value)} in the minute from ${clock(peak.time * 1000)}` : [];
   });
 }
@@ -24,10 +30,16 @@ export function ticketText({ host, device, open, events, charts, now, url }) {
   const action = gravest(open.map((each) => each.action));
   const latest = newestFirst(events).find((each) => each.event === "opened" && each.severity !== "info");
   const own = open.filter((each) => each.card === device.card);
-  const subject = own[0]?.what ?? (latest && !latest.open ? `had a finding that has ended: ${findingName(latest.finding)}` : "has no finding of its own");
+  const subject =
+    own[0]?.what ??
+    (latest && !latest.open
+      ? `had a finding that has ended: ${findingName(latest.finding)}`
+      : "has no finding of its own");
   // The state dates from the finding that gave it.
   const causes = own.filter((each) => isDated(each) && each.severity !== "info");
-  const cause = causes.find((each) => each.finding === `device_${device.state}`) ?? causes.toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since))[0];
+  const cause =
+    causes.find((each) => each.finding === `device_${device.state}`) ??
+    causes.toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since))[0];
   const { ecc_uncorrectable: fatal, ecc_correctable: mended } = device.readings;
   const facts = [
     ["Host", hostName(host)],

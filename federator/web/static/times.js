@@ -1,6 +1,7 @@
 // Turns a time as the reader types it into one that federator reads. federator takes a time with no zone for UTC.
 
-const TYPED = /^(?:(\d{4}-\d\d-\d\d)(?:[ T]+|$))?(?:(\d\d?):(\d\d)(?::(\d\d))?)?(?: ?(?:UTC|Z)?([+-]\d\d:\d\d)| ?(UTC|Z))?$/i;
+const TYPED =
+  /^(?:(\d{4}-\d\d-\d\d)(?:[ T]+|$))?(?:(\d\d?):(\d\d)(?::(\d\d))?)?(?: ?(?:UTC|Z)?([+-]\d\d:\d\d)| ?(UTC|Z))?$/i;
 
 function dayOf(date) {
   return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);

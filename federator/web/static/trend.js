@@ -25,10 +25,20 @@ function line(points, { name, label, format, fromZero }) {
   return h(
     "figure",
     { "data-key": name, title: range },
-    h("figcaption", {}, h("span", { class: "quiet" }, label), h("b", {}, points.at(-1)[name] == null ? "–" : format(values.at(-1)))),
+    h(
+      "figcaption",
+      {},
+      h("span", { class: "quiet" }, label),
+      h("b", {}, points.at(-1)[name] == null ? "–" : format(values.at(-1))),
+    ),
     h(
       "svg",
-      { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": `${label}: ${range}` },
+      {
+        viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+        preserveAspectRatio: "none",
+        role: "img",
+        "aria-label": `${label}: ${range}`,
+      },
       h("path", { class: "area", d: `${whole}V${HEIGHT}H${x(own[0].time)}Z` }),
       h("path", { d: whole }),
     ),
@@ -38,5 +48,10 @@ function line(points, { name, label, format, fromZero }) {
 export function trend({ points }, now) {
   if (!points.length) return null;
   const covered = h("p", { class: "aside" }, `The whole fleet ${period(points[0].time, now)}`);
-  return h("div", { id: "trend", class: "panel", "data-key": "trend" }, LINES.map((each) => line(points, each)), covered);
+  return h(
+    "div",
+    { id: "trend", class: "panel", "data-key": "trend" },
+    LINES.map((each) => line(points, each)),
+    covered,
+  );
 }

@@ -4,7 +4,11 @@ import { h } from "./dom.js";
 import { commas, link } from "./parts.js";
 import { linker } from "./place.js";
 
-const short = (name = "") => name.toLowerCase().replace(/:\d+$/, "").replace(/\.(?!\d+(\.|$)).*/, "");
+const short = (name = "") =>
+  name
+    .toLowerCase()
+    .replace(/:\d+$/, "")
+    .replace(/\.(?!\d+(\.|$)).*/, "");
 
 function ofTarget({ health, scrapePool, scrapeUrl, lastError }) {
   const target = `Its target ${scrapeUrl ? `${scrapeUrl} ` : ""}of job ${scrapePool}`;
@@ -27,15 +31,22 @@ function reasons({ host, cluster }, anywhere, { activeTargets, droppedTargets })
     const links = [...clusters].map(([name, each]) => link(to.host(each), name ? `in ${name}` : "with no cluster"));
     return [[`${host} is not in the cluster ${cluster}. There is a host of this name `, commas(links), "."]];
   }
-  const isNamed = (labels) => Object.entries(labels).some(([name, value]) => /host|address|node_name/.test(name) && short(value) === short(host));
+  const isNamed = (labels) =>
+    Object.entries(labels).some(([name, value]) => /host|address|node_name/.test(name) && short(value) === short(host));
   const own = [
     ...activeTargets.filter(({ labels }) => labels.host === host).map(ofTarget),
     ...droppedTargets.filter((each) => isNamed(each.discoveredLabels)).map(ofDropped),
   ];
   const { nearest } = anywhere;
-  const guess = nearest ? ["Did you mean ", link(to.host({ host: nearest }), nearest), "?"] : "It may have retired, or been forgotten.";
+  const guess = nearest
+    ? ["Did you mean ", link(to.host({ host: nearest }), nearest), "?"]
+    : "It may have retired, or been forgotten.";
   return own.length ? ["federator knows no devices on this host.", ...own] : [[`There is no host ${host}. `, guess]];
 }
 
 export const whyUnknown = (at, anywhere, targets) =>
-  h("div", { class: "notice" }, reasons(at, anywhere, targets.data).map((each) => h("p", {}, each)));
+  h(
+    "div",
+    { class: "notice" },
+    reasons(at, anywhere, targets.data).map((each) => h("p", {}, each)),
+  );
