@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from federator.actions.intents import as_ours, follow_faults, follow_marks, new_intent, phrase
 from federator.actions.plan import ActionPlan, Situation, Standing
-from federator.model.actions import FaultSpell, Intent, Mark, NodeId, Note, Step
+from federator.model.actions import FaultSpell, Intent, Mark, NodeId, Note, Step, planned_marks
 from federator.model.matching import Machine
 from federator.model.schedulers import SchedulerNode
 
@@ -24,11 +24,6 @@ _CLOCKS_APART_SECONDS = 120.0
 
 def decide(situation: Situation) -> ActionPlan:
     return _Planner(situation).plan()
-
-
-def planned_marks(wanted: Sequence[Mark]) -> list[Mark]:
-    """The marks for maintenance. A condition would have other controllers try to repair the node."""
-    return [mark for mark in wanted if mark != "condition"]
 
 
 class _Planner:

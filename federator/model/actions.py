@@ -1,5 +1,6 @@
 """What the actions mean to do to a node, and what they did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,11 @@ from federator.model.identity import HostKey
 # A change to a node that takes it out of service.
 Mark = Literal["drain", "cordon", "condition"]
 Result = Literal["taken_out", "returned", "overridden", "dry_run", "refused", "failed"]
+
+
+def planned_marks(wanted: Sequence[Mark]) -> list[Mark]:
+    """The marks for maintenance. A condition would have other controllers try to repair the node."""
+    return [mark for mark in wanted if mark != "condition"]
 
 
 class NodeId(NamedTuple):

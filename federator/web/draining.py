@@ -3,15 +3,17 @@
 import shlex
 from collections.abc import Sequence
 
-from federator.actions.decision import planned_marks
 from federator.config.schedulers import KINDS
+from federator.model.actions import planned_marks
 from federator.model.views import HostView
 from federator.web.state import State
 
 
 def how_to_take_out(hosts: Sequence[HostView], reason: str, state: State) -> str:
-    """Of one machine."""
+    """Of one machine. It is empty if federator follows no scheduler."""
     if not (node := next((each.node for each in hosts if each.node), None)):
+        if not state.config.schedulers:
+            return ""
         return "federator knows of no node for it now, so see that its scheduler starts no job there"
     if node.outage and node.outage.cause == "person":
         return "its scheduler has it out already, so it stays out until you return it"

@@ -63,7 +63,7 @@ async def test_247_of_248_with_the_card_named_also_after_a_restart(stack, tmp_pa
             status, output, _ = await command(service, "status")
             pushing.cancel()
         lines = output.splitlines()
-        assert (status, lines[0].split(":")[0], lines[3]) == (
+        assert (status, lines[0].split(":")[0], lines[4]) == (
             1,
             "247 of 248 devices on 31 hosts",
             "gaudi-23  intel  7 of 8 devices",
@@ -85,7 +85,8 @@ async def test_status_gates_on_the_chosen_hosts(two_hosts):
     assert [status for status, _, _ in results] == [1, 1, 0, 0, 1, 2, 1]
     assert "No target has shown" not in results[4][1]
     assert results[0][1].startswith(
-        "3 of 4 devices on 2 hosts: 1 lost, 2 free\nFindings: 1 critical\n\nn1  nvidia  2 of 3"
+        "3 of 4 devices on 2 hosts: 1 lost, 1 free\nHosts: 1 in service, 1 faulty\n"
+        "Findings: 1 critical\n\nn1  nvidia  2 of 3"
     )
     assert results[0][1].endswith(" checks cannot run on some devices; see --blind.\n")
     assert "ecc_uncorrectable on 3 nvidia devices: add DCGM_FI_DEV_ECC_DBE_VOL_TOTAL" in results[6][1]

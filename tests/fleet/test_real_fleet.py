@@ -28,12 +28,13 @@ class Replay(NamedTuple):
 
 def play(directory, samples, xid=True):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FakeClock, "time", samples[0].time)
+        patch.setattr(FakeClock, "time", samples[0].time - 5)
         site, views, findings = Site(directory), {}, {}
         with closing(site.database):
             for time, cards, node, bmc in samples:
-                site.clock.time = time
+                site.clock.time = time - 5  # as in a live fleet, where the BMC has a turn of its own
                 site.scrape(bmc or None, "n1:9290", "k")
+                site.clock.time = time
                 site.scrape((cards if xid else re.sub(".*XID.*\n", "", cards)) or None)
                 (views[time],) = site.scrape(node or None, "n1:9100", "k").fleet.served()
                 findings |= {each.id: each for each in views[time].findings}
@@ -134,7 +135,7 @@ def test_no_host_is_taken_for_a_stalled_job(replays):
 def test_a_host_is_down_where_its_bmc_still_answers_and_not_in_a_hole_of_all_the_data(replays):
     down = [(node, each.since) for node, own in replays.items() for each in own.findings if each.kind == "host_down"]
     samples = {(node, each.time): each for node in gwdg.NODES for each in samples_of(node)}
-    assert [(samples[each].cards, samples[each].node, bool(samples[each].bmc)) for each in down] == [("", "", True)] * 4
+    assert [(samples[each].cards, samples[each].node, bool(samples[each].bmc)) for each in down] == [("", "", True)] * 5
 
 
 @pytest.mark.parametrize("program", ["prometheus", "victoria-metrics"])

@@ -143,4 +143,4 @@ async def test_a_job_that_its_card_kills_is_blamed_on_that_card_even_after_a_res
         after = await told()
     for text in (before, after):
         assert "Hardware is to blame: rack-1 device 2 (bus 0000:63:00.0, UUID GPU-1c) reported XID 79" in text
-        assert all(each in text for each in ("the action is reboot_host", "FAILED", "rack-1 (1,2,3)"))
+        assert all(each in text for each in ("Reboot the host.", "FAILED", "rack-1 (1,2,3)"))

@@ -116,8 +116,7 @@ async def test_kill_9_just_after_each_call_keeps_the_cap_and_leaves_nothing_half
     with start() as (process, log):
         await wait_for(b"federator_actions_capped 1")
         assert await reasons(slurm) == {"gpu-01": ours("gpu-01")}
-        nodes["gpu-02"].page = ""
-        nodes["gpu-03"].page = ""
+        nodes["gpu-02"].page = page("gpu-02", energy=5)
         await wait_for(b"federator_actions_capped 0")
         nodes["gpu-01"].page = page("gpu-01", energy=5)
         await becomes(process.poll, -9)

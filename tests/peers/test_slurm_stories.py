@@ -136,9 +136,11 @@ async def test_xid_79_with_a_queue_of_short_jobs_behind_it(story):
     await becomes(verdicts, [("hardware", True)] * 4)
     await eventually(lambda: "federator: error_code 79" in story.slurm.run("sinfo", "-ho%E", "-ngpu-01"))
     assert "Prolog or job env setup failure on node gpu-01" in (story.slurm.directory / "slurmctld.log").read_text()
-    story.boot("gpu-01")
-    await story.reaches("gpu-01", "idle")
     story.slurm.run("scancel", waiting)  # Slurm holds a requeued job back for two minutes
+    await asyncio.to_thread(story.switch_off, "gpu-01")
+    await story.is_set_down("gpu-01")
+    story.boot("gpu-01")
+    await story.do_as_status_says("gpu-01")
     await story.ends_with_all_in_service()
 
 

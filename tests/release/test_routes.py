@@ -18,10 +18,20 @@ def names(reply):
     return [host["host"] for host in reply["hosts"]]
 
 
+def expected(name):
+    """The recorded reply, with the changelog's one change to it: a faulty host has no free card."""
+    reply = answers.recorded(name)
+    if name == "fleet":
+        faulty = only(reply["hosts"], host="gaudi-01")
+        reply["totals"]["free"] -= faulty["free"]
+        faulty |= {"free": 0, "devices": [each | {"free": False} for each in faulty["devices"]]}
+    return reply
+
+
 @pytest.mark.parametrize("name", answers.QUESTIONS)
 def test_a_reply_says_all_that_it_said(mixed, name):
     def check():
-        assert not missing(answers.recorded(name), answers.ask(mixed, name))
+        assert not missing(expected(name), answers.ask(mixed, name))
 
     eventually(check)
 

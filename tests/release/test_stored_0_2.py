@@ -73,6 +73,8 @@ def test_every_host_keeps_its_labels_and_its_cards(service):
     for old in ANSWERS["hosts"]:
         host = service.host(old["host"])
         kept = {name: old[name] for name in ("vendor", "cluster", "labels", "present", "expected", "devices", "links")}
+        if host["state"] != "in_service":  # no job can start there, so none of its cards is free
+            kept = loosened(kept, {"free": False})
         assert not missing(loosened(kept, {"readings": {}, "state": TEXT}), host)
         assert len(host["devices"]) == len(old["devices"])
     assert not [each for each in new_events(service) if each["event"] in ("added", "replaced", "moved", "retired")]
@@ -142,15 +144,15 @@ def test_maintenance_goes_on(service):
     only(service.series("accel_host_maintenance"), host="gpu-03", __value__=1)
 
 
-def test_a_drained_node_stays_out_and_slurm_is_left_alone(service):
+def test_a_drained_node_stays_out_and_only_the_node_under_maintenance_joins_it(service):
     old = only(ANSWERS["hosts"], host="gpu-01")["out_of_service"]
 
     def check():
         assert not missing(old, service.host("gpu-01")["out_of_service"])
-        only(samples(service.text("/metrics")), __name__="federator_hosts_out_of_service", __value__=1)
+        only(samples(service.text("/metrics")), __name__="federator_hosts_out_of_service", __value__=2)
+        assert story_0_2.updates(service.directory) == ["gpu-03 DRAIN"]
 
     eventually(check)
-    assert story_0_2.updates(service.directory) == []
 
 
 def test_stored_charts_are_shown(service):

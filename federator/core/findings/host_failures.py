@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
 from federator.config.fleet import FleetConfig
 from federator.config.schedulers import title_of
@@ -36,7 +37,8 @@ def down(
     own = {each.target.key for each in sources}
     other = next((each for each in beside if each.target.key not in own and each.status == "failing"), None)
     if others is None:
-        others = 0, max((e.heard[1] for e in host.sources if e.accompanies and e not in beside), default=math.inf)
+        bmcs = (each for each in host.sources if each.accompanies and each not in beside)
+        others = max(((each.since, each.heard[1]) for each in bmcs), key=itemgetter(1), default=(0, math.inf))
     is_heard = node is not None and host.node_is_heard
     if _is_switched_off(host, table):
         second = "its BMC says that it is switched off"

@@ -204,8 +204,9 @@ class Targets:
         source.scrapes, source.filling = source.scrapes + 1, observation.filling
         if source.status == "good":
             source.good_pages += 1
-            source.heard, host.rows.heard = (source.heard[1], now), now
+            source.heard = source.heard[1], now
             if not name.accompanied:
+                host.rows.heard = now
                 ends_outage = source.since == now and source.failed_at > self.heard[1]
                 self.heard = now if ends_outage else self.heard[0], now
         host.rows.time = max(host.rows.time, observation.time)

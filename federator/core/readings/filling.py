@@ -44,7 +44,7 @@ class HostRows:
     rows: Mapping[str, Rows] = field(default_factory=dict)
     feeds: Sequence[Feed] = ()  # the best first
     time: float = 0.0  # of its latest page, as series are stamped
-    heard: float = 0.0  # when a good page last came
+    heard: float = 0.0  # when a good page of its devices last came
 
     def by_place(self, scope: str) -> dict[Place, int]:
         return dict(zip(self.places[scope], self.rows[scope].tolist(), strict=True)) if scope in self.rows else {}
