@@ -21,12 +21,10 @@ class Point(NamedTuple):
 
 class Trend:
     def __init__(self) -> None:
-        self.points: deque[Point] = deque()
+        self._points: deque[Point] = deque()
 
-    def is_due(self, now: float) -> bool:
-        return not self.points or now >= self.points[-1].time + SAMPLE_SECONDS / 3
-
-    def sample(self, view: FleetView) -> Steps[None]:
+    def sample(self, view: FleetView) -> Steps[list[Point]]:
+        """Return the last hour. It ends with the present, so that it agrees with the figures beside it."""
         power, use = map(view.readings["device"].column, ("power", "utilization"))
         chassis = view.readings["host"].column("chassis_power")
         rows, whole, healthy = [np.zeros(0, np.int32)], [], 0
@@ -39,7 +37,12 @@ class Trend:
         every = np.concatenate(rows)
         powers, uses = (each[~np.isnan(each)] for each in (np.append(power[every], whole), use[every]))
         total, mean = float(powers.sum()) if len(powers) else None, float(uses.mean()) if len(uses) else None
-        if view.hosts and self.is_due(view.time):  # another sample may have ended meanwhile
-            self.points.append(Point(view.time, total, mean, healthy))
-        while self.points and self.points[0].time < view.time - STEPS * STEP_SECONDS:
-            self.points.popleft()
+        while self._points and self._points[0].time < view.time - STEPS * STEP_SECONDS:
+            self._points.popleft()
+        earlier = [each for each in self._points if each.time < view.time]  # a later sample may have ended meanwhile
+        if not view.hosts:
+            return earlier
+        present = Point(view.time, total, mean, healthy)
+        if not self._points or view.time >= self._points[-1].time + SAMPLE_SECONDS / 3:
+            self._points.append(present)
+        return [*earlier, present]

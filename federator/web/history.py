@@ -72,5 +72,4 @@ async def peaks(request: web.Request) -> web.StreamResponse:
 
 
 async def trend(request: web.Request) -> web.StreamResponse:
-    await (state := require_ready(request)).sample_trend()
-    return await _reply(request, points=[each._asdict() for each in state.trend.points])
+    return await _reply(request, points=[each._asdict() for each in await require_ready(request).sample_trend()])

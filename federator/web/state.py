@@ -17,7 +17,7 @@ from federator.inputs.scrape.scheduler import ScrapeScheduler
 from federator.inputs.target_state import TargetState
 from federator.outputs.accel_series import AccelSeries
 from federator.outputs.file_sd import FileSdWriter
-from federator.outputs.trend import Trend
+from federator.outputs.trend import Point, Trend
 from federator.series.view import View
 from federator.store.persister import Persister
 from federator.system.clock import Clock
@@ -62,9 +62,9 @@ class State:
     def overload(self) -> Overload:
         return self.intake.overload
 
-    async def sample_trend(self) -> None:
-        if self.fleet.config.history and self.started.is_set() and self.trend.is_due(self.clock.now()):
-            await paced(self.trend.sample(self.fleet.view()))
+    async def sample_trend(self) -> list[Point]:
+        is_kept = self.fleet.config.history and self.started.is_set()
+        return await paced(self.trend.sample(self.fleet.view())) if is_kept else []
 
     def targets(self) -> Iterator[TargetState]:
         yield from list(self.scheduler.scrapers.values())

@@ -77,18 +77,13 @@ function figure(plot) {
 
 // A faulty device is red, and its siblings then step back.
 function coloured(lines) {
-  const picksOut = lines.some((line) => line.faulty || line.behind);
-  const colourOf = ({ faulty, behind }, n) =>
-    !picksOut
-      ? `c${n % COLOURS}`
-      : behind
-        ? "sibling"
-        : faulty
-          ? "bad"
-          : lines.some((line) => line.behind)
-            ? "c0"
-            : "sibling";
-  const all = lines.map((line, n) => ({ ...line, colour: colourOf(line, n) }));
+  const own = lines.filter((line) => !line.behind);
+  const picksOut = own.some((line) => line.faulty);
+  function colourOf(line) {
+    if (line.behind || (picksOut && !line.faulty)) return "sibling";
+    return line.faulty ? "bad" : `c${own.indexOf(line) % COLOURS}`;
+  }
+  const all = lines.map((line) => ({ ...line, colour: colourOf(line) }));
   return all.sort((a, b) => (b.colour === "sibling") - (a.colour === "sibling"));
 }
 
@@ -100,20 +95,20 @@ function plotOf(key, reading, all, marks) {
 
 // Gives the `content` to show, and the `plots` for drawCharts to fill it with. All lines cover the same steps.
 // A line may also be `faulty`, be only `behind` the others, and have `limits` by reading.
-export function charts(key, given, events) {
+export function charts(key, given, events, others = "the other devices") {
   const own = given.filter((line) => !line.behind);
   const readings = Object.keys(READINGS).filter((name) => own.some(({ chart }) => name in chart.readings));
   if (!readings.length) return { content: aside("No reading has been recorded in this time."), plots: [] };
   const [lines, marks] = [coloured(given), marksOf(own, events)];
   const plots = readings.map((reading) => plotOf(key, reading, lines, marks));
   const named = lines.filter((line) => line.colour !== "sibling");
-  const legend = named.length < lines.length ? [...named, { name: "the other devices", colour: "sibling" }] : named;
+  const legend = named.length < lines.length ? [...named, { name: others, colour: "sibling" }] : named;
   const swatch = ({ name, colour }) => h("li", {}, h("span", { class: `swatch ${colour}` }), name);
   const listed = ({ number, time, text, tone }) =>
     h("li", {}, h("span", { class: `pin ${tone}` }, String(number)), moment(time * 1000), h("span", {}, text));
   const content = [
     lines.length > 1 && h("ul", { class: "legend" }, legend.map(swatch)),
-    h("div", { class: "charts" }, plots.map(figure)),
+    h("div", { class: "charts", "data-key": key }, plots.map(figure)),
     h("ol", { class: "marks" }, marks.slice(-MARKS_LISTED).map(listed)),
   ];
   return { content, plots };

@@ -2,7 +2,16 @@
 
 import { actionTag } from "./actions.js";
 import { h } from "./dom.js";
-import { capital, duration, findingName, inThePast, placeName, plainReason, sentence } from "./format.js";
+import {
+  capital,
+  duration,
+  findingName,
+  inThePast,
+  placeName,
+  plainReason,
+  sentence,
+  withoutNumbers,
+} from "./format.js";
 import { jobLinks } from "./incidents.js";
 import { aside, badge, link, moment } from "./parts.js";
 import { here, linker, place } from "./place.js";
@@ -25,7 +34,8 @@ export function sentenceOf({ event, finding, message, open, duration: seconds })
   if (!finding) return sentence(capital(/^(action|node)_/.test(event) ? plainReason(message) : message));
   const isEnd = event === "closed" || event === "unwatched";
   const lasted = seconds >= 1 ? ` It lasted ${duration(seconds * 1000)}.` : " It was momentary.";
-  return `${capital(findingName(finding))}: ${sentence(open ? message : inThePast(message))}${isEnd && seconds != null ? lasted : ""}`;
+  const told = sentence(withoutNumbers(open ? message : inThePast(message)));
+  return `${capital(findingName(finding))}: ${told}${isEnd && seconds != null ? lasted : ""}`;
 }
 
 function row(event, to) {

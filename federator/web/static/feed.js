@@ -46,7 +46,7 @@ export class Feed {
       const known = this.failure && this.#last.get(wanted.subject);
       [this.data, this.answered, this.received] = known || [null, null, 0];
     }
-    this.refresh({ reuse: true });
+    this.refresh({ reuse: !this.failure });
   }
 
   // With `reuse`, a reply that is still fresh is not asked for again, so typing a search fetches no heatmap.

@@ -137,7 +137,7 @@ export function draw([reply, past, peaks, ...searched], { q = "", trouble, only 
           "div",
           { class: "controls" },
           layerChoices(layer),
-          h("div", { class: "filters inline" }, menu("group", "Group by", answered.group, reply.groups, "nothing")),
+          h("div", { class: "filters inline" }, menu("group", "Group by", answered.group, reply.groups, "none")),
           filter,
         ),
         entries.length ? legend(layer, isDense(entries)) : aside(whyNone(query, found, { pending, elsewhere, figure })),

@@ -61,6 +61,9 @@ const PRESENT_TENSE = new RegExp(`(?<= )(${Object.keys(PAST).join("|")})(?= )`, 
 // Evidence is written while a finding is open. "link 3 is down" must not be said of one that has ended.
 export const inThePast = (evidence) => evidence.replace(PRESENT_TENSE, (verb) => PAST[verb]);
 
+// Beside a link to the card, its bus address, serial number and UUID are only in the way.
+export const withoutNumbers = (evidence) => evidence.replace(/(?<=^device \S+) \((bus|serial|UUID) [^)]*\)/, "");
+
 // The reason that federator gives a scheduler is terse, as in "error_code 79 on device 3, action reboot_host".
 export const plainReason = (text) =>
   text.replace(/, action [a-z_]+/g, "").replace(/(?<=^|[:;] )[a-z]+(_[a-z]+)+\b/g, findingName);

@@ -59,10 +59,9 @@ export function headline(totals, fleet) {
     : incidents.warning || totals.never_answered || totals.host_states.still_out
       ? "warn"
       : "good";
+  const evenAtZero = ["free", fleet?.only];
   const figures = [...FIGURES]
-    .filter(
-      ([name, each]) => (fleet || !each.ofFleet) && (each.total(totals) || name === "free" || name === fleet?.only),
-    )
+    .filter(([name, each]) => (fleet || !each.ofFleet) && (each.total(totals) || evenAtZero.includes(name)))
     .map(([name, { total, label, tone }]) =>
       headlineFigure(total(totals), label, tone, fleet?.linkTo(name), name === fleet?.only),
     );

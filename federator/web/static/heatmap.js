@@ -85,14 +85,8 @@ export function drawHeatmap(entries, layer, group) {
   order = [...cards.values()];
   root.classList.toggle("dense", dense);
   const groups = group ? [...Map.groupBy(order, (card) => entryOf.get(card).host.group).values()] : [];
-  const headed = groups.flatMap((own) => [
-    groupHeading(
-      group,
-      own.map((card) => entryOf.get(card)),
-      layer,
-    ),
-    ...own,
-  ]);
+  const entriesOf = (own) => own.map((card) => entryOf.get(card));
+  const headed = groups.flatMap((own) => [groupHeading(group, entriesOf(own), layer), ...own]);
   arrange(root, group ? headed : order);
   fillScreen();
 }

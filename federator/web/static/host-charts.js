@@ -1,7 +1,7 @@
 // The last hour of a host's devices and chassis, with the faulty devices picked out.
 
-import { charts } from "./charts.js";
-import { period } from "./format.js";
+import { charts, highest } from "./charts.js";
+import { period, words } from "./format.js";
 import { aside, quiet, section } from "./parts.js";
 
 const OFF = "The history is turned off. To keep the last hour, remove `history: false` from the config's `fleet`.";
@@ -16,14 +16,23 @@ export const lineOf = (device, chart) => ({
   limits: { temperature: device.overheats_above, power: device.readings.power_limit },
 });
 
+// A chassis has more sensors than there are colours, so only the hottest and the coolest are named.
+function chassisCharts(recorded) {
+  const lines = recorded.map((chart) => ({ name: words(chart.card), chart }));
+  const heat = (line) => highest([line], "chassis_temperature")?.value;
+  const sensors = lines.filter((line) => heat(line) != null).sort((a, b) => heat(a) - heat(b));
+  for (const line of sensors.slice(1, -1)) line.behind = true;
+  return charts("chassis", lines, [], "the other sensors");
+}
+
 // With `chosen`, the charts are of that device, and its siblings are only their background.
 export function lastHour(devices, recent, events, now, chosen) {
   const chartOf = (device) => recent.charts.find((each) => each.card === device.card);
   const lines = devices
     .filter(chartOf)
     .map((device) => ({ ...lineOf(device, chartOf(device)), behind: chosen && device !== chosen }));
-  const ofChassis = chosen ? [] : recent.chassis.map((chart) => ({ name: chart.card, chart }));
-  const made = [charts("chassis", ofChassis, []), charts("devices", lines, events)].filter((each) => each.plots.length);
+  const both = [chassisCharts(chosen ? [] : recent.chassis), charts("devices", lines, events)];
+  const made = both.filter((each) => each.plots.length);
   const title = recent.enabled ? `Readings ${period(recent.began, now)} ` : "Readings";
   const body = made.length
     ? made.map((each) => each.content)

@@ -55,13 +55,11 @@ export function draw([reply, history, latest, recent, anywhere, targets], at) {
   const apart = commas(clusters.filter(Boolean).map((cluster) => link(to.host({ ...at, cluster }), cluster)));
   const chosen = chosenDevice(hosts, at)?.device;
   const marked = latest.events.filter((event) => event.host === hosts[0].host);
-  const hour = lastHour(
-    hosts.flatMap((host) => host.devices),
-    recent,
-    marked,
-    reply.time,
-  );
-  const [incidents, findings] = ["incidents", "findings"].map((name) => hosts.flatMap((host) => host[name]));
+  const all = (name) => hosts.flatMap((host) => host[name]);
+  const [incidents, findings] = [all("incidents"), all("findings")];
+  const hour = lastHour(all("devices"), recent, marked, reply.time);
+  // Graphcore measures power and temperature only for the whole chassis.
+  const isChassisFirst = recent.chassis.length > 0 && !recent.charts.some((chart) => "power" in chart.readings);
   const content = [
     head,
     clusters.length > 1 &&
@@ -71,17 +69,12 @@ export function draw([reply, history, latest, recent, anywhere, targets], at) {
     problems([...hosts.map((host) => host.note).filter(Boolean), ...(reply.problems ?? [])]),
     openIncidents(incidents, reply.time, { findings }),
     endedIncidents(incidents, reply.time, { findings }),
-    devices(hosts, chosen),
-    hour.content,
+    isChassisFirst ? [hour.content, devices(hosts, chosen)] : [devices(hosts, chosen), hour.content],
     pods(hosts),
     links(hosts, chosen?.device),
     events,
     blind(reply.totals?.blind),
-    clusters.length === 1 &&
-      maintenance(
-        hosts[0],
-        hosts.flatMap((host) => host.open),
-      ),
+    clusters.length === 1 && maintenance(hosts[0], all("open")),
   ];
   return { title, content, charts: hour.plots };
 }

@@ -3,20 +3,22 @@
 import { h } from "./dom.js";
 import { count, duration, hostName, number } from "./format.js";
 import { hostsOf, modelsOf } from "./hosts.js";
-import { aside, choices, figure, link, moment, problems, quiet, section } from "./parts.js";
+import { absent, aside, choices, figure, link, moment, problems, quiet, section } from "./parts.js";
 import { linker } from "./place.js";
 import { lowered, namesOfHost, searchIn } from "./search.js";
 import { reasonsOf, remedyOf } from "./states.js";
 import { table } from "./table.js";
 
 const inService = (host) => (host.state ?? "in_service") === "in_service";
+const isUntold = (host) => host.use_unknown && !host.devices.some((device) => device.workloads.length);
 // By the value of `state` in the URL. What needs a person comes first.
 const LISTS = new Map([
   ["still_out", { label: "Healthy and still out", has: (host) => host.state === "still_out" }],
   ["faulty", { label: "Faulty", has: (host) => host.state === "faulty" }],
   ["out_of_use", { label: "Out of use", has: (host) => host.state === "out_of_use" }],
   ["free", { label: "Can take a job", has: (host) => inService(host) && host.free > 0 }],
-  ["full", { label: "No free device", has: (host) => inService(host) && !host.free }],
+  ["full", { label: "No free device", has: (host) => inService(host) && !host.free && !isUntold(host) }],
+  ["untold", { label: "Use not reported", has: (host) => inService(host) && isUntold(host) }],
 ]);
 
 function outTable(name, hosts, now, usual) {
@@ -38,14 +40,13 @@ function outTable(name, hosts, now, usual) {
 
 function serviceTable(name, hosts, _, usual) {
   const to = linker();
+  const share = ({ free, expected }) =>
+    figure(free, free && free === expected ? `all ${free}` : `${free} of ${expected}`);
   const row = (host) => ({
     key: hostName(host) + host.vendor,
     cells: [
       link(to.host(host), hostName(host)),
-      figure(
-        host.free,
-        host.free && host.free === host.expected ? `all ${host.free}` : `${host.free} of ${host.expected}`,
-      ),
+      isUntold(host) ? absent() : share(host),
       modelsOf(host),
       [host.present < host.expected && `Only ${host.present} of its devices are seen. `, reasonsOf(host)],
     ],
@@ -64,13 +65,9 @@ export function draw([reply], { q = "", state }) {
   const chosen = LISTS.has(state) ? state : "";
   const lists = [...LISTS].map(([name, { label, has }]) => ({ name, label, own: hosts.filter(has) }));
   function list({ name, label, own }) {
-    const free =
-      name === "free" &&
-      `, with ${count(
-        own.reduce((sum, host) => sum + host.free, 0),
-        "free device",
-      )}`;
-    const drawTable = name === "free" || name === "full" ? serviceTable : outTable;
+    const devices = own.reduce((sum, host) => sum + host.free, 0);
+    const free = name === "free" && `, with ${count(devices, "free device")}`;
+    const drawTable = own.every(inService) ? serviceTable : outTable;
     const body = own.length ? drawTable(name, own, reply.time, chosen ? 100 : 8) : aside("None.");
     return section(name, [`${label} `, quiet(count(own.length, "host"), free)], body);
   }

@@ -15,6 +15,7 @@ import {
   number,
   placeName,
   sentence,
+  withoutNumbers,
 } from "./format.js";
 import { jobOf } from "./hosts.js";
 import { aside, badge, commas, link, onPhone, quiet, section, shortened } from "./parts.js";
@@ -58,10 +59,11 @@ function particulars(finding, incident) {
   const clearable = !ended && isDated(finding) && (until === "repaired" || finding.finding === "repeat_offender");
   const name = capital(findingName(finding.finding)) + (device && !incident.device ? ` on device ${device}` : "");
   const leads = !ended && finding.finding === incident.finding && (incident.device || !finding.follows);
+  const told = sentence(withoutNumbers(ended ? inThePast(evidence) : evidence));
   return h(
     "div",
     { class: "finding" },
-    h("p", {}, h("b", {}, `${name}: `), sentence(ended ? inThePast(evidence) : evidence), " ", quiet(timesOf(finding))),
+    h("p", {}, h("b", {}, `${name}: `), told, " ", quiet(capital(timesOf(finding)))),
     leads && h("p", {}, advice, " ", link(`runbook#finding-${finding.finding}`, "Runbook")),
     leads &&
       clearable && [aside("It stays open until it is repaired. To record a repair:"), copyable(clearCommand(finding))],

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { eventTable } from "./event-table.js";
-import { count, gibibytes, joined, percent, placeName } from "./format.js";
+import { count, findingName, gibibytes, joined, percent, placeName } from "./format.js";
 import { isDense } from "./heatmap.js";
 import { hostsOf } from "./hosts.js";
 import { endedIncidents, openIncidents } from "./incidents.js";
@@ -13,6 +13,7 @@ import { linker } from "./place.js";
 import { rankings } from "./rankings.js";
 import { layerChoices, legend } from "./tiles.js";
 
+const plainChecks = (text) => text.replace(/(?<=^These checks .*)\b[a-z]+(_[a-z]+)+/g, findingName);
 const TONES = { hardware: "bad", maybe: "warn" };
 
 function about(job, now) {
@@ -71,7 +72,7 @@ export function draw([reply, heatmap, history], { job: name, run }, answered) {
       "div",
       { id: "verdict", class: `panel verdict ${TONES[job.blame] ?? "plain"}`, "data-key": "verdict" },
       h("p", {}, verdict(job)),
-      job.unseen.map((text) => aside(text)),
+      job.unseen.map((text) => aside(plainChecks(text))),
     ),
     problems(reply.problems),
     openIncidents(hit, reply.time, { none: "None is open on its devices." }),

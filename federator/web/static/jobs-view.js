@@ -23,7 +23,7 @@ function owners(usage, since) {
   const rowOf = (row) => ({
     key: `${row.by} ${row[row.by]}`,
     cells: [
-      [link(here({ q: row[row.by] }), row[row.by]), " ", quiet(row.by)],
+      [link(here({ q: row[row.by] }), row[row.by]), " ", quiet(`(${row.by})`)],
       ...FIGURES.map((name) => cellOf(row, name, to)),
     ],
   });
@@ -42,7 +42,7 @@ export function draw([listed, heatmap, usage, called], { q = "", since }, answer
     "div",
     { class: "controls", "data-key": "heading" },
     h("h1", {}, "Jobs"),
-    h("div", { class: "filters inline" }, field("since", "Since", since, "such as 7d or 09:00")),
+    h("div", { class: "filters inline" }, field("since", "Since", since, "7d or 09:00")),
   );
   if (listed.refused) return { title: "Jobs", content: [head, problems([listed.refused])] };
   const hosts = hostsOf(heatmap);

@@ -17,7 +17,7 @@ const [main, content, heatmap, below, search, views] = IDS.map((id) => document.
 const TABS = { fleet: "Fleet", hosts: "Hosts", jobs: "Jobs", events: "Events", reports: "Reports", targets: "Targets" };
 // The views that the search box narrows. In any other, typing searches the fleet.
 const PROMPTS = {
-  fleet: "Search host, job, fault, serial or switch",
+  fleet: "Search host, job, fault or serial",
   hosts: "Search host, model or reason",
   jobs: "Search job, user, owner or host",
   targets: "Search label, address or error",

@@ -38,6 +38,7 @@ export function cellOf(row, name, to) {
   if (TIMES.includes(name)) return moment(value);
   if (name === "host") return link(to.host(row), hostName(row));
   if (name === "device") return link(linkOfRow(row, to), value);
+  if (name === "model") return h("span", { class: "value" }, value);
   if (name === "job") return link(to.job(value), value);
   return name === "action" ? actionName(value) : name === "finding" ? findingName(value) : value;
 }
@@ -61,7 +62,7 @@ export function draw([reply], at) {
       h(
         "div",
         { class: "filters inline" },
-        field("since", "From", at.since, "such as 7d or 09:00"),
+        field("since", "From", at.since, "7d or 09:00"),
         field("until", "Until", at.until, "now"),
       ),
     ),

@@ -35,7 +35,8 @@ function api(route, values = {}) {
 }
 
 const heatmap = (show, group) => api("heatmap", { reading: LAYERS.get(layerName(show)).readings, group });
-const within = ({ since, until }) => ({ since: zoned(since), until: zoned(until, { end: true }) });
+// A report ends at the very time given, as the command's does. Events also take in those of that second or minute.
+const within = ({ since, until }, options) => ({ since: zoned(since), until: zoned(until, options) });
 const page = ({ before }) => ({ before, limit: EVENTS_A_PAGE });
 export const reportUrl = (name, at, more) => api(`report/${name}`, { ...within(at), ...more });
 
@@ -85,7 +86,8 @@ function device(at) {
 
 function events(at) {
   const { host, job, finding, event } = at;
-  return { urls: [api("events", { host, job, finding, event, ...within(at), ...page(at) }), reportUrl("faults", at)] };
+  const period = within(at, { end: true });
+  return { urls: [api("events", { host, job, finding, event, ...period, ...page(at) }), api("report/faults", period)] };
 }
 
 function jobs({ show, since, q = "" }) {

@@ -3,7 +3,7 @@
 import { copyable } from "./copying.js";
 import { h } from "./dom.js";
 import { capital, clock, plainReason, sentence } from "./format.js";
-import { badge } from "./parts.js";
+import { badge, quiet } from "./parts.js";
 
 export const STATES = {
   in_service: "in service",
@@ -22,14 +22,15 @@ export function remarkOf({ state, maintenance, out, out_of_service: action }) {
 
 export const stateBadge = ({ state = "in_service" }) => badge(state, STATES[state]);
 
-// Sentences, which leave out who took it out and when.
-export function reasonsOf({ state, state_is_old: old, maintenance, out, out_of_service: action, incidents }) {
+// Sentences, which leave out who took it out and when. Beside a list of incidents, they leave out the fault too.
+export function reasonsOf(host, { besideIncidents = false } = {}) {
+  const { state, state_is_old: old, maintenance, out, out_of_service: action, incidents } = host;
   const fault = incidents.find((each) => !each.ended && each.severity === "critical");
   const words = fault && `${fault.device ? `Device ${fault.device}` : "It"} ${fault.what}`;
   return [
     maintenance
       ? `It is under maintenance until ${maintenance.until ? clock(maintenance.until) : "that is ended"}: ${maintenance.reason}`
-      : out && ((state === "faulty" && words) || capital(plainReason(out.reason))),
+      : out && (state === "faulty" && words ? !besideIncidents && words : capital(plainReason(out.reason))),
     maintenance?.drains === false && "Jobs still start there",
     out?.node &&
       !action &&
@@ -49,7 +50,7 @@ export function stateNotice(host) {
   const { out, maintenance } = host;
   const by = out?.by || maintenance?.author;
   const taken = [by && `by ${by}`, out?.since && `since ${clock(out.since)}`].filter(Boolean).join(", ");
-  const reasons = reasonsOf(host);
-  const text = h("p", {}, stateBadge(host), " ", reasons, taken && h("span", { class: "quiet" }, ` (${taken})`));
+  const reasons = reasonsOf(host, { besideIncidents: true });
+  const text = h("p", {}, stateBadge(host), taken && quiet(` ${taken}.`), " ", reasons);
   return reasons && h("div", { class: "notice status" }, text, remedyOf(host));
 }
