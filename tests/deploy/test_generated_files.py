@@ -56,7 +56,7 @@ def test_kubernetes_gets_the_same_rules_and_dashboards():
 def test_every_alert_links_to_its_own_section_of_the_runbook():
     sections = re.findall(r"^### (\w+)$", (ROOT / "docs/alerts.md").read_text(), re.MULTILINE)
     links = {rule["alert"]: rule["annotations"]["runbook_url"].rpartition("/")[2] for rule in alerts()}
-    assert links == {name: f"alerts.md#{name.lower()}" for name in sections}
+    assert links == {name: f"runbook#{name.lower()}" for name in sections}
 
 
 @pytest.mark.parametrize("path", DASHBOARDS, ids=lambda path: path.stem)

@@ -40,12 +40,15 @@ async def test_markup_stays_text_in_every_view(federator: Start, exporter: Serve
     await tab("h1 a").click()
     for part in ("#cards", "#pods", "#events"):
         await expect(tab(part)).to_contain_text(MARKUP)
-    await tab("#pods a").click()
+    await tab("#pods tbody a").click()
     await expect(tab("h1")).to_have_text(f"Job {MARKUP}")
-    for view, part in (("Jobs", "#jobs"), ("Events", "#events")):
+    for view, part in (("Jobs", "#jobs"), ("Events", "#events"), ("Hosts", "#content")):
         await tab.choice(view).click()
         await expect(tab("h1")).to_have_text(view)
         await expect(tab(part)).to_contain_text(MARKUP)
+    await tab.choice("Reports").click()
+    await tab.choice("Assets").click()
+    await expect(tab("#by-card")).to_contain_text(MARKUP)
     await tab.choice("Targets").click()
     await expect(tab("#active details pre")).to_have_text(MARKUP)
     await expect(tab("#active details")).to_contain_text("line 2")
@@ -74,10 +77,10 @@ async def test_targets_say_why_they_are_down_or_dropped(federator: Start, export
 
 async def test_no_targets_and_no_such_host_are_explained(federator: Start, tab: Tab) -> None:
     running = await federator("scrape_configs: []")
-    await tab.open(running.address, "show=constructor&refresh=-1&findings=x")
+    await tab.open(running.address, "show=constructor&refresh=-1&incidents=x")
     await expect(tab("main")).to_contain_text(re.compile("No targets yet.*federator run gpu-01:9400"))
     await tab.open(running.address, "host=nowhere")
-    await expect(tab("main")).to_contain_text("knows no devices on a host of this name")
+    await expect(tab("main")).to_contain_text("There is no host nowhere")
 
 
 async def test_it_says_when_federator_is_gone_and_recovers(exporter: Serve, tab: Tab, tmp_path: Path) -> None:
@@ -94,6 +97,19 @@ async def test_it_says_when_federator_is_gone_and_recovers(exporter: Serve, tab:
         await expect(tab("#seen")).to_contain_text("2 of 2")
         await expect(tab("#banner")).to_be_empty()
         await tab.page.close()
+    tab.forgive_failed_requests()
+
+
+async def test_the_last_known_fleet_outlasts_a_visit_to_a_host_while_federator_is_gone(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": ONE_CARD})
+    await tab.open(stage.address)
+    await tab.page.route("**/api/**", lambda route: route.abort())
+    await tab.choice("n1").click()
+    await expect(tab("#banner")).to_contain_text("cannot be reached")
+    await tab.page.go_back()
+    await expect(tab.tiles("n1")).to_have_text(["0"])
+    await expect(tab(".stale #seen")).to_contain_text("1 of 1")
+    await expect(tab("#banner")).to_contain_text("What you see is stale, from")
     tab.forgive_failed_requests()
 
 

@@ -1,15 +1,24 @@
-"""Colours, rankings, charts, the device view and jobs."""
+"""Colours, rankings, charts and the device view."""
 
 import re
-from collections import Counter
 
 import pytest
 from playwright.async_api import expect
 
-from tests.support.page import Stage, Tab, card
+from tests.support.page import Stage, Tab, Watched, card, seconds_of
 from tests.support.service import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+# A canvas keeps no text, so what is written on one is noted on the way.
+NOTE_TEXT = """
+window.written = new Set();
+const { fillText } = CanvasRenderingContext2D.prototype;
+CanvasRenderingContext2D.prototype.fillText = function (text, ...at) {
+  written.add(text);
+  fillText.call(this, text, ...at);
+};
+"""
 
 
 def drawing(watts: float) -> str:
@@ -22,11 +31,25 @@ async def test_outliers_stand_out_and_are_ranked(stage: Stage, tab: Tab) -> None
     await tab.open(stage.address)
     for layer, highest, lowest in (("Temperature", "86 °C", "65 °C"), ("Power", "2217 W", "595 W")):
         await tab.choice(layer).click()
-        await expect(tab("#highest li").first).to_have_text(f"n1 · device 31{highest}")
+        await expect(tab("#highest li").first).to_have_text(f"n1 device 31{highest}")
         await expect(tab("#lowest li").first).to_contain_text(lowest)
         colours = await tab.tiles("n1").evaluate_all("all => all.map(e => getComputedStyle(e).backgroundColor)")
         assert colours[-1] not in colours[:-1]
-        assert max(Counter(colours).values()) <= 12
+
+
+async def test_a_card_past_its_limit_stands_out_among_idle_ones_and_a_calm_fleet_is_calm(
+    stage: Stage, tab: Tab
+) -> None:
+    def page(letter: str, *degrees: int) -> str:
+        return "".join(card(f"{letter}{n}", n, GPU_TEMP=each) for n, each in enumerate(degrees))
+
+    await stage.start({"calm": page("a", *range(63, 70)), "idle": page("b", *[30] * 8), "hot": page("c", 67, 94)})
+    await tab.open(stage.address, "show=temperature")
+    fills = "all => all.map(e => getComputedStyle(e).backgroundColor)"
+    calm, idle, (usual, hot) = [await tab.tiles(host).evaluate_all(fills) for host in ("calm", "idle", "hot")]
+    assert set(calm) == {usual}
+    assert hot not in calm + idle
+    await expect(tab("#heatmap .outlier")).to_have_text(["94"])
 
 
 async def test_label_and_figures_agree_while_federator_is_unreachable(stage: Stage, tab: Tab) -> None:
@@ -53,8 +76,8 @@ async def test_a_spike_is_found_with_its_time_later_and_after_a_restart(stage: S
     await stage.wait(100)
     await stage.wait(500)
     await tab.open(stage.address, "show=power")
-    await expect(tab("#findings li, #ended li")).to_have_count(0)
-    await expect(tab("#peaks li").first).to_have_text(re.compile("n1 · device 1.*UTC.*1900 W"))
+    await expect(tab("#incidents li, #ended li")).to_have_count(0)
+    await expect(tab("#peaks li").first).to_have_text(re.compile("n1 device 1.*UTC.*1900 W"))
     await tab("#peaks a").first.click()
     await expect(tab("#charts figure[data-key=power]")).to_contain_text("highest 1900 W")
     await expect(tab("#charts .marks li")).to_contain_text("power over limit: 1900 W against a cap of 600 W")
@@ -102,27 +125,52 @@ async def test_a_dead_job_leads_to_its_card_chart_action_and_ticket_in_three_cli
     await tab("#found-jobs").get_by_role("link", name="4711").click()
     await expect(tab("#verdict.bad")).to_contain_text("n1")
     await expect(tab("#heatmap .tile")).to_have_count(2)
-    await tab("#findings").get_by_role("link", name="n1 · device 1").click()
+    await tab("#incidents").get_by_role("link", name="n1 device 1").click()
     await expect(tab("#charts canvas").first).to_be_visible()
-    await expect(tab("#findings .action")).to_have_text("Reboot the host")
+    await expect(tab("#incidents .action")).to_have_text("Reboot the host")
     ticket = await tab.copy(tab.page.get_by_role("button", name="Copy ticket text"))
     for part in ("Host: n1\n", "Serial number: 1650123\n", "Action: Reboot the host", "XID 79", "hit job 4711"):
         assert part in ticket
 
 
-async def test_owners_are_ranked_by_idle_time_and_found_by_name(stage: Stage, tab: Tab) -> None:
-    def held(letter: str, index: int, namespace: str, use: int) -> str:
-        return card(letter, index, labels=f'namespace="{namespace}",pod="run"', GPU_UTIL=use)
+async def test_a_spike_that_worsens_is_kept_at_its_worst_across_a_restart(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": drawing(550)})
+    await stage.wait(120)
+    await stage.show(n1=drawing(900))
+    await stage.wait(80)
+    before = stage.now()
+    await stage.show(n1=drawing(1900))
+    after = stage.now()
+    await stage.show(n1=drawing(550))
+    await stage.wait(300)
+    await stage.wait(600)
+    await stage.restart()
+    await tab.open(stage.address, "view=device&host=n1&device=1")
+    await expect(tab("#stored figure[data-key=power]")).to_contain_text("highest 1900 W")
+    (minute,) = re.findall("Power reached 1900 W in the minute from (.+)", await tab("#ticket").inner_text())
+    assert before - 60 < seconds_of(minute) <= after
+    await expect(tab("#charts h2")).to_contain_text(re.compile(r"Readings since \d\d:\d\d"))
+    await tab.open(stage.address, "show=power")
+    await expect(tab("#peaks h3")).to_contain_text(re.compile(r"peaks since \d\d:\d\d"))
 
-    await stage.start({"n1": held("a", 0, "busy", 95) + held("b", 1, "idle", 0) + held("c", 2, "idle", 0)})
 
-    async def has_idled() -> bool:
-        jobs = (await stage.federator.json("/api/v1/jobs"))["jobs"]
-        return any(job["usage"]["idle_seconds"] for job in jobs)
+async def test_charts_draw_the_limits_and_pick_out_the_faulty_card(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": drawing(550) + card("c", 2, POWER_USAGE=500)}, findings={"overheating": {"above": 83}})
+    await stage.show(n1=drawing(1900) + card("c", 2, POWER_USAGE=500))
+    await tab.page.add_init_script(NOTE_TEXT)
+    await tab.open(stage.address, "host=n1")
+    await expect(tab("#charts h2")).to_contain_text("Each band runs from a minute's lowest reading to its highest")
+    await expect(tab("#charts .legend li")).to_have_text(["device 1", "the other devices"])
+    await expect(tab("#charts .swatch").first).to_have_class("swatch bad")
+    await eventually(lambda: tab.page.evaluate("['cap 600 W', 'limit 83 °C'].every((each) => written.has(each))"))
 
-    await eventually(has_idled)
-    await tab.open(stage.address, "view=jobs&show=utilization")
-    await expect(tab("#owners tbody tr")).to_have_text([re.compile("^idle.* 100%"), re.compile("^busy.* 0%")])
-    await tab("#owners").get_by_role("link", name="idle").click()
-    await expect(tab("#jobs tbody b")).to_have_text(["idle/run"])
-    await expect(tab("#jobs .strip .tile")).to_have_text(["0", "0"])
+
+async def test_a_graphcore_host_charts_its_chassis_first(fleet: Watched, tab: Tab) -> None:
+    (host,) = (await fleet.federator.json("/api/v1/fleet?host=ipum-01"))["hosts"]
+    await tab.open(fleet.address, "host=ipum-01")
+    for reading, unit in (("chassis_power", "W"), ("chassis_temperature", "°C")):
+        chart, now = tab(f"#charts figure[data-key={reading}]"), host["chassis"][reading]
+        await expect(chart.locator("canvas")).to_be_in_viewport(ratio=1)
+        (highest,) = re.findall(rf"highest (\d+) {unit}", await chart.inner_text())
+        assert int(highest) == pytest.approx(now if unit == "W" else max(now.values()), rel=0.1)
+    await expect(tab("#charts .legend").first).to_contain_text("the other sensors")

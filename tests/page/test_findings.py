@@ -1,13 +1,12 @@
-"""Open and ended findings, their actions, and the events that they leave."""
+"""Open and ended incidents, their actions, commands and tickets."""
 
 import asyncio
 import re
-from datetime import datetime
 
 import pytest
 from playwright.async_api import expect
 
-from tests.support.page import Stage, Tab, Watched, card, pod
+from tests.support.page import Stage, Tab, Watched, card, seconds_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -29,11 +28,13 @@ async def test_ended_findings_stand_apart_in_the_past_tense_and_in_no_count(stag
     await stage.show(n1=eight())
     await tab.open(stage.address, "ended=9")
 
-    await expect(tab("#findings h2")).to_have_text("Open findings 2 warning")
-    await expect(tab("#findings li")).to_have_text([re.compile("overheating.*n2.*Inspect")] * 2)
-    await expect(tab("#ended li")).to_have_text([re.compile(r"was critical.*was missing.*lasted \d+ s")] * 6)
-    await expect(tab("#headline.warn li")).to_have_text(["2 degraded", "0 free", "2 hosts"])
-    await expect(tab.page).to_have_title("10 of 10 · 2 findings · federator")
+    await expect(tab("#incidents h2")).to_have_text("Incidents 2 warning")
+    await expect(tab("#incidents li")).to_have_text([re.compile("warning.*n2 device .*Inspect")] * 2)
+    await expect(tab("#ended li")).to_have_text(
+        [re.compile(r"was critical.*n1 had 6 devices fail together.*was lost.*lasted \d+ s")]
+    )
+    await expect(tab("#headline.warn li")).to_have_text(["2 warning", "2 degraded", "0 free", "2 hosts"])
+    await expect(tab.page).to_have_title("10 of 10 · 2 incidents · federator")
     await tab.choice("In trouble").click()
     await expect(tab(".host .name")).to_have_text(["n2"])
 
@@ -43,72 +44,6 @@ async def test_there_is_no_all_clear_while_a_critical_finding_is_open(fleet: Wat
     for query, seen in (("", "40 of 40"), ("host=gaudi-01", "8 of 8")):
         await tab.open(fleet.address, query)
         await expect(tab("#headline.bad #seen")).to_have_text(f"✕{seen} devices seen")
-
-
-async def test_events_name_the_job_that_was_hit_and_not_its_successor(stage: Stage, tab: Tab) -> None:
-    await stage.start({"n1": card("a", 0, labels=pod("first"))})
-    await stage.show(n1=card("a", 0, labels=pod("first"), XID_ERRORS=31))
-    await stage.wait(70)
-    await stage.show(n1=card("a", 0, labels=pod("second")))
-    await stage.wait(600)
-    await tab.open(stage.address, "host=n1")
-
-    await expect(tab("#findings li, #ended li")).to_have_count(0)
-    await expect(tab("#pods tbody a")).to_have_text("ml/second")
-    opened = tab("#events tbody tr").filter(has_text="opened")
-    await expect(opened.locator("td").nth(4)).to_have_text("ml/first")
-    await expect(opened.locator("td").nth(5)).to_have_text("Restart the job")
-    await expect(tab("#charts .marks li")).to_have_text([re.compile("error code"), re.compile("ml/second appeared")])
-
-
-async def test_events_are_in_order_with_durations_and_whole_times(stage: Stage, tab: Tab) -> None:
-    """The loss is dated from before the error code, and is recorded after it."""
-    await stage.start({"n1": card("a", 0) + card("b", 1)})
-    await stage.wait(5)
-    lost_at = stage.now()
-    await stage.show(n1=card("a", 0))
-    await stage.wait(10)
-    await stage.show(n1=card("a", 0, XID_ERRORS=79))
-    await stage.wait(170)
-    await stage.show(n1=card("a", 0, XID_ERRORS=79) + card("b", 1))
-    await tab.open(stage.address, "host=n1")
-
-    rows = ["closed device lost.*was missing · lasted 3 min", "opened error code", "opened device lost", "added"]
-    await expect(tab("#events tbody tr")).to_have_text([re.compile(each) for each in rows])
-    shown = await tab("#events time").nth(2).inner_text()
-    assert shown.endswith(" UTC+05:30")
-    assert datetime.strptime(shown, "%Y-%m-%d %H:%M:%S UTC%z").timestamp() == pytest.approx(lost_at, abs=8)
-    assert not re.search(r"(?<!\d{4}-\d\d-\d\d )\b\d\d:\d\d:\d\d\b", await tab("body").inner_text())
-
-
-async def test_the_events_view_filters_and_names_repeat_offenders(stage: Stage, tab: Tab) -> None:
-    await stage.start({"n1": card("a", 0), "n10": card("b", 0, labels=pod("x"))})
-    for _ in range(3):
-        await stage.show(n1=card("a", 0, XID_ERRORS=79))
-        await stage.federator.change("/api/v1/clear", {"host": "n1"})
-        await stage.show(n1=card("a", 0))
-        await stage.wait(3600)
-    await stage.show(n10=card("b", 0, labels=pod("x"), XID_ERRORS=31))
-    await tab.open(stage.address, "view=events")
-    await expect(tab("#offenders tbody tr")).to_have_text(
-        [re.compile("n1 · device 0.*3 error code.*repeat offender.*Replace the part")]
-    )
-
-    rows = tab("#events tbody tr")
-    await tab.page.get_by_label("Finding").select_option("error_code")
-    await tab.page.get_by_role("combobox", name="Event").select_option("opened")
-    await expect(rows).to_have_count(4)
-    for label, text, count in (("Host", "n1", 3), ("Job", "ml/x", 1), ("From", "30m", 1)):
-        box = tab.page.get_by_role("textbox", name=label)
-        await box.fill(text)
-        await box.press("Enter")
-        await expect(rows).to_have_count(count)
-        await tab.page.go_back()
-        await expect(rows).to_have_count(4)
-        await expect(box).to_have_value("")
-    await tab.open(stage.address, "view=events&since=yesterdy")
-    await expect(tab(".notice")).to_contain_text("yesterdy")
-    tab.forgive_failed_requests()
 
 
 async def test_commands_survive_a_shell_whatever_the_host_is_called(stage: Stage, tab: Tab) -> None:
@@ -125,30 +60,69 @@ async def test_commands_survive_a_shell_whatever_the_host_is_called(stage: Stage
     await tab(".host .name").last.click()
     assert (await words("#maintenance"))[:4] == ["maintenance", "start", "--host", "two\nlines'"]
     await tab.open(stage.address)
-    await tab("#findings a").click()
-    command, _, host, _, finding, _, url = await words("#findings")
+    await tab("#incidents a").first.click()
+    command, _, host, _, finding, _, url = await words("#incidents")
     assert (command, host, url) == ("clear", name, f"http://{stage.address}")
     reply = await stage.federator.change("/api/v1/clear", {"host": host, "finding": finding})
     assert len(reply["cleared"]) == 1
 
 
-async def test_hosts_in_maintenance_or_drained_are_marked_with_reason_and_end(stage: Stage, tab: Tab) -> None:
-    await stage.start({"n1": card("a", 0), "n2": card("b", 0)})
-    since, until = "2030-01-01T00:00:00.000Z", "2030-01-01T02:00:00.000Z"
-    statuses = {
-        "n1": {"maintenance": {"reason": "new fans", "author": "ops", "since": since, "until": until}},
-        "n2": {"out_of_service": {"scheduler": "slurm", "reason": "XID 79", "since": since, "dry_run": True}},
-    }
+async def test_a_fault_under_maintenance_is_marked_last_and_in_no_count(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": eight(), "n2": card("y", 0, GPU_TEMP=99)}, **AT_ONCE)
+    await stage.maintain("n1", "new fans")
+    await stage.show(n1=eight(without="d"))
+    await stage.wait(40)
+    await tab.open(stage.address)
 
-    async def with_statuses(route):
-        reply = await (await route.fetch()).json()
-        await route.fulfill(json=reply | {"hosts": [host | statuses[host["host"]] for host in reply["hosts"]]})
+    rows = tab("#incidents li")
+    await expect(rows).to_have_text([re.compile("warning.*n2"), re.compile("maintenance.*n1 device 3 is lost")])
+    await expect(rows.last.locator(".action")).to_have_count(0)
+    await expect(tab("#headline.warn #seen")).to_contain_text("1 of 1 devices seennot counting 8 devices")
+    await expect(tab("#headline li")).to_have_text(["1 warning", "1 degraded", "1 out of use", "0 free", "2 hosts"])
+    await expect(tab.page).to_have_title("1 of 1 · 1 incident · federator")
 
-    await tab.page.route(re.compile("/api/v1/(heatmap|fleet)"), with_statuses)
-    await tab.open(stage.address, "refresh=3600")
-    await expect(tab(".host .remark")).to_have_text(["maintenance", "would be drained"])
-    planned = "new fans · by ops · until 2030-01-01 07:30:00 UTC+05:30"
-    await expect(tab("#withdrawn tbody tr")).to_contain_text([planned, "XID 79 · slurm · dry run"])
-    await tab("#withdrawn a").first.click()
-    await expect(tab(".status")).to_contain_text(planned)
-    await expect(tab("#maintenance pre")).to_contain_text("federator maintenance end --host n1")
+
+async def test_a_ticket_dates_the_loss_apart_from_its_own_writing(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": eight()})
+    before = stage.now()
+    await stage.wait(5)
+    await stage.show(n1=eight(without="d"))
+    after = stage.now()
+    await stage.wait(60)
+    await stage.wait(3600)
+    await tab.open(stage.address, "view=device&host=n1&device=3")
+
+    ticket = await tab.copy(tab.page.get_by_role("button", name="Copy ticket text"))
+    assert ticket.startswith("n1 device 3 is lost\n")
+    lost, written = (
+        re.findall(f"^{start} (.+)$", ticket, re.MULTILINE)[0] for start in ("State: lost since", "Written:")
+    )
+    assert before <= seconds_of(lost) <= after < seconds_of(written) - 3600
+
+
+async def test_a_verdict_and_an_ended_incident_are_plain_sentences_with_links(stage: Stage, tab: Tab) -> None:
+    def page(job: str = "", xid: int = 0) -> str:
+        return card("a", 0) + card("b", 1, labels=job and f'hpc_job="{job}"', XID_ERRORS=xid)
+
+    async def is_plain() -> None:
+        await expect(tab("#content")).not_to_contain_text(re.compile(r"[a-z]_[a-z]|GPU-1b|device 1:|\dT\d"))
+
+    await stage.start({"n1": page("4711")})
+    await stage.wait(120)
+    await stage.show(n1=page("4711", 79))
+    await stage.show(n1=page("", 79))
+    await stage.wait(3 * 3600 + 59 * 60)
+    await tab.open(stage.address, "view=jobs&job=4711")
+    told = "n1 device 1 reported XID 79: the GPU has fallen off the bus."
+    await expect(tab("#verdict p").first).to_have_text(f"Hardware is to blame: {told} Reboot the host.")
+    await expect(tab("#verdict a")).to_have_attribute("href", re.compile("view=device&host=n1"))
+    await expect(tab("#incidents li")).to_contain_text(f"{told} It hit job 4711.Reboot the hostfor 3 h 59 min")
+    await expect(tab("#incidents a")).to_have_text(["n1 device 1", "job 4711"])
+    await is_plain()
+
+    await stage.federator.change("/api/v1/clear", {"host": "n1"})
+    await stage.show(n1=page())
+    await tab.refresh()
+    await expect(tab("#ended li")).to_contain_text(f"{told} It hit job 4711.lasted 3 h 59 min · repaired")
+    await expect(tab("#content")).not_to_contain_text("Reboot the host")
+    await is_plain()

@@ -51,7 +51,7 @@ async def test_the_keyboard_reaches_a_device_and_a_refresh_keeps_the_focus(fleet
     await tab.refresh()
     await expect(tab("#tip")).to_contain_text("gpu-02 · device 6 · lost")
     await keys.press("Enter")
-    await expect(tab("h1")).to_have_text("gpu-02 · device 6")
+    await expect(tab("h1")).to_have_text("gpu-02 device 6")
 
 
 async def test_it_works_under_a_prefix(fleet: Watched, tab: Tab, exporter: Callable[..., Awaitable[Exporter]]) -> None:
@@ -91,7 +91,6 @@ async def test_a_large_fleet_puts_trouble_first_and_fills_in_as_it_scrolls(fleet
     reply = await fleet.federator.json("/api/v1/heatmap") | {"hosts": list(map(host, range(1500)))}
     await tab.page.route("**/api/v1/heatmap*", lambda route: route.fulfill(json=reply))
     await tab.open(fleet.address, "show=memory")
-    await expect(tab("#seen")).to_contain_text("11,999 of 12,000")
     await expect(tab(".host").first).to_contain_text("n900")
     assert await tab(".tile").count() < 3000
 

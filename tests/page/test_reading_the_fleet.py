@@ -20,17 +20,19 @@ async def test_a_lost_card_is_found_and_followed_to_its_host(fleet: Watched, tab
     await fleet.suffer("device_lost/gpu-02/3", "link_down/gaudi-01/2")
     await expect(tab("#headline.bad")).to_contain_text("39 of 40 devices seen")
     await expect(tab("#seen")).not_to_have_css("color", calm)
-    await expect(tab("#findings li")).to_have_text([re.compile("critical.*lost.*gpu-02"), re.compile("warning.*gaudi")])
-    await expect(tab.tiles("gpu-02")).to_have_text(list("012✕4567"))
-    await expect(tab.page).to_have_title("39 of 40 · 2 findings · federator")
+    await expect(tab("#incidents li")).to_have_text(
+        [re.compile("critical.*gpu-02 device 3 is lost"), re.compile("warning.*gaudi")]
+    )
+    await expect(tab.tiles("gpu-02")).to_have_text([*"012", "✕3", *"4567"])
+    await expect(tab.page).to_have_title("39 of 40 · 2 incidents · federator")
 
     await tab.tiles("gpu-02").nth(3).click()
-    await expect(tab(".heading")).to_contain_text("gpu-02 · device 3✕lost")
-    await expect(tab("#findings")).to_contain_text(re.compile("Drain the host.*Reboot the host"))
+    await expect(tab(".heading")).to_contain_text("gpu-02 device 3✕lost")
+    await expect(tab("#incidents")).to_contain_text(re.compile("Drain the host.*Reboot the host"))
     await tab.choice("gpu-02").click()
     devices = "0, 1, 2, 3 (lost), 4, 5, 6, 7"
     await expect(tab("#pods tbody td")).to_have_text(["research/train-0-gpu-02", "trainer", devices])
-    await expect(tab("#events tbody tr").first).to_contain_text(re.compile("opened.*device lost.*device 3"))
+    await expect(tab("#events tbody tr").first).to_contain_text(re.compile("opened.*device 3.*Device lost"))
 
     await fleet.suffer("device_lost/gpu-02/3", "link_down/gaudi-01/2", on=False)
     await tab.choice("Fleet").click()
@@ -64,7 +66,7 @@ async def test_each_layer_shows_its_reading_and_tells_zero_from_not_reported(fle
         await tab.choice(layer).click()
         await expect(tab.tiles("gpu-02").first).to_have_attribute("aria-label", re.compile(f"ok · {layer} "))
         assert await tab.tiles("gpu-02").first.inner_text() == str(int(value + 0.5))
-        assert await tab.tiles("gpu-01").nth(1).inner_text() == "✕"
+        assert await tab.tiles("gpu-01").nth(1).inner_text() == "✕1"
         assert "not reported" in str(await tab.tiles("ipum-01").first.get_attribute("aria-label"))
     await expect(tab.tiles("mlu-02").first).to_have_text("2")
     await expect(tab.tiles("ipum-01").first).to_have_text("\N{EN DASH}")
@@ -75,7 +77,13 @@ async def test_each_layer_shows_its_reading_and_tells_zero_from_not_reported(fle
 async def test_every_view_fits_a_phone_and_follows_the_colour_scheme(fleet: Watched, tab: Tab) -> None:
     await fleet.suffer("device_lost/gpu-02/3", "exporter_down/mlu-01")
     await tab.page.set_viewport_size(PHONE)
-    others = "view=jobs", "view=jobs&job=research/train-0-gpu-02", "view=targets"
+    others = (
+        "view=jobs",
+        "view=jobs&job=research/train-0-gpu-02",
+        "view=targets",
+        "view=hosts",
+        "view=reports&report=availability",
+    )
     for query in ("show=power", "host=gpu-02", "view=device&host=gpu-02&device=3", "view=events", *others):
         await tab.open(fleet.address, query)
         too_wide = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.tagName)"
@@ -92,10 +100,10 @@ async def test_hosts_behind_another_federator_are_shown(fleet: Watched, tab: Tab
     async with running(tmp_path / "upper", config) as upper:
         await tab.open(upper.address, "show=ecc")
         await expect(tab("#seen")).to_contain_text("39 of 40")
-        await expect(tab.tiles("gpu-02")).to_have_text(list("000✕0000"))
-        await expect(tab("#findings li")).not_to_contain_text("days")  # its start is not known here
-        await tab.choice("gpu-02 · device 3").click()
-        await expect(tab(".heading")).to_contain_text("gpu-02 · device 3✕lost")
+        await expect(tab.tiles("gpu-02")).to_have_text([*"000", "✕3", *"0000"])
+        await expect(tab("#incidents li")).not_to_contain_text("days")  # its start is not known here
+        await tab.choice("gpu-02 device 3").click()
+        await expect(tab(".heading")).to_contain_text("gpu-02 device 3✕lost")
         await tab.choice("gpu-02").click()
         await expect(tab(".heading")).to_contain_text(f"via {fleet.address}")
         await expect(tab("#charts figcaption").first).to_contain_text(re.compile(r"highest \d+ °C"))

@@ -5,12 +5,16 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.support.page import PHONE, Stage, Tab, card, pod
+from federator.model.jobs import JobId
+from federator.model.nodes import Outage
+from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode
+from tests.support.page import PHONE, Stage, Tab, Watched, card, pod
 from tools import peers
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 LIT = "#heatmap .tile:not(.unmatched)"
+HELD = Allocation("n4", (0,), 1)
 WORKERS = card("a", 0, labels=pod("worker-1")) + card("b", 1, labels=pod("worker-10"))
 
 
@@ -30,13 +34,45 @@ async def test_an_exact_name_wins_and_links_are_exact(stage: Stage, tab: Tab) ->
         await expect(tab("#active tbody a")).to_have_text([host.split()[0]])
 
 
+async def test_a_state_a_code_a_bus_a_driver_or_a_job_is_found_and_enter_opens_it(stage: Stage, tab: Tab) -> None:
+    fitted = card("f", 0) + card("g", 1, labels='pci_bus_id="00000000:5D:00.0"')
+    others = {"n3": card("e", 0, labels='DCGM_FI_DRIVER_VERSION="535.129.03"'), "n4": fitted}
+    await stage.start({"n1": card("a", 0) + card("b", 1), "n2": card("c", 0) + card("d", 1), **others})
+    await stage.show(n1=card("a", 0), n2=card("c", 0, XID_ERRORS=79) + card("d", 1))
+    job = ScheduledJob(JobId("slurm", 7, start=int(stage.now())), "7", "pretrain", "ada", "", "RUNNING", (HELD,))
+    drained = SchedulerNode("n3", outage=Outage("person", "new fans"))
+    await stage.schedule(drained, SchedulerNode("n4", devices=2), jobs=[job])
+    await stage.wait(60)
+    await tab.open(stage.address)
+    for query, (where, opened) in {
+        "lost": ("n1 · device 1", "n1 device 1"),
+        "xid 79": ("n2 · device 0", "n2 device 0"),
+        "drained": ("n3 · device 0", "n3"),
+        "0000:5d:00.0": ("n4 · device 1", "n4 device 1"),
+        "535.129": ("n3 · device 0", "n3"),
+        "pretrain": ("n4 · device 0", "Job 7"),
+    }.items():
+        await tab("#search").fill(query)
+        await expect(tab(LIT)).to_have_count(1)
+        await expect(tab(LIT)).to_have_attribute("aria-label", re.compile(f"^{where} "))
+        await tab("#search").press("Enter")
+        await expect(tab("h1")).to_have_text(opened)
+        await tab.page.go_back()
+        await expect(tab("#search")).to_have_value(query)
+
+
+async def test_a_switch_finds_the_hosts_that_are_cabled_to_it(fleet: Watched, tab: Tab) -> None:
+    await tab.open(fleet.address, "q=leaf-01")
+    await expect(tab(".host .name")).to_have_text(["gaudi-01"])
+
+
 async def test_a_search_for_a_pod_lists_only_its_findings(stage: Stage, tab: Tab) -> None:
     await stage.start({"n1": WORKERS})
     await stage.show(n1=card("a", 0, labels=pod("worker-1")) + card("b", 1, labels=pod("worker-10"), XID_ERRORS=79))
     await tab.open(stage.address, "q=ml/worker-10")
-    await expect(tab("#findings li")).to_have_text([re.compile("device 1")])
+    await expect(tab("#incidents li")).to_have_text([re.compile("device 1")])
     await tab("#search").fill("ml/worker-1")
-    await expect(tab("#findings")).to_contain_text("No open findings on the devices that match")
+    await expect(tab("#incidents")).to_contain_text("No open incidents on the devices that match")
 
 
 async def test_a_pod_is_found_on_its_last_known_cards(stage: Stage, tab: Tab) -> None:
@@ -46,10 +82,10 @@ async def test_a_pod_is_found_on_its_last_known_cards(stage: Stage, tab: Tab) ->
     for name, where in (("ml/worker-1", "n1 · device 0"), ("ml/other", "n2 · device 1")):
         await tab("#search").fill(name)
         await expect(tab(LIT)).to_have_attribute("aria-label", f"{where} · unknown · H100 · last ran {name}")
-        await expect(tab("#findings")).to_contain_text("1 device is unknown")
+        await expect(tab("#incidents")).to_contain_text("1 device is unknown")
     await stage.wait(130)
     await tab.open(stage.address, "q=ml/worker-1")
-    await expect(tab("#findings li")).to_have_text([re.compile("exporter down")])
+    await expect(tab("#incidents li")).to_have_text([re.compile("n1 .*exporter")])
 
 
 async def test_a_healthy_match_is_said_to_be_out_of_trouble(stage: Stage, tab: Tab) -> None:
@@ -89,7 +125,7 @@ async def test_back_and_the_fleet_link_keep_scroll_focus_and_search(stage: Stage
         scrolled = await tab.page.evaluate("scrollY")
         assert scrolled > 1000
         await tile.press("Enter")
-        await expect(tab("h1")).to_have_text("n25 · device 0")
+        await expect(tab("h1")).to_have_text("n25 device 0")
         await leave()
         await expect(tile).to_be_focused()
         await expect(tab("#search")).to_have_value("h100")

@@ -1,18 +1,21 @@
 """The fleet page in a browser tab, and a simulated fleet behind it."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import orjson
 from aiohttp import web
 from playwright.async_api import Browser, Locator, Page
 
+from federator.config.schedulers import KINDS, SchedulerTraits
 from federator.lab.faults import Fault
 from federator.lab.fleet import Fleet, FleetSpec
 from federator.lab.server import Lab
+from federator.model.schedulers import ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.system.listening import Endpoint
 from tests.support import exporters, service
 
@@ -109,6 +112,11 @@ def card(letter: str, index: int, *, labels: str = "", **fields: float) -> str:
     return "".join(f"DCGM_FI_DEV_{name}{{{own}}} {value}\n" for name, value in (usual | fields).items())
 
 
+def seconds_of(shown: str) -> float:
+    """A time as the page writes it."""
+    return datetime.strptime(shown, "%Y-%m-%d %H:%M:%S UTC%z").timestamp()
+
+
 def pod(name: str) -> str:
     return f'namespace="ml",pod="{name}"'
 
@@ -121,7 +129,14 @@ class Stage:
         self._stack, self._directory = stack, directory
         self._ahead = 0.0
 
-    async def start(self, pages: dict[str, str | None], *groups: dict, **fleet: object) -> None:
+    async def start(
+        self,
+        pages: dict[str, str | None],
+        *groups: dict,
+        racks: dict[str, str] | None = None,
+        relabel: str = "[]",
+        **fleet: object,
+    ) -> None:
         """A host may be written `name@cluster`. `groups` are more targets, and `fleet` is that section's keys."""
 
         async def serve(request: web.BaseRequest) -> web.Response:
@@ -130,13 +145,15 @@ class Stage:
 
         def group(host: str) -> dict:
             name, _, cluster = host.partition("@")
-            return {"targets": [address], "labels": {"host": name, "cluster": cluster, "__param_host": host}}
+            labels = {"host": name, "cluster": cluster, "rack": (racks or {}).get(host, ""), "__param_host": host}
+            return {"targets": [address], "labels": labels}
 
         self.pages = pages
         fleet["findings"] = {"exporter_frozen": {"enabled": False}, **fleet.get("findings", {})}  # pages stand still
         address = (await self._stack.enter_async_context(exporters.serving(serve))).address
         listed = orjson.dumps([*map(group, pages), *groups]).decode()
-        self._config = f"{service.one_job(static_configs=listed)}influx:\nfleet: {orjson.dumps(fleet).decode()}\n"
+        job = service.one_job(static_configs=listed, relabel_configs=relabel)
+        self._config = f"{job}influx:\nfleet: {orjson.dumps(fleet).decode()}\n"
         self._running = await self._stack.enter_async_context(AsyncExitStack())
         await self.restart()
 
@@ -151,6 +168,16 @@ class Stage:
     async def show(self, **pages: str | None) -> None:
         self.pages.update(pages)
         await self.federator.scrape_again()
+
+    async def schedule(self, *nodes: SchedulerNode, jobs: Sequence[ScheduledJob] = ()) -> None:
+        """As if the config had Slurm, and that had listed these."""
+        state, running = self.federator.service.state, {each.key: each for each in jobs}
+        heard = SchedulerSnapshot({each.name: each for each in nodes}, running, last_good=self.now(), scheduler="slurm")
+        state.intake.tell_now(replace(state.fleet.config, schedulers={"slurm": SchedulerTraits(KINDS["slurm"])}), heard)
+        await self.show()
+
+    async def maintain(self, host: str, reason: str) -> None:
+        await self.federator.change("/api/v1/maintenance/start", {"host": host, "for": "2h", "reason": reason})
 
     async def wait(self, seconds: float) -> None:
         """The pages are read again afterwards."""

@@ -31,7 +31,7 @@ READ = {"POST /federate", "POST /-/reload", "PUT /-/reload", "GET /query", "GET 
     for path in (
         "/ /static /federate /sd /metrics /api/v1/targets /api/v1/fleet /api/v1/heatmap /api/v1/events /api/v1/jobs "
         "/api/v1/report/{name} /api/v1/cards /api/v1/history /api/v1/history/stored /api/v1/history/peaks "
-        "/api/v1/maintenance"
+        "/api/v1/history/trend /api/v1/maintenance /runbook"
     ).split()
 }
 CHANGE = {f"POST /api/v1/{name}" for name in ("clear", "forget", "maintenance/start", "maintenance/end")}
