@@ -15,10 +15,10 @@ _INCIDENTS_SECONDS = 120  # the demo's have all happened well within this
 
 async def _take(url: str) -> bytes:
     async with browser.chromium() as chromium:
-        page = await chromium.new_page(viewport={"width": 1280, "height": 720}, color_scheme="light", locale="en-GB")
+        page = await chromium.new_page(viewport={"width": 1280, "height": 800}, color_scheme="light", locale="en-GB")
         await page.goto(f"{url}/?show=power&refresh=1")
-        for finding in ("device lost", "device disabled"):
-            await page.locator("#findings").get_by_text(finding).wait_for(timeout=_INCIDENTS_SECONDS * 1000)
+        for finding in ("is disabled", "XID 79"):
+            await page.locator("#incidents").get_by_text(finding).wait_for(timeout=_INCIDENTS_SECONDS * 1000)
         return await page.screenshot(full_page=True)
 
 
