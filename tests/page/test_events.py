@@ -61,7 +61,7 @@ async def test_the_events_view_filters_and_names_repeat_offenders(stage: Stage, 
     await stage.show(n10=card("b", 0, labels=pod("x"), XID_ERRORS=31))
     await tab.open(stage.address, "view=events")
     await expect(tab("#offenders tbody tr")).to_have_text(
-        [re.compile("n1 device 0.*3 error code.*repeat offender.*Replace the part")]
+        [re.compile("n1 device 0.*3 .error code.*repeat offender.*Replace the part")]
     )
 
     rows = tab("#events tbody tr")
@@ -94,7 +94,7 @@ async def test_repeat_offenders_count_incidents_and_spikes_as_the_report_does(st
     assert sorted((row["host"], row["faults"], row["occurrences"]) for row in rows) == [("n1", 1, 1), ("n2", 1, 4)]
     await tab.open(stage.address, "view=events")
     await expect(tab("#events tr").filter(has_text="n1 device 1")).to_have_count(3)
-    await expect(tab("#offenders td")).to_contain_text(["n2 device 0", "1 power over limit", "4"])
+    await expect(tab("#offenders td")).to_contain_text(["n2 device 0", "1 (power over limit)", "4"])
     await expect(tab("#offenders tbody tr")).to_have_count(1)
 
 

@@ -1,7 +1,7 @@
 // Turns federator's history into charts: a figure for each reading, and the moments that are marked on them all.
 
 import { h } from "./dom.js";
-import { celsius, clock, findingName, gibibytes, joined, megahertz, percent, watts } from "./format.js";
+import { celsius, clock, findingName, gibibytes, joined, megahertz, percent, watts, withoutNumbers } from "./format.js";
 import { aside, moment } from "./parts.js";
 
 // `per` is how much of the reading one unit of the axis stands for, and `limit` is what its limit is called.
@@ -44,7 +44,7 @@ function marksOf(lines, events) {
     .filter((event) => event.event === "opened")
     .map((event) => ({
       time: Date.parse(event.time) / 1000,
-      text: `${findingName(event.finding)}: ${event.message}`,
+      text: `${findingName(event.finding)}: ${withoutNumbers(event.message)}`,
       tone: { critical: "bad", warning: "warn" }[event.severity] ?? "note",
       names: event.device ? [`device ${event.device}`] : [],
     }));

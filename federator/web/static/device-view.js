@@ -90,7 +90,7 @@ export function draw([reply, recent, history, latest, kept], at) {
   const live = recent.charts.find((each) => each.card === device.card);
   // A stored chart is shown once the last hour no longer has all of it.
   const stored = kept?.chart && (!live || kept.chart.start < live.start || kept.chart.end < recent.began) && kept.chart;
-  const then = stored && charts("stored", [lineOf(device, stored)], events);
+  const then = stored && charts("stored", [lineOf(device, stored, host.devices)], events);
   const hour = lastHour(host.devices, recent, events, reply.time, device);
   const url = new URL(to.device(placeOf(host, device)), location.origin + location.pathname).href;
   const ticket = ticketText({

@@ -38,7 +38,7 @@ function offenderTable(cards) {
       [
         figure(incidents, number(incidents)),
         " ",
-        quiet([...new Set(own.map((each) => findingName(each.finding)))].join(", ")),
+        own.length > 0 && quiet(`(${[...new Set(own.map((each) => findingName(each.finding)))].join(", ")})`),
       ],
       figure(occurrences, number(occurrences)),
       moment(latest.last),

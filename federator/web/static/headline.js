@@ -74,7 +74,7 @@ export function headline(totals, fleet) {
       { id: "seen" },
       h("span", { class: "sign", "aria-hidden": "true" }, SIGNS[tone]),
       fleet ? h("a", { href: fleet.troubled }, seen) : h("span", {}, seen),
-      aside > 0 && h("small", {}, `not counting ${count(aside, "device")} on hosts that are being worked on`),
+      aside > 0 && h("small", {}, `not counting ${count(aside, "device")} being worked on`),
     ),
     h("ul", {}, figures, fleet?.more),
   );

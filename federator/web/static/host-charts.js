@@ -9,11 +9,18 @@ export const BAND = "Each band runs from a minute's lowest reading to its highes
 
 const isFaulty = (device) => device.open.some((each) => each.severity !== "info");
 
-export const lineOf = (device, chart) => ({
+// A lost card reports no cap, so that of a sibling of its model stands in.
+function capOf(device, siblings) {
+  const alike = [device, ...siblings.filter((each) => each.model === device.model)];
+  const caps = (device.state === "lost" ? alike : [device]).map((each) => each.readings.power_limit);
+  return caps.find(Boolean);
+}
+
+export const lineOf = (device, chart, siblings) => ({
   name: `device ${device.device}`,
   chart,
   faulty: isFaulty(device),
-  limits: { temperature: device.overheats_above, power: device.readings.power_limit },
+  limits: { temperature: device.overheats_above, power: capOf(device, siblings) },
 });
 
 // A chassis has more sensors than there are colours, so only the hottest and the coolest are named.
@@ -30,7 +37,7 @@ export function lastHour(devices, recent, events, now, chosen) {
   const chartOf = (device) => recent.charts.find((each) => each.card === device.card);
   const lines = devices
     .filter(chartOf)
-    .map((device) => ({ ...lineOf(device, chartOf(device)), behind: chosen && device !== chosen }));
+    .map((device) => ({ ...lineOf(device, chartOf(device), devices), behind: chosen && device !== chosen }));
   const both = [chassisCharts(chosen ? [] : recent.chassis), charts("devices", lines, events)];
   const made = both.filter((each) => each.plots.length);
   const title = recent.enabled ? `Readings ${period(recent.began, now)} ` : "Readings";

@@ -71,7 +71,8 @@ export function draw([reply], { q = "", state }) {
     const body = own.length ? drawTable(name, own, reply.time, chosen ? 100 : 8) : aside("None.");
     return section(name, [`${label} `, quiet(count(own.length, "host"), free)], body);
   }
-  const tabs = [["", "All"], ...lists.map(({ name, label, own }) => [name, `${label} ${number(own.length)}`])];
+  const offered = lists.filter(({ name, own }) => name !== "untold" || own.length);
+  const tabs = [["", "All"], ...offered.map(({ name, label, own }) => [name, `${label} ${number(own.length)}`])];
   const content = [
     h(
       "div",

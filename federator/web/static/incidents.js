@@ -106,8 +106,8 @@ const list = (now, findings) => (some) =>
 // With `findings`, each incident also has the evidence and the advice of its own.
 export function openIncidents(all, now, { findings, none = "No open incidents." } = {}) {
   const open = all.filter((each) => !each.ended).sort(worstFirst);
-  const counts = [...SEVERITIES, "under maintenance"].map((word) => {
-    const found = open.filter((each) => (each.planned ? "under maintenance" : each.severity) === word).length;
+  const counts = [...SEVERITIES, "in maintenance"].map((word) => {
+    const found = open.filter((each) => (each.planned ? "in maintenance" : each.severity) === word).length;
     return found && `${number(found)} ${word}`;
   });
   const usual = findings ? 6 : onPhone() ? 2 : 4;

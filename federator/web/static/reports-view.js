@@ -76,7 +76,7 @@ export function draw([reply], at) {
     const body = rows.length
       ? table(`by_${by}`, columns.map(columnName), rows, rowOf, 20)
       : aside("None in this time.");
-    return section(`by-${by}`, [`By ${by} `, quiet(csv)], body);
+    return section(`by-${by}`, [by === "job" ? "The idlest jobs " : `By ${by} `, quiet(csv)], body);
   }
   // A table of owners that no job has would only repeat the total.
   const parts = Object.entries(reply.columns).filter(([by, columns]) => name !== "usage" || columns.includes(by));
