@@ -114,6 +114,7 @@ def describe_host(
         "state": host.state.name,
         "state_is_old": host.node_is_old,
         "out": None if host.state.name == "in_service" else _out(host),
+        "worked_on": host.is_worked_on,
         "maintenance": host.maintenance and describe_maintenance(host.maintenance),
         "out_of_service": out and out._asdict() | {"since": timestamp(out.since)},
         "devices": devices,

@@ -16,7 +16,7 @@ class Point(NamedTuple):
     time: float
     power: float | None  # of the devices, or of the chassis where its devices give none
     utilization: float | None  # the mean over the devices that give it
-    healthy: int
+    healthy: int  # like the page's headline, it leaves out the hosts that are being worked on
 
 
 class Trend:
@@ -30,7 +30,7 @@ class Trend:
         rows, whole, healthy = [np.zeros(0, np.int32)], [], 0
         for host in view.hosts:
             rows.append(own := host.rows["device"])
-            healthy += sum([device.state == "ok" for device in host.devices])
+            healthy += 0 if host.is_worked_on else sum([device.state == "ok" for device in host.devices])
             if (watts := chassis[host.rows["host"][0]]) >= 0 and np.isnan(power[own]).all():
                 whole.append(watts)
             yield

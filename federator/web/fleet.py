@@ -107,7 +107,7 @@ async def heatmap(request: web.Request) -> web.StreamResponse:
 
     def describe(host: HostView) -> Json:
         described = fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
-        described |= {"worked_on": host.is_worked_on, "group": group and _groups(host).get(group)}
+        described["group"] = group and _groups(host).get(group)
         described["use_unknown"] = not any(is_use_known[row] for row in host.rows["device"].tolist())
         return {name: value for name, value in described.items() if value or name in ("present", "expected")}
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from federator.model.nodes import Outage
 from federator.model.schedulers import SchedulerNode
 from tests.support.page import Stage, Tab, Watched, card
 
@@ -105,3 +106,16 @@ async def test_a_table_sorts_by_number_either_way_with_gaps_last(stage: Stage, t
         await expect(tab("#cards .index")).to_have_text(list(indexes))
     await tab.page.reload()
     await expect(tab("#cards .index")).to_have_text(list("1320"))
+
+
+async def test_the_trend_and_the_incidents_leave_out_the_hosts_that_the_headline_does(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": card("a", 0), "n2": card("b", 0), "n3": card("c", 0, GPU_TEMP=99) + card("d", 1)})
+    await stage.maintain("n2", "new fans")
+    await stage.schedule(SchedulerNode("n3", outage=Outage("person", "burn-in")))
+    await stage.wait(400)
+    await tab.open(stage.address)
+    await expect(tab("#headline.good #seen")).to_contain_text("1 of 1")
+    await expect(tab("#trend [data-key=healthy] b")).to_have_text("1")
+    await expect(tab("#incidents h2")).to_have_text("Incidents 1 on a drained host")
+    await expect(tab("#incidents .badge")).to_have_text("●drained")
+    await expect(tab(".host:is(.warn, .bad)")).to_have_count(0)

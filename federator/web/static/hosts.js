@@ -12,7 +12,8 @@ export function hostsOf(reply) {
       host.chassis ??= {};
       host.open = host.findings.filter((each) => !each.ended);
       for (const each of [...host.findings, ...host.incidents]) each.cluster = host.cluster;
-      for (const each of host.incidents) each.planned = Boolean(host.maintenance);
+      for (const each of host.incidents)
+        each.planned = host.worked_on && (host.maintenance ? "maintenance" : "drained");
       for (const device of host.devices) {
         device.readings ??= {};
         device.open = host.open.length ? host.open.filter((each) => each.card && each.card === device.card) : host.open;
@@ -55,8 +56,8 @@ export const modelsOf = (host) => [...new Set(host.devices.map((device) => devic
 
 // Only what is wrong right now earns a frame, or the one bad host would not stand out.
 export function toneOf(host) {
-  if (host.maintenance) return "";
+  if (host.worked_on) return "";
   const live = (severity) => host.open.some((each) => each.severity === severity);
-  if ((host.present !== host.expected && !host.worked_on) || live("critical")) return "bad";
+  if (host.present !== host.expected || live("critical")) return "bad";
   return live("warning") || isUnheard(host) ? "warn" : "";
 }

@@ -22,6 +22,7 @@ import { aside, badge, commas, link, onPhone, quiet, section, shortened } from "
 import { linker } from "./place.js";
 
 const SEVERITIES = ["critical", "warning", "info"];
+const PLANNED = { maintenance: "in maintenance", drained: "on a drained host" };
 const ENDINGS = { stopped: "ended", repaired: "repaired", unwatched: "went out of sight" };
 
 // Another federator's page does not say when its findings began.
@@ -78,7 +79,7 @@ function item(incident, now, to, findings) {
   return h(
     "li",
     { "data-key": incident.id },
-    ended ? badge("", `was ${severity}`) : planned ? badge("out_of_use", "maintenance") : badge(severity),
+    ended ? badge("", `was ${severity}`) : planned ? badge("out_of_use", planned) : badge(severity),
     h(
       "div",
       { class: "told" },
@@ -106,8 +107,8 @@ const list = (now, findings) => (some) =>
 // With `findings`, each incident also has the evidence and the advice of its own.
 export function openIncidents(all, now, { findings, none = "No open incidents." } = {}) {
   const open = all.filter((each) => !each.ended).sort(worstFirst);
-  const counts = [...SEVERITIES, "in maintenance"].map((word) => {
-    const found = open.filter((each) => (each.planned ? "in maintenance" : each.severity) === word).length;
+  const counts = [...SEVERITIES, ...Object.values(PLANNED)].map((word) => {
+    const found = open.filter((each) => (PLANNED[each.planned] ?? each.severity) === word).length;
     return found && `${number(found)} ${word}`;
   });
   const usual = findings ? 6 : onPhone() ? 2 : 4;
