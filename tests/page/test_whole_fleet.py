@@ -18,10 +18,11 @@ async def test_in_an_incident_each_has_one_row_and_the_heatmap_is_in_view(fleet:
     await fleet.federator.change("/api/v1/maintenance/start", {"host": "ipum-01", "for": "1h", "reason": "new fans"})
     await tab.open(fleet.address)
     await expect(tab("#incidents .more")).to_contain_text("more")
-    for width, height in ((1280, 800), (390, 844)):
+    for width, height, rows in ((1280, 800, 4), (390, 844, 2), (360, 600, 1)):
         await tab.page.set_viewport_size({"width": width, "height": height})
         await tab.refresh()
-        await expect(tab("#incidents li")).to_have_count(4 if width > 1000 else 2)
+        await expect(tab("#incidents li")).to_have_count(rows)
+        await expect(tab("#trend")).to_be_visible()
         await expect(tab(".host").first).to_be_in_viewport(ratio=1)
     await tab("#incidents .more a").click()
     await expect(tab("#incidents li").filter(has_text="gpu-02")).to_have_text(

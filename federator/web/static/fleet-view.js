@@ -9,7 +9,7 @@ import { hostsOf, inTrouble, placeOf, toneOf } from "./hosts.js";
 import { endedIncidents, openIncidents } from "./incidents.js";
 import { searchJobs } from "./job-parts.js";
 import { layerFor } from "./layers.js";
-import { aside, choices, howToAddTargets, link, menu, problems, quiet, section } from "./parts.js";
+import { aside, choices, howToAddTargets, link, menu, onPhone, problems, quiet, section } from "./parts.js";
 import { here, isOn, linker } from "./place.js";
 import { rankings } from "./rankings.js";
 import { entryOf, searchFleet } from "./search.js";
@@ -120,16 +120,20 @@ export function draw([reply, past, peaks, ...searched], { q = "", trouble, only 
   );
   const asList =
     ["free", "out_of_use", "still_out"].includes(only) && link(linker()({ view: "hosts", state: only }), "As a list");
+  // A phone's first screen has no room for the trend as well as the incidents and the heatmap.
+  const isCrowded = onPhone() && (reply.problems.length > 0 || incidents.some((each) => !each.ended));
+  const [hour, usual] = [trend(past, reply.time), !isCrowded ? 4 : reply.problems.length || innerHeight < 700 ? 1 : 2];
   return {
     title: joined(
       `${number(devices)} of ${number(expected)}`,
       open.critical + open.warning && count(open.critical + open.warning, "incident"),
     ),
     content: [
-      h("div", { id: "top", "data-key": "top" }, summary(reply, figure && only), trend(past, reply.time)),
+      h("div", { id: "top", "data-key": "top" }, summary(reply, figure && only), !isCrowded && hour),
       problems(reply.problems),
       elsewhere,
-      (found.length > 0 || !query) && openIncidents(incidents, reply.time, { none: noIncidents(isNarrowed, entries) }),
+      (found.length > 0 || !query) &&
+        openIncidents(incidents, reply.time, { none: noIncidents(isNarrowed, entries), usual }),
       section(
         "devices",
         ["Devices ", isNarrowed && quiet(joined(figure?.label, scope), asList && [" · ", asList])],
@@ -144,7 +148,11 @@ export function draw([reply, past, peaks, ...searched], { q = "", trouble, only 
       ),
     ],
     heatmap: [entries, layer, answered.group],
-    below: [entries.length > 0 && rankings(entries, layer, peaks, reply.time), endedIncidents(incidents, reply.time)],
+    below: [
+      isCrowded && hour,
+      entries.length > 0 && rankings(entries, layer, peaks, reply.time),
+      endedIncidents(incidents, reply.time),
+    ],
     only: query && onlyResult(entries, jobs, known.cards),
   };
 }

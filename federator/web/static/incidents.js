@@ -18,7 +18,7 @@ import {
   withoutNumbers,
 } from "./format.js";
 import { jobOf } from "./hosts.js";
-import { aside, badge, commas, link, onPhone, quiet, section, shortened } from "./parts.js";
+import { aside, badge, commas, link, quiet, section, shortened } from "./parts.js";
 import { linker } from "./place.js";
 
 const SEVERITIES = ["critical", "warning", "info"];
@@ -105,13 +105,12 @@ const list = (now, findings) => (some) =>
   );
 
 // With `findings`, each incident also has the evidence and the advice of its own.
-export function openIncidents(all, now, { findings, none = "No open incidents." } = {}) {
+export function openIncidents(all, now, { findings, none = "No open incidents.", usual = findings ? 6 : 4 } = {}) {
   const open = all.filter((each) => !each.ended).sort(worstFirst);
   const counts = [...SEVERITIES, ...Object.values(PLANNED)].map((word) => {
     const found = open.filter((each) => (PLANNED[each.planned] ?? each.severity) === word).length;
     return found && `${number(found)} ${word}`;
   });
-  const usual = findings ? 6 : onPhone() ? 2 : 4;
   const body = open.length ? shortened("incidents", usual, open, list(now, findings)) : aside(none);
   return section("incidents", ["Incidents ", quiet(joined(...counts))], body);
 }
