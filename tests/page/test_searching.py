@@ -163,3 +163,11 @@ async def test_a_silent_pusher_shows_its_last_push(stage: Stage, tab: Tab) -> No
     await stage.wait(3600)
     await expect(tab("#active .badge")).to_have_text("✕down")
     await expect(tab("#active tbody td").nth(3)).to_have_text(f"{pushed}its last push")
+
+
+async def test_the_name_of_a_host_finds_no_job_that_only_contains_it(stage: Stage, tab: Tab) -> None:
+    await stage.start({"n1": card("a", 0), "n2": card("b", 0, labels=pod("copy-from-n1"))})
+    await tab.open(stage.address, "q=n1")
+    await expect(tab(".host .name")).to_have_text(["n1"])
+    await tab("#search").press("Enter")
+    await expect(tab("h1")).to_have_text("n1")

@@ -12,7 +12,7 @@ import { layerFor } from "./layers.js";
 import { aside, choices, howToAddTargets, link, menu, onPhone, problems, quiet, section } from "./parts.js";
 import { here, isOn, linker } from "./place.js";
 import { rankings } from "./rankings.js";
-import { entryOf, searchFleet } from "./search.js";
+import { entryOf, namesIn, searchFleet } from "./search.js";
 import { layerChoices, legend } from "./tiles.js";
 import { trend } from "./trend.js";
 
@@ -96,7 +96,7 @@ export function draw([reply, past, peaks, ...searched], { q = "", trouble, only 
   if (!hosts.length) return { title: "No devices", content: [problems(reply.problems), noDevices(reply.targets)] };
   const [query, pending, troubled, figure] = [q.trim(), (answered.q ?? "") !== q, isOn(trouble), FIGURES.get(only)];
   const [known = { cards: [], hosts: [] }, called, listed] = query ? searched : [];
-  const jobs = listed ? searchJobs(answered.q, listed.jobs, called.jobs) : [];
+  const jobs = listed ? searchJobs(answered.q, listed.jobs, called.jobs, { others: namesIn(hosts) }) : [];
   const found = searchFleet(query, hosts, pending ? {} : { ...known, jobs });
   const chosen = figure ? narrowed(found, figure) : found.filter(({ host }) => !troubled || inTrouble(host));
   const [entries, layer] = [arranged(chosen, only, answered.group), layerFor(answered.show, hosts)];

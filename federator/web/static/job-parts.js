@@ -87,11 +87,12 @@ export function jobTable(jobs, now, heatmap) {
 }
 
 // `called` are those that federator found under this very name, which may be older than any that is listed.
-export function searchJobs(query, listed = [], called = [], { byHost = false } = {}) {
+// `others` are the names of what else the query may mean, so that a host's name finds no job that only contains it.
+export function searchJobs(query, listed = [], called = [], { byHost = false, others = [] } = {}) {
   const namesOf = ({ id, name, user, account, namespace, owner, hosts }) =>
     lowered([id, `job ${id}`, name, user, account, namespace, owner, ...(byHost ? hosts : [])]);
   const names = listed.map(namesOf);
-  const matches = searchIn(query, called.length ? [...names, lowered([query.trim()])] : names);
+  const matches = searchIn(query, [...names, ...others, called.length ? lowered([query.trim()]) : []]);
   const found = listed.filter((_, n) => !matches || matches(names[n]));
   return [...new Map([...called, ...found].map((job) => [job.key, job])).values()];
 }

@@ -56,6 +56,19 @@ const alike = (a, b) =>
   a.workloads.length === b.workloads.length &&
   a.workloads.every((each, n) => ["name", "hpc_job", "user"].every((field) => each[field] === b.workloads[n][field]));
 
+export function namesIn(hosts) {
+  for (const host of hosts.filter((each) => !each.names)) {
+    host.names = namesOfHost(host);
+    host.devices.forEach((device, n) => {
+      const before = host.devices[n - 1];
+      device.names =
+        before && !host.findings.length && alike(before, device) ? before.names : namesOfDevice(host, device);
+    });
+    host.lists = [host.names, ...new Set(host.devices.map((device) => device.names))];
+  }
+  return hosts.flatMap((host) => host.lists);
+}
+
 const whole = (host) => ({ host, matching: new Set(host.devices), incidents: host.incidents });
 
 // Each entry is {host, matching, incidents}. The last argument has what federator has found: cards by serial or UUID,
@@ -67,17 +80,7 @@ export function searchFleet(query, hosts, { cards = [], hosts: named = [], jobs 
     .flatMap(({ devices, cluster }) => devices.map((each) => ({ ...each, cluster })));
   const indexed = named.flatMap(({ devices, ...host }) => devices.map((device) => ({ ...host, device })));
   const known = Map.groupBy([...cards, ...held, ...indexed], (each) => each.host);
-  for (const host of hosts.filter((each) => !each.names)) {
-    host.names = namesOfHost(host);
-    host.devices.forEach((device, n) => {
-      const before = host.devices[n - 1];
-      device.names =
-        before && !host.findings.length && alike(before, device) ? before.names : namesOfDevice(host, device);
-    });
-    host.lists = [host.names, ...new Set(host.devices.map((device) => device.names))];
-  }
-  const lists = hosts.flatMap((host) => host.lists);
-  const matches = searchIn(query, lists);
+  const matches = searchIn(query, namesIn(hosts));
   return hosts.flatMap((host) => {
     if (matches(host.names)) return whole(host);
     const own = devicesAmong(host, known.get(host.host) ?? []);
