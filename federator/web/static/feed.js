@@ -8,7 +8,8 @@ const isReport = (url) => url.includes("/report/");
 
 // A request that federator refuses, for a bad time or an unreadable store, gives {refused} for the view to show.
 async function getJson(url, signal) {
-  const reply = await fetch(url, { signal, cache: "no-store" });
+  // A browser refuses to fetch a relative URL from a page whose own has a password in it.
+  const reply = await fetch(new URL(url, location.origin + location.pathname), { signal, cache: "no-store" });
   if (reply.ok) return reply.json();
   const text = await reply.text();
   if (reply.status === 400 || (reply.status === 503 && text.startsWith("cannot read"))) return { refused: text.trim() };
