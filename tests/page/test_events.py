@@ -1,11 +1,13 @@
 """The events that findings leave, their filters and pages, and the cards that keep failing."""
 
 import re
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 from playwright.async_api import expect
 
-from tests.support.page import PHONE, Stage, Tab, card, pod, seconds_of
+from tests.support.page import PHONE, ZONE, Stage, Tab, card, pod, seconds_of
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -112,6 +114,9 @@ async def test_filters_take_times_as_the_page_shows_them_and_doubt_a_mistyped_ho
         await expect(tab("#events time")).to_have_text([left])
         await tab.page.go_back()
         await expect(tab("#events time")).to_have_count(2)
+    soon = f"{datetime.fromtimestamp(stage.now() + 600, ZoneInfo(ZONE)):%H:%M}"
+    await tab.open(stage.address, f"view=events&since={opened[11:16]}&until={soon}")
+    await expect(tab("#events time")).to_have_text([opened])
     await enter(tab, "Host", "gpu-1")
     await expect(tab(".notice")).to_contain_text(re.compile("no such host.*gpu-01"))
 

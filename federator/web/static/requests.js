@@ -36,7 +36,10 @@ function api(route, values = {}) {
 
 const heatmap = (show, group) => api("heatmap", { reading: LAYERS.get(layerName(show)).readings, group });
 // A report ends at the very time given, as the command's does. Events also take in those of that second or minute.
-const within = ({ since, until }, options) => ({ since: zoned(since), until: zoned(until, options) });
+function within({ since, until }, options) {
+  const from = zoned(since);
+  return { since: from, until: zoned(until, { ...options, from }) };
+}
 const page = ({ before }) => ({ before, limit: EVENTS_A_PAGE });
 export const reportUrl = (name, at, more) => api(`report/${name}`, { ...within(at), ...more });
 
