@@ -61,7 +61,9 @@ def _hosts(fleet: Core, text: str) -> Steps[list[Json]]:
     found = []
     for host in list(fleet.served()):
         if devices := _indexes(host, text):
-            found.append({"host": host.name, "cluster": host.key.cluster, "devices": devices})
+            found.append(
+                {"host": host.name, "cluster": host.key.cluster, "vendor": host.key.vendor, "devices": devices}
+            )
         yield
     return found
 

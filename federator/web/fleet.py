@@ -104,9 +104,13 @@ async def heatmap(request: web.Request) -> web.StreamResponse:
         "groups": await paced(_groupings(view.hosts)),
     }
     is_use_known = (view.measured | (view.readings["device"].column("allocated") >= 0)).tolist()
+    namesakes = Counter(host.name for host in view.hosts)
 
     def describe(host: HostView) -> Json:
         described = fleet_json.describe_host(view, host, brief=None if host.findings or host.in_trouble else wanted)
+        if namesakes[host.name] > 1:  # a name and an index would fit another vendor's or cluster's card too
+            for brief, device in zip(described["devices"], host.devices, strict=True):
+                brief["card"] = device.card
         described["group"] = group and _groups(host).get(group)
         described["use_unknown"] = not any(is_use_known[row] for row in host.rows["device"].tolist())
         return {name: value for name, value in described.items() if value or name in ("present", "expected")}

@@ -19,6 +19,7 @@ function command(words, options) {
 const naming = ({ host, cluster }) =>
   cluster ? { match: `{host=${JSON.stringify(host)},cluster=${JSON.stringify(cluster)}}` } : { host };
 
-export const clearCommand = ({ host, id }) => command("clear", { host, finding: id });
+export const clearCommand = ({ host, cluster, id }) =>
+  command("clear", { host, ...(cluster && { cluster }), finding: id });
 export const startCommand = (host, reason) => command("maintenance start", { ...naming(host), for: "2h", reason });
 export const endCommand = (host) => command("maintenance end", naming(host));

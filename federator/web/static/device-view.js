@@ -5,7 +5,7 @@ import { chosenDevice } from "./choosing.js";
 import { copyButton } from "./copying.js";
 import { h } from "./dom.js";
 import { eventTable, newestFirst } from "./event-table.js";
-import { celsius, clock, gibibytes, hostName, megahertz, number, percent, watts } from "./format.js";
+import { celsius, clock, gibibytes, hostName, megahertz, number, percent, placeName, watts } from "./format.js";
 import { BAND, lastHour, lineOf } from "./host-charts.js";
 import { links } from "./host-links.js";
 import { maintenance } from "./host-view.js";
@@ -49,17 +49,23 @@ function readingsNow({ readings }) {
 }
 
 // The newest first: the jobs that hold it, those of the last hour, and those that its faults hit.
-function jobs(device, chart, events) {
+function jobs(host, device, chart, events) {
   const found = new Map();
-  const add = (names, ...how) => names.forEach((name) => found.has(name) || found.set(name, how));
+  const add = (names, how, time, place = host) =>
+    names.forEach((name) => found.has(name) || found.set(name, { how, time, place }));
   add(workloadsOf(device), "holds it now");
   add(workloadsOf({ workloads: device.last_workloads }), "held it when it was last seen");
-  for (const { time, workloads } of chart?.jobs.toReversed() ?? []) add(workloads, "appeared at ", moment(time * 1000));
-  for (const { time, workload, event } of newestFirst(events)) {
-    if (workload && event === "opened") add(workload.split(", "), "was hit by a fault at ", moment(time));
+  for (const { time, workloads } of chart?.jobs.toReversed() ?? [])
+    add(workloads, "appeared at ", new Date(time * 1000).toISOString());
+  for (const each of newestFirst(events)) {
+    const { time, workload, event } = each;
+    if (workload && event === "opened") add(workload.split(", "), "was hit by a fault at ", time, each);
   }
   const to = linker();
-  const rows = [...found].map(([name, how]) => ({ key: name, cells: [jobLinks([name], to), how] }));
+  const rows = [...found].map(([name, { how, time, place }]) => ({
+    key: name,
+    cells: [jobLinks([name], to, place, time), [how, time && moment(time)]],
+  }));
   return section("pods", "Jobs", rows.length ? plainTable(["Job", "On this card"], rows) : aside("None reported."));
 }
 
@@ -83,6 +89,13 @@ export function draw([reply, recent, history, latest, kept], at) {
   if (!device) {
     const why = ["federator knows no such device on ", link(to.host(at), at.host), "."];
     return { title: at.host, content: h("p", { class: "notice" }, why) };
+  }
+  if (device.state === "removed" && host.host !== at.host) {
+    const there = link(to.device(device), placeName(device));
+    return {
+      title: at.host,
+      content: h("p", { class: "notice" }, `This card has left ${at.host}. See it as `, there, "."),
+    };
   }
   const title = `${hostName(host)} device ${device.device}`;
   const { findings, incidents } = entryOf(host, [device]);
@@ -123,7 +136,7 @@ export function draw([reply, recent, history, latest, kept], at) {
       section("identity", "Identity", identity(host, device)),
       section("readings", "Readings now", readingsNow(device)),
     ),
-    jobs(device, live, events),
+    jobs(host, device, live, events),
     section(
       "events",
       ["History ", quiet("on every host that this card has been in")],

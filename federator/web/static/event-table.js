@@ -49,7 +49,7 @@ function row(event, to) {
       link(to.place(event, began), placeName(event)),
       [
         sentenceOf(event),
-        opened && event.workload && [" It hit ", jobLinks(event.workload.split(", "), to), "."],
+        opened && event.workload && [" It hit ", jobLinks(event.workload.split(", "), to, event, event.time), "."],
         opened && event.open && [" ", actionTag(event.action)],
       ],
     ],

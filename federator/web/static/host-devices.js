@@ -84,19 +84,19 @@ export function devices(hosts, chosen) {
 
 export function pods(hosts) {
   const found = new Map();
-  for (const device of hosts.flatMap((host) => host.devices)) {
+  for (const [host, device] of hosts.flatMap((host) => host.devices.map((device) => [host, device]))) {
     for (const { name, container, hpc_job: job, slice } of [...device.workloads, ...device.last_workloads]) {
-      const key = [name, container, job].join("\n");
-      if (!found.has(key)) found.set(key, { key, name, container, job, places: [] });
+      const key = [host.cluster, name, container, job].join("\n");
+      if (!found.has(key)) found.set(key, { key, host, name, container, job, places: [] });
       const remark = joined(slice && `slice ${slice}`, !device.workloads.length && device.state);
       found.get(key).places.push(remark ? `${device.device} (${remark})` : device.device);
     }
   }
   const to = linker();
-  const rows = [...found.values()].map(({ key, name, container, job, places }) => ({
+  const rows = [...found.values()].map(({ key, host, name, container, job, places }) => ({
     key,
     cells: [
-      link(to.job(job || jobOf(name)), name),
+      link(to.jobOn(job || jobOf(name), host), name),
       joined(container, job && `job ${job}`) || absent(),
       places.join(", "),
     ],

@@ -9,6 +9,8 @@ import { lowered, namesOfHost, searchIn } from "./search.js";
 import { reasonsOf, remedyOf } from "./states.js";
 import { table } from "./table.js";
 
+// A machine with several vendors' devices has a row for each, and counts once.
+const machines = (hosts) => new Set(hosts.map(hostName)).size;
 const inService = (host) => (host.state ?? "in_service") === "in_service";
 const isUntold = (host) => host.use_unknown && !host.devices.some((device) => device.workloads.length);
 // By the value of `state` in the URL. What needs a person comes first.
@@ -48,7 +50,7 @@ function serviceTable(name, hosts, _, usual) {
       link(to.host(host), hostName(host)),
       isUntold(host) ? absent() : share(host),
       modelsOf(host),
-      [host.present < host.expected && `Only ${host.present} of its devices are seen. `, reasonsOf(host)],
+      [host.present < host.expected && `Devices seen: ${host.present} of ${host.expected}. `, reasonsOf(host)],
     ],
   });
   const freest = (a, b) => (b.free === b.expected) - (a.free === a.expected) || b.free - a.free;
@@ -69,10 +71,10 @@ export function draw([reply], { q = "", state }) {
     const free = name === "free" && `, with ${count(devices, "free device")}`;
     const drawTable = own.every(inService) ? serviceTable : outTable;
     const body = own.length ? drawTable(name, own, reply.time, chosen ? 100 : 8) : aside("None.");
-    return section(name, [`${label} `, quiet(count(own.length, "host"), free)], body);
+    return section(name, [`${label} `, quiet(count(machines(own), "host"), free)], body);
   }
   const offered = lists.filter(({ name, own }) => name !== "untold" || own.length);
-  const tabs = [["", "All"], ...offered.map(({ name, label, own }) => [name, `${label} ${number(own.length)}`])];
+  const tabs = [["", "All"], ...offered.map(({ name, label, own }) => [name, `${label} ${number(machines(own))}`])];
   const content = [
     h(
       "div",

@@ -27,7 +27,8 @@ const ENDINGS = { stopped: "ended", repaired: "repaired", unwatched: "went out o
 
 // Another federator's page does not say when its findings began.
 export const isDated = ({ since }) => Date.parse(since) > Date.UTC(2000);
-export const jobLinks = (workloads, to) => commas(workloads.map((name) => link(to.job(jobOf(name)), name)));
+export const jobLinks = (workloads, to, place, at) =>
+  commas(workloads.map((name) => link(to.jobOn(jobOf(name), place, at), name)));
 
 export function worstFirst(a, b) {
   return (
@@ -88,7 +89,7 @@ function item(incident, now, to, findings) {
         {},
         link(to.place(incident, ended && isDated(incident) && incident.since), placeName(incident)),
         ` ${sentence(incident.what)}`,
-        hit.length > 0 && [" It hit ", jobLinks(hit, to), others, "."],
+        hit.length > 0 && [" It hit ", jobLinks(hit, to, incident, isDated(incident) && incident.since), others, "."],
       ),
       own.map((each) => particulars(each, incident)),
     ),

@@ -49,10 +49,16 @@ function verdict({ verdict: text, places, findings, cluster }) {
   return [local(text.slice(0, at)), place, local(text.slice(at + words.length))];
 }
 
-// A name may have had several runs. Unless `run` picks one, it is the latest.
-export function draw([reply, heatmap, history], { job: name, run }, answered) {
+// A name may have had several runs, which come newest first. Unless the URL says more, the latest is meant.
+function runMeant(runs, { run, host, cluster, at }) {
+  const there = runs.filter((job) => (!host || job.hosts.includes(host)) && (!cluster || job.cluster === cluster));
+  const then = at ? (there.find((job) => Date.parse(job.start) <= Date.parse(at)) ?? there.at(-1)) : there[0];
+  return runs.find((job) => job.key === run) ?? then ?? runs[0];
+}
+
+export function draw([reply, heatmap, history], { job: name, ...at }, answered) {
   const runs = (reply.jobs ?? []).toSorted((a, b) => Date.parse(b.start) - Date.parse(a.start));
-  const job = runs.find((each) => each.key === run) ?? runs[0];
+  const job = runMeant(runs, at);
   const title = `Job ${job?.id ?? name}`;
   const events = history.events?.length > 0 && section("events", "Events", eventTable(history));
   if (!job) {

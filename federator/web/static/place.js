@@ -15,10 +15,12 @@ export function linker() {
   const { show, refresh } = place();
   const to = (values) => href({ ...values, show, refresh });
   to.host = ({ host, cluster }) => to({ host, cluster });
-  to.device = ({ host, cluster, card, device }, at) =>
-    to({ view: "device", host, cluster, ...(card ? { card } : { device }), at });
+  to.device = ({ host, cluster, card, device, serial }, at) =>
+    to({ view: "device", host, cluster, ...(card ? { card } : { device, serial }), at });
   to.place = (place, at) => (place.card ? to.device(place, at) : to.host(place));
   to.job = (job, run) => to({ view: "jobs", job, run });
+  // A name may be that of several runs, in several clusters. This is the run that was on that host at that time.
+  to.jobOn = (job, { host, cluster }, at) => to({ view: "jobs", job, host, cluster, at });
   return to;
 }
 

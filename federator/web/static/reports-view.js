@@ -39,7 +39,7 @@ export function cellOf(row, name, to) {
   if (name === "host") return link(to.host(row), hostName(row));
   if (name === "device") return link(linkOfRow(row, to), value);
   if (name === "model") return h("span", { class: "value" }, value);
-  if (name === "job") return link(to.job(value), value);
+  if (name === "job") return link(to.jobOn(value, row, row.end), value);
   return name === "action" ? actionName(value) : name === "finding" ? findingName(value) : value;
 }
 

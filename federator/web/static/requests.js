@@ -71,6 +71,7 @@ function host(at) {
 // Unless the URL names a moment, the stored chart is that of the oldest open finding, or else of the latest one.
 function device(at) {
   const cardIn = (reply) => chosenDevice(reply.hosts, at)?.device.card ?? at.card;
+  const named = (reply) => (cardIn(reply) ? { card: cardIn(reply) } : at.serial && { serial: at.serial });
   function stored([reply, , , latest]) {
     const card = cardIn(reply);
     const own = reply.hosts.flatMap((each) => each.findings.filter((finding) => finding.card === card));
@@ -81,8 +82,7 @@ function device(at) {
   }
   const rest = ([reply]) => [
     api("history", { host: reply.hosts[0]?.host ?? at.host, cluster: at.cluster }),
-    cardIn(reply) && api("events", { card: cardIn(reply), ...page(at) }),
-    cardIn(reply) && api("events", { card: cardIn(reply), limit: EVENTS_MARKED }),
+    ...[page(at), { limit: EVENTS_MARKED }].map((some) => named(reply) && api("events", { ...named(reply), ...some })),
   ];
   return { urls: [api("fleet", { host: at.host, cluster: at.cluster })], later: [rest, stored] };
 }
@@ -116,8 +116,8 @@ export function request() {
   const view = viewOf(now);
   const about = {
     host: [now.host, now.cluster],
-    device: [now.host, now.cluster, now.card, now.device],
-    job: [now.job, now.run],
+    device: [now.host, now.cluster, now.card, now.device, now.serial],
+    job: [now.job, now.run, now.host, now.cluster, now.at],
     reports: reportName(now.report),
   };
   const subject = JSON.stringify([view, about[view]]);

@@ -92,9 +92,10 @@ export function searchFleet(query, hosts, { cards = [], hosts: named = [], jobs 
 
 // A healthy host's devices come without their `card`, and there the index is enough.
 export function devicesAmong(host, cards) {
-  const own = cards.filter(
-    (each) => each.host === host.host && each.state !== "removed" && (!each.cluster || each.cluster === host.cluster),
-  );
+  // A job's devices come without their vendor, and the job may not know its cluster.
+  const isHere = ({ vendor, cluster }) =>
+    vendor ? vendor === host.vendor && cluster === (host.cluster ?? "") : !cluster || cluster === host.cluster;
+  const own = cards.filter((each) => each.host === host.host && each.state !== "removed" && isHere(each));
   const isListed = (device) =>
     own.some((each) => (device.card && each.card ? each.card === device.card : each.device === device.device));
   return own.length ? host.devices.filter(isListed) : [];
