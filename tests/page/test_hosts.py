@@ -88,3 +88,16 @@ async def test_an_uncabled_port_is_unused_and_one_that_was_up_is_down(stage: Sta
     await stage.wait(120)
     await tab.refresh()
     await expect(tab("#links .badge")).to_have_text(["✕down", "✓up", "unused"])
+
+
+async def test_maintenance_that_does_not_drain_hides_no_other_reason(stage: Stage, tab: Tab) -> None:
+    await stage.start({f"n{n}": cards(letter, idle=1) for n, letter in enumerate("abc", 1)})
+    await stage.show(n2=card("b0", 0, GPU_UTIL=0, XID_ERRORS=79))
+    await stage.schedule(SchedulerNode("n3", outage=Outage("person", "NHC: check_fs_mount failed")))
+    for host in stage.pages:
+        asked = {"host": host, "for": "1h", "reason": "new fans", "drain": False}
+        await stage.federator.change("/api/v1/maintenance/start", asked)
+    await tab.open(stage.address, "view=hosts")
+    await expect(tab("#faulty tbody tr")).to_contain_text(re.compile("XID 79.*new fans"))
+    await expect(tab("#out_of_use tbody tr")).to_contain_text(re.compile("NHC: check_fs_mount failed.*new fans"))
+    await expect(tab("tbody tr").filter(has_text="Jobs still start there").get_by_role("link")).to_have_text(["n1"])

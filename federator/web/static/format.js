@@ -65,5 +65,6 @@ export const inThePast = (evidence) => evidence.replace(PRESENT_TENSE, (verb) =>
 export const withoutNumbers = (evidence) => evidence.replace(/(?<=^device \S+) \((bus|serial|UUID) [^)]*\)/, "");
 
 // The reason that federator gives a scheduler is terse, as in "error_code 79 on device 3, action reboot_host".
+// Any other is left as it was written, since someone may search a log for it.
 export const plainReason = (text) =>
-  text.replace(/, action [a-z_]+/g, "").replace(/(?<=^|[:;] )[a-z]+(_[a-z]+)+\b/g, findingName);
+  text.replace(/(?<=^|[:;] )([a-z0-9_]+)([^:;]*), action [a-z_]+/g, (_, kind, rest) => findingName(kind) + rest);

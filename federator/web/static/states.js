@@ -28,10 +28,12 @@ export function reasonsOf(host, { besideIncidents = false } = {}) {
   const fault = incidents.find((each) => !each.ended && each.severity === "critical");
   const words = fault && `${fault.device ? `Device ${fault.device}` : "It"} ${fault.what}`;
   return [
-    maintenance
-      ? `It is under maintenance until ${maintenance.until ? clock(maintenance.until) : "that is ended"}: ${maintenance.reason}`
-      : out && (state === "faulty" && words ? !besideIncidents && words : capital(plainReason(out.reason))),
-    maintenance?.drains === false && "Jobs still start there",
+    out &&
+      !maintenance?.drains &&
+      (state === "faulty" && words ? !besideIncidents && words : capital(plainReason(out.reason))),
+    maintenance &&
+      `It is under maintenance until ${maintenance.until ? clock(maintenance.until) : "that is ended"}: ${maintenance.reason}`,
+    maintenance && !out && "Jobs still start there",
     out?.node &&
       !action &&
       `Its scheduler has it out${out.node.by && `, by ${out.node.by}`}: ${plainReason(out.node.reason)}`,
