@@ -67,6 +67,7 @@ async def test_the_events_view_filters_and_names_repeat_offenders(stage: Stage, 
     )
 
     rows = tab("#events tbody tr")
+    await expect(tab("option:is([value=maintenance_started], [value=action_taken_out])")).to_have_count(2)
     await tab.page.get_by_label("Finding").select_option("error_code")
     await tab.page.get_by_role("combobox", name="Event").select_option("opened")
     await expect(rows).to_have_count(4)

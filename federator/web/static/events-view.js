@@ -9,7 +9,9 @@ import { linker } from "./place.js";
 import { linkOfRow } from "./reports-view.js";
 import { table } from "./table.js";
 
-const EVENTS = "opened closed unwatched added replaced moved renamed retired forgotten".split(" ");
+const EVENTS = `opened closed unwatched added replaced moved renamed retired forgotten node_out node_back
+  maintenance_scheduled maintenance_started maintenance_ended return_check_passed return_check_failed
+  action_taken_out action_returned action_dry_run action_refused action_overridden action_failed`.split(/\s+/);
 const isVerdict = (row) => row.finding === "repeat_offender";
 
 // The report has a row for each card and kind of fault. A card is listed if it had a fault more than once.
