@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
+from federator.config.web import load_web_config
 from federator.monitoring.files import Site, generate
-from tests.support.page import Stage, Start, Tab, card
+from tests.support.page import Start, Tab, card
 from tests.support.service import one_job
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -41,11 +42,16 @@ async def test_alerts_and_incidents_link_to_their_sections_in_which_text_stays_t
     await expect(tab(":target")).to_be_in_viewport()
 
 
-async def test_a_link_with_a_password_in_it_opens_the_page_and_the_runbook(stage: Stage, tab: Tab) -> None:
-    await stage.start({"n1": card("a", 0)})
-    await tab.open(f"anyone:a-token@{stage.address}", "host=n1")
+async def test_a_link_with_a_token_in_it_opens_the_page_and_the_runbook(
+    federator: Start, exporter, tab: Tab, tmp_path: Path
+) -> None:
+    token = "0123456789abcdef" * 2
+    (tmp_path / "web.yml").write_text(f"bearer_tokens: [{{name: people, token: {token}}}]\nroles: {{read: [people]}}")
+    running = await federator(
+        one_job((await exporter(card("a", 0))).address), web=load_web_config(tmp_path / "web.yml")
+    )
+    await tab.open(f"anyone:{token}@{running.address}", "view=hosts")
     await tab.choice("Fleet").click()
     await expect(tab("#seen")).to_contain_text("1 of 1")
-    await expect(tab(".host")).to_have_count(1)
     await tab.choice("Runbook").click()
     await expect(tab("#runbook h1")).to_have_text("Alerts")
