@@ -38,10 +38,10 @@ def change_options(command: F) -> F:
     author = click.option(
         "--author",
         default=lambda: os.environ.get("SUDO_USER") or None,
-        show_default="the user who ran sudo",
+        show_default=False,
         metavar="NAME",
         callback=not_empty,
-        help="A name to note beside your own, which federator finds out for itself.",
+        help="A name to record beside the one that federator verifies. The default is the user who ran sudo.",
     )
     return cluster_option(author(urls_option(credential_options(command))))
 

@@ -15,7 +15,7 @@ from federator.cli.status_text import Json, name_finding
 @hosts_option("The host that was repaired", required=True)
 @click.option("--device", metavar="D", callback=not_empty, help="Only this one: an index, UUID, serial or bus address.")
 @click.option("--finding", metavar="F", callback=not_empty, help="Only this finding, by its name or its id.")
-@click.option("--note", default="", metavar="TEXT", help="What was done, for the history.")
+@click.option("--note", default="", show_default=False, metavar="TEXT", help="What was done, for the history.")
 @change_options
 def clear(hosts: tuple[str, ...], device: str | None, finding: str | None, note: str, **options: Any) -> None:
     """Record that a fault is repaired.

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from federator.cli.changes import hosts_option
 from federator.cli.events import history_options, local_time, time_option
 from federator.cli.options import not_empty, print_json, say
 from federator.cli.remote import F, Server, cluster_query
@@ -25,7 +26,7 @@ def _filter(name: str, metavar: str, about: str) -> Callable[[F], F]:
 @click.argument("job", required=False, callback=not_empty)
 @time_option("--since", "Leave out jobs that ended before this time.")
 @_filter("--owner", "NAME", "Only jobs of this user, account, namespace or pods' owner")
-@_filter("--host", "HOST", "Only jobs on this host")
+@hosts_option("Only jobs on this host")
 @_filter("--state", "STATE", "Only jobs in this state, such as running or failed")
 @history_options
 def jobs(
@@ -36,7 +37,8 @@ def jobs(
     JOB is an id such as 4711 or ml/train, or a name. Exits with 1 if there is no such job.
     """
     query = [(name, str(value)) for name, value in (("job", job), ("since", since), ("limit", limit)) if value]
-    filters = [(name, value) for name in ("owner", "host", "state") for value in options.pop(name)]
+    chosen = {"owner": options.pop("owner"), "host": options.pop("hosts"), "state": options.pop("state")}
+    filters = [(name, value) for name, values in chosen.items() for value in values]
     reply = Server(url, options).call("/api/v1/jobs", query + filters + cluster_query(cluster), expect="jobs")
     found, now = reply["jobs"], datetime.fromisoformat(reply["time"])
     if as_json:

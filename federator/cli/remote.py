@@ -45,7 +45,8 @@ class UnavailableError(SetupError):
 def credential_options(command: F) -> F:
     """Their values go to `Server`."""
     for name, about in reversed(_OPTIONS.items()):
-        command = click.option(name, default="", metavar="NAME" if name == "--user" else "FILE", help=about)(command)
+        metavar = "NAME" if name == "--user" else "FILE"
+        command = click.option(name, default="", show_default=False, metavar=metavar, help=about)(command)
     return command
 
 

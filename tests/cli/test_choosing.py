@@ -35,6 +35,7 @@ async def test_jobs_are_chosen_by_owner_host_and_state(ask):
     assert await ids("--owner", "speech") == ["speech/p1", "speech/p2"]
     assert await ids("--owner", "speech", "--host", "GPU-01", "--host", "gpu-03") == ["speech/p2"]
     assert await ids("--state", "running", "--owner", "vision") == ["vision/p0"]
+    assert await ids("--host", "gpu-[01-02]") == ["speech/p1", "vision/p0"]
     assert await ids("--state", "failed") == []
     assert "running" in (await ask("jobs", "--state", "runing"))[2]
 
