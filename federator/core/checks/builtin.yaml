@@ -629,7 +629,8 @@ checks:
     advice: Look at its console and its power through the BMC, and at its network.
     runbook: |
       No exporter has answered for `down_after`, and a second source agrees: the BMC says that the host is switched off,
-      the scheduler says that it does not respond, or node_exporter is silent too. Its jobs have failed or will.
+      the scheduler says that it does not respond, or node_exporter is silent too and no scheduler still hears the node.
+      Its jobs have failed or will.
 
       ```sh
       ipmitool -H BMC chassis status
@@ -695,8 +696,8 @@ checks:
         summary: has a failing power supply
         evidence: 'the sensor {cause} is in alarm'
     runbook: |
-      A part of the machine itself has failed, and `code` names its sensor. A fan, a power supply or a network port that
-      has vanished is a warning, and the host stays in service. A failed processor or memory makes it unfit.
+      A part of the machine itself has failed, and `code` names its sensor. A failed fan or power supply is a warning,
+      and so is a network port that has vanished. A failed processor or memory makes the host unfit.
 
       ```sh
       ipmitool sel elist
@@ -736,7 +737,7 @@ checks:
     advice: Check the host and its exporter. Its devices cannot be seen meanwhile.
     runbook: |
       The exporter has not answered for `down_after`, or the host has stopped pushing. Its devices are `unknown`, and
-      new faults go unseen. A drained host raises no such finding. This gives the scrape's error:
+      new faults go unseen. A drained host with no job raises no such finding. This gives the scrape's error:
 
       ```sh
       federator status --host HOST
@@ -753,9 +754,10 @@ checks:
     summary: has an exporter that shows no device
     advice: Check the driver, then restart the exporter.
     runbook: |
-      For `down_after`, the exporter has answered with none of its devices, or with no live sensor on any. Run the
-      vendor's own tool on the host, such as `nvidia-smi`. If that fails, mend the driver. If it works, restart the
-      exporter.
+      For `down_after`, the exporter has answered with none of its devices, or with no live sensor on any.
+
+      Run the vendor's own tool on the host, such as `nvidia-smi`. If that fails, mend the driver. If it works, restart
+      the exporter.
 
   exporter_flaky:
     alert: AcceleratorExporterFlaky
@@ -766,8 +768,10 @@ checks:
     summary: has an exporter that fails most scrapes
     advice: A sick card often makes its exporter hang. Check the kernel log, then the scrape's timeout.
     runbook: |
-      More than half of the last 12 scrapes failed, with good ones between them. A card that is failing often makes its
-      exporter slow, so read the kernel log first. Otherwise raise the job's `scrape_timeout`.
+      More than half of the last 12 scrapes failed, with good ones between them.
+
+      A card that is failing often makes its exporter slow, so read the kernel log first. Otherwise raise the job's
+      `scrape_timeout`.
 
   exporter_frozen:
     alert: AcceleratorExporterFrozen
@@ -779,7 +783,9 @@ checks:
     summary: has an exporter that repeats its readings
     advice: 'Restart the exporter: its readings are probably stale.'
     runbook: |
-      Busy devices have shown the very same readings for a long time, so those are probably stale. Restart the exporter.
+      Busy devices have shown the very same readings for a long time.
+
+      Those are probably stale, so restart the exporter.
 
   exporter_ambiguous:
     alert: AcceleratorExporterAmbiguous
@@ -790,8 +796,9 @@ checks:
     summary: has an exporter that answers for several machines
     advice: The address is a Service or a NodePort. Scrape each pod at its own address.
     runbook: |
-      One address shows one machine's devices and then another's, as a Service or a NodePort does. Scrape each pod at
-      its own address.
+      One address shows one machine's devices and then another's, as a Service or a NodePort does.
+
+      Scrape each pod at its own address.
 
   host_gone:
     alert: AcceleratorHostGone
@@ -802,5 +809,7 @@ checks:
     summary: has left discovery
     advice: If the host was removed on purpose, wait for it to retire, or forget it.
     runbook: |
-      No target shows the host any longer. If that was meant, the alert ends when the host retires after `retire_after`,
-      or at once with `federator forget --host HOST`. Otherwise find out why its source dropped it.
+      No target shows the host any longer.
+
+      If that was meant, the alert ends when the host retires after `retire_after`, or at once with
+      `federator forget --host HOST`. Otherwise find out why its source dropped it.
