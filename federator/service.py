@@ -223,7 +223,10 @@ class Service:
                 waiting.pop()
             else:
                 await asyncio.sleep(0.02)
+        log.info("every target has been tried")
         await paced(state.intake.catch_up())
+        while state.fleet.lag.unseen_targets:  # noqa: ASYNC110 - the intake works through them
+            await asyncio.sleep(0.1)
         state.intake.tell(Started())
         await paced(state.intake.catch_up())
         state.started.set()

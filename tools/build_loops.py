@@ -10,7 +10,7 @@ from Cython.Build import cythonize
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from setuptools import Distribution, Extension
 
-_PLAIN_BUFFERS = "from federator.loops.buffers import Reader, Size, Writer\n"
+_PLAIN_BUFFERS = "from federator.loops.buffers import Numbers, Reader, Size, Writer\n"
 
 
 def compile_loops(loops: Path, scratch: Path) -> Path | None:

@@ -22,9 +22,7 @@ from federator.profiles.extraction import plan_for
 
 def bind_rows(host: Host, table: Table, tunings: Tunings, now: float) -> None:
     """Give the host its rows, and forget what was worked out from the ones that it had."""
-    ranked = sorted(
-        host.sources, key=lambda each: (each.status != "good", each.accompanies, not each.confirmed, each.rank)
-    )
+    ranked = _ranked(host)
     if (
         ranked
         and ranked[0].confirmed
@@ -42,6 +40,17 @@ def bind_rows(host: Host, table: Table, tunings: Tunings, now: float) -> None:
     if host.conditions:
         kept = {scope: set(places) for scope, places in host.rows.places.items()}
         host.conditions = {at: each for at, each in host.conditions.items() if at.place in kept.get(at.scope, ())}
+
+
+def assign_workloads(host: Host, table: Table, now: float) -> None:
+    """Do the part of `bind_rows` that follows from what runs on the cards."""
+    _choose_suppliers(host, _ranked(host), now)
+    filling.infer_allocation(table, host.rows, scheduled.allocation(host))
+    place_among_peers(host, table)
+
+
+def _ranked(host: Host) -> list[HostSource]:
+    return sorted(host.sources, key=lambda e: (e.status != "good", e.accompanies, not e.confirmed, e.rank))
 
 
 def count_error_events(cards: Iterable[Card], table: Table) -> None:

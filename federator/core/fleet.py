@@ -21,6 +21,7 @@ from federator.core.sites import Sites
 from federator.core.stages import Stages
 from federator.core.state.draft import Need
 from federator.core.state.host import NEVER, Host
+from federator.core.waiting import WaitingPages
 from federator.model.changes import Changes, Failure, Stored
 from federator.model.findings import Event
 from federator.model.identity import HostKey
@@ -29,7 +30,8 @@ from federator.model.views import HostView, Readings
 from federator.relabel.shards import Shard
 
 _OWN_FAILURE = "federator failed on its readings; please report it with the log"
-_HOSTS_AT_ONCE = 16
+_OVERDUE = "federator is overloaded, and has not had time to judge its latest pages"
+_HOSTS_AT_ONCE = 8
 _DEVICES_A_SECOND = 1000  # how fast the fleet is gone through to compare peers
 
 
@@ -45,6 +47,9 @@ class Fleet:
         self.recorder: Recorder | None = None
         self.started = False
         self.backlog: dict[Host, Need] = {}
+        self.waiting = WaitingPages()
+        self.unchecked: set[int] = set()  # the targets whose page has been taken in since the last update
+        self._put_off: dict[Host, Need] = {}  # what a host needs as soon as its page has stopped waiting
         self._draft = self.inventory.draft
         self._filler = Filler(self.table)
         self._sites = Sites(self.table, self._filler, self.directory)
@@ -76,6 +81,7 @@ class Fleet:
     def observe(self, key: int, observation: Observation, now: float) -> None:
         """A page on which federator itself fails counts as a failed scrape, for which the host is not blamed."""
         inventory = self.inventory
+        self.unchecked.add(key)
         try:
             if observation.relayed or self._sites:
                 self._sites.observe(inventory.targets[key], observation, now)
@@ -90,7 +96,7 @@ class Fleet:
         """Take in what the schedulers say of a host."""
         host = self.inventory.hosts.by_id(number)
         if host and host.placement != placement and scheduled.place(host, placement, self.inventory.lifecycle, now):
-            self._draft.edit(host, Need.BIND)
+            self._draft.edit(host, Need.ASSIGN)
             self.commit()
             self.defer()
 
@@ -127,7 +133,14 @@ class Fleet:
         if now >= self._next_due:
             self._next_due = min((host.review.due for host in hosts if host.review.due > now), default=math.inf)
             for host in (host for host in hosts if host.review.due <= now):
-                self._draft.want(host, Need.JUDGE)
+                if self.waiting and any(each.target.key in self.waiting for each in host.sources):
+                    self._put_off.setdefault(host, Need.JUDGE)
+                else:
+                    self._draft.want(host, Need.JUDGE)
+        for key in self.waiting.newly_overdue(now):
+            for host in (each for each in self.inventory.targets.hosts_of(key) if each in self._views):
+                self._show(host, views.unseen(self._views[host], _OVERDUE))
+                self._put_off[host] = Need.BIND
         self._sites.advance(self.config, now)
         self.defer()
         self._draft.needs = dict(islice(self.backlog.items(), _HOSTS_AT_ONCE))
@@ -139,6 +152,8 @@ class Fleet:
         if self._sites.changed:
             self._record(*self._sites.update(self.config), (), now)
         while draft.needs:
+            if self.waiting or self._put_off:
+                self._stop_waiting(now)
             needs, draft.needs = draft.needs, {}
             if backlog:
                 needs = {host: max(need, backlog.pop(host, need)) for host, need in needs.items()}
@@ -149,6 +164,15 @@ class Fleet:
                 self._run(needs, now)
             for host in self.inventory.widespread.update() if self.started else ():
                 draft.want(host, Need.JUDGE)
+        self.unchecked.clear()
+
+    def _stop_waiting(self, now: float) -> None:
+        """Give the hosts that are to be judged their waiting pages, or a passing state would seem to have lasted."""
+        for key in [each.target.key for host in self._draft.needs for each in host.sources]:
+            if key not in self.unchecked and (page := self.waiting.take(key)):
+                self.observe(key, page, now)
+        for host in [each for each in self._draft.needs if each in self._put_off]:
+            self._draft.want(host, self._put_off.pop(host))
 
     def _run(self, needs: Mapping[Host, Need], now: float) -> None:
         """A host on which federator itself fails is shown as unknown, and holds up no other."""
@@ -197,6 +221,7 @@ class Fleet:
         self.inventory.targets.release(host)
         self._draft.needs.pop(host, None)
         self._draft.edited.pop(host, None)
+        self._put_off.pop(host, None)
         filling.allocate(self.table, host, host.rows, {})
         self._show(host, None)
 

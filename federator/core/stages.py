@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from federator.config.fleet import FleetConfig
-from federator.core.binding import bind_rows, count_error_events
+from federator.core.binding import assign_workloads, bind_rows, count_error_events
 from federator.core.checks.coverage import Coverage
 from federator.core.checks.engine import Engine
 from federator.core.checks.error_codes import ErrorCodeCheck
@@ -15,6 +15,7 @@ from federator.core.checks.resets import find_resets
 from federator.core.checks.results import NewBaselines
 from federator.core.checks.stalls import Stall, Stalls
 from federator.core.checks.tuning import Tunings
+from federator.core.checks.urgency import Urgency
 from federator.core.evaluation import HostEvaluator
 from federator.core.findings.job_errors import JobErrors
 from federator.core.findings.repair import Repairs
@@ -44,6 +45,7 @@ class Stages:
         self._table, self._filler = table, filler
         self._tunings, self._heat = Tunings(config), config.checks[OVERHEATING]
         self._engine = Engine(config, table, self._tunings)
+        self.urgency = Urgency(config, self._engine.rules, inventory.targets.source_of)
         self._codes = ErrorCodeCheck(config, table)
         self._stalls = Stalls(config, table.blocks["device"], self._tunings, inventory.hosts)
         self._stalled = [host for host in inventory.hosts if host.stalls]
@@ -61,10 +63,14 @@ class Stages:
             draft.edit(host)
             bind_rows(host, table, self._tunings, now)
             self._lifecycle.retune(host)
+        for host in (host for host, need in hosts.items() if need is Need.ASSIGN):
+            draft.edit(host)
+            assign_workloads(host, table, now)
         rows, owners = self._filler.fill([host.rows for host in hosts])
         reshaped = dict.fromkeys([*bound, *(host for host in hosts if host in owners)] if owners else bound)
         for host in reshaped:  # one with a frozen card always is, since its stale readings were taken out
             draft.edit(host)
+            host.rows.filled_from = None
             find_dead_sensors(host, table.blocks["device"])
             find_frozen(host, table.blocks["device"])
         self._check(hosts, rows, now, started=started)

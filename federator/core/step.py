@@ -14,6 +14,7 @@ import numpy as np
 from federator.config.fleet import FleetConfig
 from federator.core.accounting.availability import Accounts
 from federator.core.checks.stalls import STALLED_SINCE
+from federator.core.checks.urgency import Succession
 from federator.core.directory import Directory
 from federator.core.fleet import Fleet
 from federator.core.history.recorder import Recorder
@@ -44,6 +45,7 @@ from federator.model.inputs import (
     Gap,
     Input,
     Intents,
+    Lag,
     Observed,
     Pushes,
     Remark,
@@ -107,14 +109,12 @@ class Core:
         fleet, before = self._fleet, self.now
         if fleet.started and now > before + _LONG_PAUSE:
             self._end_rounds()
-        self.now, waiting = max(now, before), set[int]()
-        for each in inputs:
-            # Every page must pass the checks, under the settings by which it was read.
-            if waiting and (not isinstance(each, Observed) or each.target in waiting):
+        self.now = max(now, before)
+        for each in fleet.waiting.admit(inputs, self._find_urgent, self.now):
+            # A page that is taken in must pass the checks, under the settings by which it was read.
+            if fleet.unchecked and (not isinstance(each, Observed) or each.target in fleet.unchecked):
                 self._guarded("judging pages", fleet.update)
-                waiting.clear()
             if isinstance(each, Observed):
-                waiting.add(each.target)
                 self._guarded("taking in a page", partial(fleet.observe, each.target, each.observation))
             else:
                 self._take(each, before)
@@ -129,6 +129,13 @@ class Core:
             changes.writes.append(PROGRESS.put("until", Progress(self.now)))
         changes.more = is_sound and (more or bool(fleet.backlog))
         return changes
+
+    def _find_urgent(self, successions: Sequence[Succession]) -> list[bool]:
+        try:
+            return self._fleet.stages.urgency.find(successions)
+        except Exception as error:  # noqa: BLE001 - every page is then judged
+            self._fleet.fail("sorting out pages", error)
+            return [True] * len(successions)
 
     def _guarded(self, name: str, work: Callable[[float], None]) -> bool:
         """Do the work, and return whether it succeeded. A failure is undone and reported, and the step goes on."""
@@ -211,6 +218,7 @@ class Core:
                 self._account_round.work = None
                 writes += self._accounts.lose_sight(before)
                 self._jobs.lose_sight()
+                fleet.waiting.skip(skipped)
                 for each in fleet.inventory.hosts if skipped else ():
                     each.skip(skipped)
             case CatchUp():
@@ -294,6 +302,10 @@ class Core:
         return list(self._accounts.current.values())
 
     @property
+    def lag(self) -> Lag:
+        return self._fleet.waiting.lag(self.now)
+
+    @property
     def evicted_events(self) -> int:
         return self._fleet.events.evicted
 
@@ -330,7 +342,8 @@ class Core:
         hosts = tuple(self.served())
         stalled = self._fleet.table.blocks["device"].state(STALLED_SINCE).copy()
         limits = self._fleet.stages.temperature_limits()
-        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled, limits)
+        out = frozenset(host.key.machine for host in hosts if host.state.name != "in_service")
+        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled, limits, out)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of the config's overrides that apply to no host or device."""

@@ -10,7 +10,7 @@ Strict grammars refuse what Prometheus refuses. The lenient one takes whatever h
 import math
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ _TIDY_PAIR = re.compile(r'([^=]++)="([^"]*+)",?')
 _AFTER_VALUE = re.compile(rb"[ \r][^\n]*+")
 _OPEN_STRING = re.compile(rb'[ \t]*+%b[ \t]*+=[ \t]*+"%b' % (_LABEL, _STRING))
 _EXEMPLAR_END = re.compile(rb" (%b)(?: (%b))?" % (_VALUE, _NUMBER))
+_LONGEST_KNOWN = 400
 _MAX_EXEMPLAR_LABELS = 128  # code points, from the OpenMetrics specification
 
 _TEXT_TYPES = frozenset({"counter", "gauge", "histogram", "summary", "untyped"})
@@ -175,6 +176,10 @@ class Grammar:
 
     def metadata(self, line: bytes) -> Metadata | None:
         """A HELP, TYPE or UNIT line. None for any other comment."""
+        return _known_metadata(self, line) if len(line) <= _LONGEST_KNOWN else self.any_metadata(line)
+
+    def any_metadata(self, line: bytes) -> Metadata | None:
+        """The plain way to `metadata`."""
         match = self._metadata.fullmatch(line)
         if match is None:
             if self.strict and (self.openmetrics or re.match(rb"#[ \t]+(?:HELP|TYPE)[ \t]", line)):
@@ -198,6 +203,9 @@ class Grammar:
             raise LineError(f"{text!r} is not one of the types {', '.join(sorted(known))}")
         if keyword == "UNIT" and text and not name.endswith("_" + text):
             raise LineError(f"the unit {text!r} is not a suffix of {name!r}")
+
+
+_known_metadata = lru_cache(maxsize=1024)(Grammar.any_metadata)  # like targets have the same lines
 
 
 def _decode(text: bytes) -> str:

@@ -1,11 +1,13 @@
 """Names and label sets as federator writes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
+from operator import itemgetter
 
 Labels = Mapping[str, str]
 
+_MOST_KNOWN = 40  # labels in a set whose template is kept
 _ESCAPE = re.compile(r'\\([\\n"])')
 _PAIR = re.compile(r'([a-zA-Z0-9_]++)="((?:[^"\\]++|\\.)*+)"')
 _NOT_METRIC = re.compile(r"^[0-9]|[^a-zA-Z0-9_:]")
@@ -55,11 +57,21 @@ def classic_labels(labels: Labels) -> Labels:
 
 def format_labels(labels: Labels) -> str:
     """`{a="1",b="2"}`, sorted, so that equal sets give equal text."""
-    items = sorted(labels.items())
     joined = "".join(labels.values())
     if "\\" in joined or '"' in joined or "\n" in joined:
-        items = [(name, escape_help(value).replace('"', '\\"')) for name, value in items]
-    return "{" + ",".join([f'{name}="{value}"' for name, value in items]) + "}"
+        labels = {name: escape_help(value).replace('"', '\\"') for name, value in labels.items()}
+    template, values = (_known_template if len(labels) <= _MOST_KNOWN else _template)(tuple(labels))
+    return template % values(labels)
+
+
+def _template(names: tuple[str, ...]) -> tuple[str, Callable[[Labels], object]]:
+    """Return the text of any set with these names, and what picks the values to fill it with."""
+    ordered = sorted(names)
+    text = ",".join([f'{name.replace("%", "%%")}="%s"' for name in ordered])
+    return "{" + text + "}", itemgetter(*ordered) if ordered else tuple
+
+
+_known_template = lru_cache(maxsize=512)(_template)
 
 
 def read_labels(text: str) -> dict[str, str]:

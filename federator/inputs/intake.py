@@ -1,17 +1,19 @@
 """Where scrapes and pushes go: their series into the view, and their observations into the fleet.
 
 Both are taken in at one moment, so a reader never sees a raw value beside an older `accel_*` one. Scrapes wait a little
-for that moment, since the fleet's checks cost nearly the same for one target and for a hundred.
+for that moment, since the fleet's checks cost nearly the same for one target and for a hundred. Only when the verdict
+has used up its allowance do the series go ahead, while the core keeps the pages for later.
 """
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from time import perf_counter
+from time import monotonic, perf_counter, process_time, thread_time
 
 from federator.core.step import Core
+from federator.inputs.allowance import Allowance, BatchSize
 from federator.model.changes import Changes
-from federator.model.inputs import Gap, Input, Observation, Observed, RemoveTarget, Stopping, TargetInfo
+from federator.model.inputs import Gap, Input, Observation, Observed, RemoveTarget, Resume, Stopping, TargetInfo
 from federator.series.layout import Snapshot
 from federator.series.view import View
 from federator.steps import Steps
@@ -20,7 +22,7 @@ from federator.system.overload import Overload
 from federator.system.turns import paced, pause
 
 TICK_SECONDS = 0.25
-_TARGETS_AT_ONCE = 128
+_HURRY_SECONDS = 60.0  # of lag, from which the verdict takes all spare time
 _STOPPED_SECONDS = 60.0  # a longer wait between steps means that the process was stopped, and saw nothing
 _REST_FACTOR = 100  # it rests this many times as long as it worked, up to a tick, so a small fleet is served at once
 
@@ -39,6 +41,8 @@ class Intake:
         self._wake = asyncio.Event()
         self._jumped = clock.jumped
         self._is_ticking = False
+        self._allowance = Allowance(monotonic(), process_time())
+        self._new_batch, self._resumed_batch = BatchSize(), BatchSize()
 
     def tell(self, *inputs: Input) -> None:
         """Give these to the next step."""
@@ -55,8 +59,9 @@ class Intake:
         self.tell(target)
 
     def put(self, key: int, snapshots: Sequence[Snapshot], observation: Observation | None) -> None:
-        if key in self._waiting:  # every page must pass the checks
-            self.take_in([key])
+        if key in self._waiting:  # the core must see every page
+            self._release([key], may_wait=self._is_short_of_time())
+            self._step()
         self._waiting[key] = snapshots, observation
         self._wake.set()
 
@@ -75,12 +80,22 @@ class Intake:
         self._step()
 
     def catch_up(self) -> Steps[None]:
-        """Take in all that waits now, and do all the work that is due."""
-        keys, more = iter(list(self._waiting)), True
-        while (some := list(islice(keys, _TARGETS_AT_ONCE))) or more:
+        """Take in all that waits now, and do all the work that is due and that there is time for."""
+        lag = self.fleet.lag
+        self._allowance.earn(
+            monotonic(), process_time(), hurried=bool(lag.unseen_targets or lag.seconds > _HURRY_SECONDS)
+        )
+        keys, more, batch = iter(list(self._waiting)), True, self._new_batch
+        while (some := list(islice(keys, batch.pages))) or more:
             # Pages that come meanwhile join the remaining steps, so that a long backlog does not hold them up.
-            self._release(some or list(islice(self._waiting, _TARGETS_AT_ONCE)))
-            more = self._step()
+            some = some or list(islice(self._waiting, batch.pages))
+            self._release(some, may_wait=self._is_short_of_time())
+            more = self._timed_step(batch, len(some))
+            yield
+        ends, batch = perf_counter() + TICK_SECONDS, self._resumed_batch
+        while (left := self.fleet.lag.targets) and not self._allowance.is_spent and perf_counter() < ends:
+            self._inputs.append(Resume(batch.pages))
+            self._timed_step(batch, min(left, batch.pages))
             yield
 
     async def run(self) -> None:
@@ -96,12 +111,23 @@ class Intake:
         finally:  # before the persister's last save, which starts a turn of the loop later
             self.tell_now(Stopping())
 
-    def _release(self, keys: Iterable[int]) -> None:
+    def _is_short_of_time(self) -> bool:
+        """Whether new pages may wait. While any page waits they do, so that the oldest are judged first."""
+        return self._is_ticking and (self._allowance.is_spent or bool(self.fleet.lag.targets))
+
+    def _release(self, keys: Iterable[int], *, may_wait: bool = False) -> None:
         for key in keys:
             if key in self._waiting:
                 snapshots, observation = self._waiting.pop(key)
                 self._view.put(key, snapshots)
-                self._inputs += [Observed(key, observation)] if observation else []
+                self._inputs += [Observed(key, observation, may_wait)] if observation else []
+
+    def _timed_step(self, batch: BatchSize, pages: int) -> bool:
+        began = thread_time()
+        more = self._step()
+        self._allowance.spend(took := thread_time() - began)
+        batch.learn(pages, took)
+        return more
 
     def _step(self) -> bool:
         """Returns whether more work is waiting."""

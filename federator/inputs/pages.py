@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128_intdigest
 
 from federator.config.jobs import Job
 from federator.config.profile import Profile
@@ -58,12 +59,21 @@ class ScrapeCache:
     ups: Ups | None = None  # if it is another scraper's
 
 
+class Fingerprint(NamedTuple):
+    """What a page gave, so that it is known again when its exporter repeats it between collections."""
+
+    digest: int
+    cache: ScrapeCache
+    values: tuple[bytes, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class PageResult:
     cache: ScrapeCache
     snapshot: Snapshot
     added: int
     parsed: Page | None  # None unless the whole page was parsed
+    fingerprint: Fingerprint | None = None
 
 
 def _effective_sample_limit(job: Job) -> int:
@@ -85,7 +95,7 @@ def build_cache(page: Page, shape: Shape | None, job: Job, target: Target, repor
     losses: list[Loss] = []
     for each in profiles:
         losses += [(yield from lost_labels(each, page, attach, job.series.rules))]
-    hosts, relayed = yield from _bind_profiles(profiles, losses, job, binding, target, has_pod)
+    hosts, relayed = yield from _bind_profiles(profiles, losses, job, binding, numbered, target, has_pod)
     if many:
         hosts = tuple(filter(None, map(many.own_part, hosts)))
     ups = Ups.of(binding.layout) if "up" in names and target.host_inferred and not relayed else None
@@ -145,7 +155,7 @@ def _update_cache(
     if 0 < job.series.limits.sample_limit < binding.kept:
         return None
     has_pod = changes.merge(before.has_pod, _has_pod(page, profile))
-    hosts, relayed = yield from _bind_profiles(before.profiles, (), job, binding, target, has_pod)
+    hosts, relayed = yield from _bind_profiles(before.profiles, (), job, binding, numbered, target, has_pod)
     binding, samples = _trimmed(binding, hosts), Samples(numbered, before.profiles, has_pod)
     return ScrapeCache(shape, binding, profile, hosts, tuple(page.skipped), page.skipped_count, samples, relayed)
 
@@ -161,23 +171,30 @@ def _has_pod(page: Page, profile: Profile | None) -> Numbers:
 
 
 def _bind_profiles(
-    profiles: Sequence[Profile], losses: Sequence[Loss], job: Job, binding: Binding, target: Target, has_pod: Numbers
+    profiles: Sequence[Profile],
+    losses: Sequence[Loss],
+    job: Job,
+    binding: Binding,
+    numbered: Numbered,
+    target: Target,
+    has_pod: Numbers,
 ) -> Steps[tuple[tuple[BoundProfile, ...], RelayedPage | None]]:
+    known = numbered.numbering.take_labels()
     if profiles and profiles[0].relayed:
         return (), (yield from read_relayed(binding.layout, profiles[0], all_readings(job.profiles)))
     hosts: list[BoundProfile] = []
     name, named = target.labels.get("host", ""), bool(has_pod.any())
     layout = (binding.with_duplicates or binding).layout
     for profile, loss in zip(profiles, losses or [INTACT] * len(profiles), strict=True):
-        hosts += yield from bind_profile(profile, layout, name, names_workloads=named, loss=loss)
+        hosts += yield from bind_profile(profile, layout, name, names_workloads=named, loss=loss, known=known)
     return tuple(hosts), None
 
 
 class PageReader:
     """Reads one page, chunk by chunk. Both steps raise PageError.
 
-    It tries up to three ways, the cheapest first: that only values changed, that few lines of a large
-    page changed, and parsing it all. The chunks are held until the last way, so that the next can start over.
+    It tries up to four ways, the cheapest first: that nothing changed, that only values did, that few lines of a large
+    page did, and parsing it all. The chunks are held until the last way, so that the next can start over.
     """
 
     __slots__ = ("_changes", "_dialect", "_held", "_job", "_last", "_matcher", "_parser", "_read", "_skipped_kept")
@@ -200,10 +217,18 @@ class PageReader:
         if not (self._matcher and self._matcher.feed(chunk)) and not (yield from self._find_changes()):
             yield from self._parse_held()
 
-    def close(self, target: Target, report: Layout, time: float) -> Steps[PageResult]:
-        last = self._last
+    def close(
+        self, target: Target, report: Layout, time: float, before: Fingerprint | None = None
+    ) -> Steps[PageResult]:
+        last, is_whole = self._last, self._matcher and len(self._held) == 1
+        digest = xxh3_128_intdigest(self._held[0]) if is_whole else None
+        if before and before.digest == digest and before.cache is last:
+            return PageResult(last, Snapshot(last.binding.layout, before.values, time), 0, None, before)
         if last and self._matcher and self._matcher.close():
-            return _result(last, last.binding.snapshot(self._matcher.values, time), 0, None)
+            last = with_jobs(last, snapshot := last.binding.snapshot(self._matcher.values, time))
+            is_plain = last.binding.with_duplicates is None
+            known = Fingerprint(digest, last, snapshot.values) if digest is not None and is_plain else None
+            return PageResult(last, snapshot, 0, None, known)
         cache, page = None, None
         if last and (finder := (yield from self._find_changes())) and (found := finder.changes()):
             changes, values, shape = found
@@ -216,7 +241,8 @@ class PageReader:
                 b"".join(page.values),
             )
         added = count_added(last.binding.layout if last else None, cache.binding.layout)
-        return _result(cache, cache.binding.snapshot(values, time), added, page)
+        snapshot = cache.binding.snapshot(values, time)
+        return PageResult(with_jobs(cache, snapshot), snapshot, added, page)
 
     def _find_changes(self) -> Steps[ChangeParser | None]:
         """None if the page must be parsed whole."""
@@ -240,10 +266,6 @@ class PageReader:
             check_page_size(parser.so_far, parser.other_lines, _effective_sample_limit(self._job))
             yield
         return parser
-
-
-def _result(cache: ScrapeCache, snapshot: Snapshot, added: int, parsed: Page | None) -> PageResult:
-    return PageResult(with_jobs(cache, snapshot), snapshot, added, parsed)
 
 
 def with_jobs(cache: ScrapeCache, snapshot: Snapshot) -> ScrapeCache:

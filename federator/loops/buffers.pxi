@@ -7,6 +7,7 @@ from libc.string cimport memchr, memcpy
 cimport cython
 
 ctypedef Py_ssize_t Size
+ctypedef const int[::1] Numbers
 
 
 cdef struct Span:  # good only while its Reader lives

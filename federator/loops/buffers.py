@@ -5,3 +5,4 @@ from io import BytesIO
 Reader = BytesIO
 Writer = BytesIO
 Size = int
+Numbers = memoryview  # of 32-bit integers

@@ -6,7 +6,7 @@ become C types. What `read` and `readline` give may only be passed straight to `
 
 from collections.abc import Iterable, Iterator
 
-from federator.loops.buffers import Reader, Size, Writer
+from federator.loops.buffers import Numbers, Reader, Size, Writer
 
 
 def separate(text: bytes, head_lengths: Iterable[int]) -> tuple[bytes, bytes] | None:
@@ -73,3 +73,20 @@ def interleave(
                 piece, left = Writer(), count
     if left < count:
         yield piece.getvalue()
+
+
+def gather(table: list[bytes], numbers: Numbers, width: Size, endings: bytes, ending_size: Size) -> bytes:
+    """Join the table's entries with these numbers. After every `width` of them comes the next of the endings."""
+    source: Reader = Reader(endings)
+    joined: Writer = Writer()
+    entry: bytes
+    at: Size
+    left: Size = width
+    for at in range(len(numbers)):
+        entry = table[numbers[at]]
+        joined.write(entry)
+        left -= 1
+        if not left:
+            joined.write(source.read(ending_size))
+            left = width
+    return joined.getvalue()

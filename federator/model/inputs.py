@@ -78,6 +78,23 @@ class Observation(NamedTuple):
 class Observed:
     target: int
     observation: Observation
+    may_wait: bool = False  # unless it is urgent, it is kept for a `Resume`, and skipped if a newer page comes first
+
+
+@dataclass(frozen=True, slots=True)
+class Resume:
+    """There is time to judge the pages of this many targets, of those that have waited longest."""
+
+    count: int
+
+
+class Lag(NamedTuple):
+    """How far the verdict is behind the pages."""
+
+    targets: int  # that have a page waiting
+    unseen_targets: int  # those of them of which no page has been judged yet
+    seconds: float  # the longest wait
+    skipped_pages: int  # since the start
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +185,7 @@ class Intents:
 # maintenance.
 Input = (
     Observed
+    | Resume
     | TargetInfo
     | RemoveTarget
     | Pushes

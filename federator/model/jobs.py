@@ -11,6 +11,7 @@ STATES = (
     *("PREEMPTED", "BOOT_FAIL", "DEADLINE", "OUT_OF_MEMORY", "REQUEUED", "UNKNOWN"),
 )
 FAILED_STATES = frozenset({"FAILED", "NODE_FAIL", "REQUEUED"})  # how a job ends when its card does
+LATE_SECONDS = 60.0  # an exporter may show a fault this long after it has ended a job
 QUICK_SECONDS = 120  # a job that fails within this time has failed at its start
 LARGEST_NUMBER = 2**32  # of a job, or of its restarts. As a time, it is in the year 2106.
 

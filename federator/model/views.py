@@ -152,10 +152,11 @@ class FleetView:
     measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
     stalled_since: NDArray[np.float64]  # by device row, for one that only waits in a job that has stalled; else NaN
     temperature_limits: NDArray[np.float64]  # by device row: the config's, or else the card's own, or else the default
+    machines_out: frozenset[tuple[str, str]]  # that are not in service, for any of their vendors' devices
 
     def free(self, host: HostView) -> list[bool]:
         """For each device, whether a job could start on it. One of which nothing is known is not free."""
-        if host.state.name != "in_service" or host.has_unplaced_job:
+        if host.key.machine in self.machines_out or host.has_unplaced_job:
             return [False] * len(host.devices)
         rows = host.rows["device"]
         known = self.measured[rows]

@@ -1,10 +1,8 @@
 """Which `accel_*` series one host has, with their labels."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +12,10 @@ from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.labels import Labels
 from federator.formats.readings import Reading
-from federator.model.findings import Finding
 from federator.model.identity import Identity
 from federator.model.views import FleetView, HostView, Rows
 from federator.relabel.samples import merge
-from federator.series.layout import Layout, RowMaker, Snapshot, schema_of
+from federator.series.layout import Layout, RowMaker, schema_of
 
 COLUMNS_AT_MOST = 4096  # in one block of the table
 _END_OF_FAMILY = -1
@@ -37,7 +34,7 @@ class HostSeries(NamedTuple):
     constants: tuple[bytes, ...]  # the values of the other families
 
 
-class _Lines:
+class Lines:
     def __init__(self, fleet: FleetView, host: HostView) -> None:
         self.maker = RowMaker(fleet.config.external_labels)
         self._vendor = host.key.vendor
@@ -77,40 +74,69 @@ def _shared_columns(columns: tuple[int, ...]) -> NDArray[np.int32]:
     return np.array(columns, dtype=np.int32)
 
 
-def _named(identity: Identity) -> Labels:
+def named(identity: Identity) -> Labels:
     return {"device": identity.device, "uuid": identity.uuid}
 
 
 def host_series(fleet: FleetView, host: HostView, *, verdicts: bool) -> HostSeries:
-    lines = _Lines(fleet, host)
+    lines = Lines(fleet, host)
     _add_readings(lines, fleet, host, verdicts=verdicts)
     cells = [cell for each in lines.families.values() for cell in (*each.values(), (_END_OF_FAMILY, 0))]
     measured = len(lines.families)
     for device in host.devices:
         lines.add(readings.DEVICE_INFO, lines.row(device.labels, device.identity._asdict()), 1)
-    for device in host.devices:
-        for workload in device.workloads:
-            labels = {**_named(device.identity), **workload.labels(scheduled=bool(fleet.config.schedulers))}
-            lines.add(readings.WORKLOAD_INFO, lines.row(device.labels, labels), 1)
-    for device in host.devices if verdicts else ():
-        lines.add(
-            readings.DEVICE_STATE, lines.row(device.labels, {**_named(device.identity), "state": device.state}), 1
-        )
-    if verdicts and host.expected:
-        row = lines.row(host.labels, {})
-        lines.add(readings.HOST_DEVICES, row, host.present)
-        lines.add(readings.HOST_DEVICES_EXPECTED, row, host.expected)
-    if verdicts and host.maintenance:
-        lines.add(
-            readings.HOST_MAINTENANCE, lines.row(host.labels, {} if host.maintenance.drains else {"drain": "no"}), 1
-        )
-    if verdicts and (out := out_labels(host)):
-        lines.add(readings.HOST_OUT, lines.row(host.labels, out), 1)
+    for part in _CHANGING if verdicts else _CHANGING[:1]:
+        part.add(lines, fleet, host)
     columns, rows = _shared_columns(tuple([column for column, _ in cells])), np.array([r for _, r in cells], np.int32)
     return HostSeries(lines.layout(), measured, columns, rows, lines.constants(measured))
 
 
-def out_labels(host: HostView) -> Labels:
+def _add_workloads(lines: Lines, fleet: FleetView, host: HostView) -> None:
+    for device in host.devices:
+        for workload in device.workloads:
+            labels = {**named(device.identity), **workload.labels(scheduled=bool(fleet.config.schedulers))}
+            lines.add(readings.WORKLOAD_INFO, lines.row(device.labels, labels), 1)
+
+
+def _add_states(lines: Lines, _: FleetView, host: HostView) -> None:
+    for device in host.devices:
+        labels = {**named(device.identity), "state": device.state}
+        lines.add(readings.DEVICE_STATE, lines.row(device.labels, labels), 1)
+
+
+def _add_standing(lines: Lines, _: FleetView, host: HostView) -> None:
+    if host.expected:
+        row = lines.row(host.labels, {})
+        lines.add(readings.HOST_DEVICES, row, host.present)
+        lines.add(readings.HOST_DEVICES_EXPECTED, row, host.expected)
+    if host.maintenance:
+        labels = {} if host.maintenance.drains else {"drain": "no"}
+        lines.add(readings.HOST_MAINTENANCE, lines.row(host.labels, labels), 1)
+    if out := _out_labels(host):
+        lines.add(readings.HOST_OUT, lines.row(host.labels, out), 1)
+
+
+class _Part(NamedTuple):
+    """Families that change more often than a host's others, and can be made again alone."""
+
+    families: tuple[Family, ...]
+    facts: Callable[[HostView], object]  # from which they follow
+    add: Callable[[Lines, FleetView, HostView], None]
+
+
+_CHANGING = (
+    _Part((readings.WORKLOAD_INFO,), lambda host: [each.workloads for each in host.devices], _add_workloads),
+    _Part((readings.DEVICE_STATE,), lambda host: [each.state for each in host.devices], _add_states),
+    _Part(
+        (readings.HOST_DEVICES, readings.HOST_DEVICES_EXPECTED, readings.HOST_MAINTENANCE, readings.HOST_OUT),
+        lambda host: (host.present, host.expected, host.maintenance, _out_labels(host)),
+        _add_standing,
+    ),
+)
+_UNMEASURED = (readings.DEVICE_INFO, *(family for part in _CHANGING for family in part.families))
+
+
+def _out_labels(host: HostView) -> Labels:
     """Of `accel_host_out`. A faulty host's reason is left out, since its findings have series of their own."""
     name, reason, by, _, remedy = host.state
     if name == "in_service":
@@ -118,7 +144,7 @@ def out_labels(host: HostView) -> Labels:
     return {"state": name, "reason": "" if name == "faulty" else reason[:_REASON_LENGTH], "by": by, "remedy": remedy}
 
 
-def _add_readings(lines: _Lines, fleet: FleetView, host: HostView, *, verdicts: bool) -> None:
+def _add_readings(lines: Lines, fleet: FleetView, host: HostView, *, verdicts: bool) -> None:
     served = {**fleet.config.readings, **({"error_events": _ERROR_EVENTS} if verdicts else {})}
     for number, (scope, block) in enumerate(fleet.readings.items()):
         if scope not in host.rows:
@@ -143,98 +169,50 @@ def _owners(host: HostView, scope: str) -> Iterator[tuple[Labels, Labels]]:
     if scope == "host":
         yield host.labels, {}
     elif scope == "device":
-        yield from ((each.labels, _named(each.identity)) for each in host.devices)
+        yield from ((each.labels, named(each.identity)) for each in host.devices)
     else:
         for part in host.parts[scope]:
-            own = {**_named(host.owner(part)), scope: part.name, "peer": part.peer, "peer_port": part.peer_port}
+            own = {**named(host.owner(part)), scope: part.name, "peer": part.peer, "peer_port": part.peer_port}
             yield host.devices[part.position].labels if part.position >= 0 else host.labels, own
 
 
-def with_states(series: HostSeries, old: HostView, new: HostView) -> HostSeries | None:
-    """For a view that differs from the old one in its devices' states alone. None if the series must be made afresh."""
-    layout, families = series.layout, series.layout.schema.families
-    if old.present != new.present or readings.DEVICE_STATE not in families or "state" in layout.summary.external:
+def updated(series: HostSeries, fleet: FleetView, old: HostView, new: HostView, *, verdicts: bool) -> HostSeries | None:
+    """Bring the series of the old view up to the new one. Returns None if they must be made afresh."""
+    if old.rows is not new.rows or _steady_facts(old) != _steady_facts(new):
         return None
-    at = families.index(readings.DEVICE_STATE)
-    if len(layout.backs[at]) != len(new.devices) or any("state" in each.labels for each in new.devices):
+    parts = [each for each in (_CHANGING if verdicts else _CHANGING[:1]) if each.facts(old) != each.facts(new)]
+    if not parts:
+        return series
+    lines, layout, measured = Lines(fleet, new), series.layout, series.measured
+    for part in parts:
+        part.add(lines, fleet, new)
+    fresh, stale = lines.layout(), {family for part in parts for family in part.families}
+    if not (summary := layout.summary.joined(fresh.summary) if lines.families else layout.summary):
         return None
-    # A quote inside a label's value is escaped, so this can only match the label itself. It sorts into the back.
-    backs = tuple(
-        row.replace(b',state="%b"' % before.state.encode(), b',state="%b"' % after.state.encode())
-        for row, before, after in zip(layout.backs[at], old.devices, new.devices, strict=True)
+    found = {family: own for family, own in _families(layout, measured, series.constants) if family not in stale}
+    found.update(_families(fresh, 0, lines.constants(0)))
+    families = [each for each in _UNMEASURED if each in found]
+    layout = Layout(
+        schema_of((*layout.schema.families[:measured], *families)),
+        (*layout.fronts[:measured], *(found[each].fronts for each in families)),
+        summary,
+        (*layout.backs[:measured], *(found[each].backs for each in families)),
     )
-    return series._replace(layout=replace(layout, backs=(*layout.backs[:at], backs, *layout.backs[at + 1 :])))
+    return series._replace(layout=layout, constants=_shared(tuple([found[each].values for each in families])))
 
 
-class _Rendered(NamedTuple):
-    finding: Finding
-    target: Labels
-    row: bytes
-    info: bytes
+def _steady_facts(host: HostView) -> object:
+    return host.known, host.labels, host.parts, [(each.identity, each.labels) for each in host.devices]
 
 
-# All else that a label shows is fixed by the id.
-_labelled_by = attrgetter("severity", "action", "follows", "devices", "doubt", "identity")
-_SCHEMAS = [schema_of(readings.OF_FINDINGS[:count]) for count in range(4)]
+class _Series(NamedTuple):
+    fronts: tuple[bytes, ...]
+    backs: tuple[bytes, ...]
+    values: bytes
 
 
-class FindingSeries:
-    """The findings of one host with these targets. In a storm only the new ones are rendered."""
-
-    def __init__(self, fleet: FleetView, host: HostView) -> None:
-        self.targets = host.targets
-        self._lines = _Lines(fleet, host)
-        self._known: dict[str, _Rendered] = {}
-        self._rows: set[bytes] = set()
-
-    def snapshot(self, host: HostView) -> Snapshot:
-        """A fault that is repaired has been seen for long enough, so it is not held."""
-        by_card = {each.card: each.labels for each in host.devices}
-        by_source = {each.source_id(host.name): {**each.labels, "host": host.name} for each in host.targets}
-        before, self._known = self._known, {}
-        for finding in host.findings:
-            if finding.ending != "repaired":
-                target = (by_source.get(finding.source) if finding.source else by_card.get(finding.card)) or host.labels
-                known = before.get(finding.id)
-                if known is None or known.finding is not finding or known.target is not target:
-                    known = self._render(finding, target, known)
-                self._known[finding.id] = known
-        every = self._known.values()
-        ended = [each.row for each in every if each.finding.ended is not None]
-        runs = [
-            tuple(dict.fromkeys(run))
-            for run in ([each.row for each in every], [each.info for each in every], ended)
-            if run
-        ]
-        rows, maker = set().union(*runs), self._lines.maker
-        maker.forget(self._rows - rows)
-        self._rows = rows
-        layout = Layout(_SCHEMAS[len(runs)], tuple(runs), maker.summary({}))
-        return Snapshot(layout, tuple([b"1\n" * len(run) for run in runs]), 0)
-
-    def _render(self, finding: Finding, target: Labels, old: _Rendered | None) -> _Rendered:
-        if old and old.target == target and _labelled_by(old.finding) == _labelled_by(finding):
-            return _Rendered(finding, target, old.row, old.info)
-        labels = {"finding": finding.kind, "severity": finding.severity, "link": finding.link, "code": finding.code}
-        labels |= _named(finding.identity)
-        row = self._lines.row
-        return _Rendered(finding, target, row(target, labels), row(target, labels | _details(finding)))
-
-
-def _details(finding: Finding) -> dict[str, str]:
-    card, first = finding.identity, finding.workloads[: finding.first_hit]
-    return {
-        "action": finding.action,
-        "summary": finding.summary,
-        "model": card.model,
-        "serial": card.serial,
-        "bus_id": card.bus_id,
-        "peer": finding.peer,
-        "peer_port": finding.peer_port,
-        "workload": ", ".join(dict.fromkeys(map(str, first))),
-        "user": ", ".join(dict.fromkeys(each.user for each in first if each.user)),
-        "follows": finding.follows,
-        "incident": finding.incident,
-        "devices": ",".join(finding.devices),
-        "doubt": finding.doubt,
-    }
+def _families(layout: Layout, first: int, values: Sequence[bytes]) -> Iterator[tuple[Family, _Series]]:
+    """Yield the families of a packed layout from this one on, with these values."""
+    return zip(
+        layout.schema.families[first:], map(_Series, layout.fronts[first:], layout.backs[first:], values), strict=True
+    )

@@ -17,14 +17,8 @@ from federator.formats import readings
 from federator.formats.families import Family
 from federator.formats.selectors import Selector
 from federator.model.views import FleetView, HostView
-from federator.outputs.accel_layout import (
-    COLUMNS_AT_MOST,
-    FindingSeries,
-    HostSeries,
-    host_series,
-    out_labels,
-    with_states,
-)
+from federator.outputs.accel_findings import FindingSeries
+from federator.outputs.accel_layout import COLUMNS_AT_MOST, HostSeries, host_series, updated
 from federator.series.layout import Snapshot
 from federator.steps import Steps
 
@@ -72,7 +66,9 @@ class AccelSeries:
         for start in range(0, len(hosts) if wanted else 0, _HOSTS_AT_ONCE):
             some = []
             for host in hosts[start : start + _HOSTS_AT_ONCE]:
-                cached = _refreshed(cache, host)
+                if (cached := cache.get((host.id, host.key))) is None or cached.view is not host:
+                    cached = cache[host.id, host.key] = _refreshed(cached, fleet, host, verdicts=verdicts)
+                    yield
                 if table and cached.host is None:
                     cached.host = host_series(fleet, host, verdicts=verdicts)
                     yield
@@ -94,24 +90,11 @@ def _taken(family: Family, selectors: Sequence[Selector]) -> bool:
     return not selectors or any(each.matches_name(family.name) for each in selectors)
 
 
-def _refreshed(cache: dict[tuple[str, object], _Cached], host: HostView) -> _Cached:
-    cached = cache.get(key := (host.id, host.key))
-    if cached is None:
-        cached = cache[key] = _Cached(host)
-    elif cached.view is not host:
-        old, series = cached.view, cached.host if _same_but_for_verdicts(cached.view, host) else None
-        if series and old.devices != host.devices:
-            series = with_states(series, old, host)
-        cached = cache[key] = _Cached(host, series, None, cached.finding_series if host.findings else None)
-    return cached
-
-
-def _same_but_for_verdicts(one: HostView, other: HostView) -> bool:
-    def facts(host: HostView) -> object:
-        devices = [(each.identity, each.workloads, each.labels) for each in host.devices]
-        return host.known, host.expected, host.labels, host.parts, host.maintenance, out_labels(host), devices
-
-    return one.rows is other.rows and facts(one) == facts(other)
+def _refreshed(old: _Cached | None, fleet: FleetView, host: HostView, *, verdicts: bool) -> _Cached:
+    if old is None:
+        return _Cached(host)
+    series = old.host and updated(old.host, fleet, old.view, host, verdicts=verdicts)
+    return _Cached(host, series, None, old.finding_series if host.findings else None)
 
 
 class _FlatTable:

@@ -6,7 +6,7 @@ from federator.reports.blame import unseen, verdict
 from federator.reports.wording import where
 
 
-def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> Json:
+def describe_job(job: JobRecord, now: float, *, old: bool = False, judged: bool = False) -> Json:
     """`old` says that its scheduler cannot be read now. With `judged`, it says whether hardware is to blame."""
     described: Json = {
         **{name: getattr(job, name) for name in ("key", "id", "name", "kind", "user", "account", "namespace", "owner")},
@@ -26,7 +26,7 @@ def describe_job(job: JobRecord, *, old: bool = False, judged: bool = False) -> 
         "incidents": describe_incidents(job.findings),
     }
     if judged:
-        blame, sentence = verdict(job)
+        blame, sentence = verdict(job, now)
         # By the words with which a verdict may name a card or a host, one of the findings there.
         described["places"] = {where(each): each.id for each in job.findings}
         described |= {"blame": blame, "verdict": sentence, "unseen": list(unseen(job, old=old))}

@@ -14,7 +14,7 @@ from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.profiles.bound import BoundProfile, JobCell
 from federator.profiles.columns import Column, Formula, Share, Slot, Values, shared_column, takes_worst
-from federator.profiles.devices import Device, Roster, index_order, real, workload_of
+from federator.profiles.devices import Device, Roster, index_order, real
 from federator.profiles.lost_labels import INTACT, Loss
 from federator.profiles.numbering import numbering
 from federator.profiles.rows import PLACEHOLDER, Row, Table, first, labels_read
@@ -38,20 +38,21 @@ def bind_profile(
     *,
     names_workloads: bool,
     loss: Loss = INTACT,
+    known: Mapping[bytes, Labels] | None = None,
     reuse: bool = True,
 ) -> Steps[tuple[BoundProfile, ...]]:
-    """`names_workloads` says that the page has workload labels, if only empty ones."""
+    """`names_workloads` says that the page has workload labels, if only empty ones. `known` has some rows' labels."""
     if profile.device is None and not profile.accompanies:
         return ()
     names = _NO_DEVICES if loss.devices else profile.device or _NO_DEVICES
-    table = Table(layout, profile)
+    table = Table(layout, profile, known or {})
     hosts: dict[str, list[Labels]] = {}
     for labels in table.labels.values():
         hosts.setdefault(labels.get("host", default_host), []).append(labels)
     found = []
     for host, sets in hosts.items():
         binder = _Binder(profile, names, table, sets, loss.readings, alone=len(hosts) == 1)
-        devices = binder.roster.devices(profile, sets)
+        devices = binder.roster.devices(sets)
         columns, peers = yield from binder.columns(reuse=reuse and len(hosts) == 1 and not profile.accompanies)
         warnings = (*loss.warnings, *binder.warnings)
         if devices or columns or warnings:
@@ -109,7 +110,7 @@ class _Binder:
             for name, sources in profile.readings.items():
                 if any(unplaced.intersection(table.families(term)) for source in sources for term in source.terms):
                     self.left_out |= {name}
-        self.roster = Roster(names, found, index)
+        self.roster = Roster(profile, names, found, index)
         self._owners: dict[int, tuple[int, str, str, bool]] = {}
 
     def _rows(self, selector: Selector, *, once: bool = False) -> Iterator[Row]:
@@ -126,8 +127,8 @@ class _Binder:
     def _owner(self, labels: Labels) -> tuple[int, str, str, bool]:
         """The device's position and index, the slice, and whether the row is one workload's."""
         if id(labels) not in self._owners:
-            names, shared = self._names, workload_of(labels, self._profile, self._names) is not None
-            owner = self.roster.position(labels), self.roster.index_of(labels), first(labels, names.slice), shared
+            roster, part = self.roster, first(labels, self._names.slice)
+            owner = roster.position(labels), roster.index_of(labels), part, roster.workload(labels) is not None
             self._owners[id(labels)] = owner
         return self._owners[id(labels)]
 
@@ -165,9 +166,10 @@ class _Binder:
         table, read = self._table, _labels_read(self._profile)
         numbers = {row: number for number, row in enumerate(table.labels)}
         runs = {rows: tuple(map(numbers.__getitem__, rows)) for rows in dict.fromkeys(table.runs)}
+        read = tuple(filter(table.layout.summary.has_label, read))
         sets = tuple([(self._owner(labels), *map(labels.get, read)) for labels in table.labels.values()])
         rows = tuple(map(runs.__getitem__, table.runs))
-        return self._profile, table.layout.schema, rows, sets, self.left_out
+        return self._profile, table.layout.schema, rows, read, sets, self.left_out
 
     def _column(self, name: str, sources: Sequence[Source]) -> Column | None:
         """For each slot, the first source that the page has rows for."""

@@ -46,6 +46,15 @@ class BoundProfile:
     job_cells: tuple[JobCell, ...] = ()
     origin: Origin | None = None  # on a page of many hosts
 
+    def shows_same_devices(self, other: "BoundProfile") -> bool:
+        """Whether the two read the same cells of the same devices, whatever runs on those."""
+
+        def facts(each: BoundProfile) -> object:
+            devices = [device._replace(workloads=()) for device in each.devices]
+            return each.profile, each.host, each.origin, each.tells_allocation, each.claimed_only, devices
+
+        return self.columns is other.columns and facts(self) == facts(other)
+
     def with_jobs(self, values: Values) -> "BoundProfile":
         """With the jobs that these values name, which can change while the layout does not. Itself if none has."""
         if not self.job_cells:

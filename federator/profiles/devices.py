@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from sys import intern
 from typing import NamedTuple
 
@@ -104,7 +105,14 @@ def _pod_of(labels: Labels, profile: Profile) -> list[str]:
     return ["", "", ""]
 
 
-def workload_of(labels: Labels, profile: Profile, names: DeviceLabels) -> Workload | None:
+@lru_cache(maxsize=256)
+def _naming_workloads(profile: Profile) -> frozenset[str]:
+    """Return the labels of which a row with a workload has at least one."""
+    names = (*_POD_LABELS, *profile.workloads.hpc_job)
+    return frozenset((*names, *("exported_" + name for name in names), *profile.labels.values()))
+
+
+def _workload_of(labels: Labels, profile: Profile, names: DeviceLabels) -> Workload | None:
     pod, namespace, container = map(intern, _pod_of(labels, profile))
     job = first(labels, profile.workloads.hpc_job)
     job = "" if job in profile.workloads.no_job else intern(job)
@@ -116,8 +124,12 @@ def workload_of(labels: Labels, profile: Profile, names: DeviceLabels) -> Worklo
 class Roster:
     """Which device each label set of one host is about."""
 
-    def __init__(self, names: DeviceLabels, found: Sequence[Labels], index: Index) -> None:
-        """`found` are the label sets that prove a device to be there."""
+    def __init__(self, profile: Profile, names: DeviceLabels, found: Sequence[Labels], index: Index) -> None:
+        """`found` are the label sets that prove a device to be there. Every set must live as long as the roster."""
+        self._profile = profile
+        self._naming_workloads = _naming_workloads(profile)
+        self._workloads: dict[int, Workload | None] = {}  # by the id of a set
+        self._places: dict[int, int] = {}  # likewise
         self._names = names
         self._found = found
         self.index_of = index
@@ -133,30 +145,39 @@ class Roster:
 
     def position(self, labels: Labels) -> int:
         """-1 if the labels name no device that is there."""
-        index = self.index_of(labels)
-        shared = len(self._uuids.get(index, ())) > 1
-        return self._positions.get((index, first(labels, self._names.uuid) if shared else ""), -1)
+        if (position := self._places.get(id(labels))) is None:
+            index = self.index_of(labels)
+            uuid = first(labels, self._names.uuid) if len(self._uuids.get(index, ())) > 1 else ""
+            position = self._places[id(labels)] = self._positions.get((index, uuid), -1)
+        return position
 
-    def devices(self, profile: Profile, every: Iterable[Labels]) -> tuple[Device, ...]:
+    def workload(self, labels: Labels) -> Workload | None:
+        if id(labels) not in self._workloads:
+            is_named = not self._naming_workloads.isdisjoint(labels)
+            self._workloads[id(labels)] = _workload_of(labels, self._profile, self._names) if is_named else None
+        return self._workloads[id(labels)]
+
+    def devices(self, every: Iterable[Labels]) -> tuple[Device, ...]:
         sets: list[list[Labels]] = [[] for _ in self.keys]
         # A row with no index, such as a chassis's, describes all of the devices.
         general = [labels for labels in self._found if not self.index_of(labels)]
         for labels in every:
             if (position := self.position(labels)) >= 0:
                 sets[position].append(labels)
-        return tuple(self._device(profile, key[0], own, general) for key, own in zip(self.keys, sets, strict=True))
+        return tuple(self._device(key[0], own, general) for key, own in zip(self.keys, sets, strict=True))
 
-    def _device(self, profile: Profile, index: str, own: list[Labels], general: list[Labels]) -> Device:
+    def _device(self, index: str, own: list[Labels], general: list[Labels]) -> Device:
         names = self._names
         own.sort(key=lambda labels: bool(first(labels, names.slice)))
-        uuid, bus_id = (_any(own, each, real) for each in (names.uuid, names.bus_id))
+        uuid, bus_id = _any(own, names.uuid, real), _any(own, names.bus_id, real)
         if names.card and len({first(labels, names.index) for labels in own}) > 1:
             uuid = ""  # each partition has one of its own, and none of them is the card's
         if uuid and not uuid.startswith(names.uuid_prefix):
             uuid = names.uuid_prefix + uuid
-        serial, firmware = (_any(own + general, each, real) for each in (names.serial, names.firmware))
-        model, driver = (intern(_any(own + general, each)) for each in (names.model, names.driver))
-        workloads = tuple(sorted(set(filter(None, (workload_of(labels, profile, names) for labels in own)))))
+        described = own + general
+        serial, firmware = _any(described, names.serial, real), _any(described, names.firmware, real)
+        model, driver = intern(_any(described, names.model)), intern(_any(described, names.driver))
+        workloads = tuple(sorted(set(filter(None, map(self.workload, own)))))
         reason, minor = _any(own, names.reason), _any(own, names.minor)
         more = reason, workloads, intern(firmware), int(minor) if _MINOR.fullmatch(minor) else None
         return Device(intern(index), uuid, serial, intern(bus_id), model, driver, *more)
@@ -168,4 +189,7 @@ def index_order(index: str) -> tuple[int, str]:
 
 
 def _any(sets: Iterable[Labels], names: Sequence[str], clean: Callable[[str], str] = str) -> str:
-    return next(filter(None, (clean(first(labels, names)) for labels in sets)), "") if names else ""
+    for labels in sets if names else ():
+        if (value := first(labels, names)) and clean(value):
+            return value
+    return ""

@@ -1,7 +1,7 @@
 """A layout's rows as a profile's selectors see them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -45,7 +45,8 @@ def labels_read(sources: Sequence[Source]) -> set[str]:
 
 
 class Table:
-    def __init__(self, layout: Layout, profile: Profile) -> None:
+    def __init__(self, layout: Layout, profile: Profile, known: Mapping[bytes, Labels]) -> None:
+        """`known` has the labels of some of the rows."""
         self.layout = layout
         self._profile = profile
         self.runs = runs = layout.rows()
@@ -54,7 +55,7 @@ class Table:
             selectors = [each for source in sources for each in (*source.terms, *source.when, *source.unless)]
             runs = tuple(runs[family] for selector in selectors for family in self.families(selector))
         distinct = dict.fromkeys(row for rows in dict.fromkeys(runs) for row in rows)
-        self.labels = {row: layout.summary.labels(row) for row in distinct}
+        self.labels = {row: known.get(row) or layout.summary.labels(row) for row in distinct}
 
     def families(self, selector: Selector) -> tuple[int, ...]:
         return families_of(self.layout.schema, self._profile, selector)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import md5
+from itertools import filterfalse
 from typing import Literal
 
 from federator.formats.labels import Labels
@@ -67,14 +68,14 @@ class Rule:
         return True
 
     def _apply_to_names(self, labels: dict[str, str]) -> None:
-        # Sorted, so that when labelmap gives two labels one name the same one wins as in Prometheus.
-        for name, value in sorted(labels.items()):
-            groups = self.regex.match(name)
-            if self.action == "labelmap":
-                if groups:
-                    _set(labels, self._expand(self.replacement, groups), value)
-            elif (groups is not None) == (self.action == "labeldrop"):
+        if self.action != "labelmap":
+            for name in list((filter if self.action == "labeldrop" else filterfalse)(self.regex.match, labels)):
                 del labels[name]
+            return
+        # Sorted, so that when two labels get one name the same one wins as in Prometheus.
+        for name, value in sorted(labels.items()):
+            if groups := self.regex.match(name):
+                _set(labels, self._expand(self.replacement, groups), value)
 
     def _expand(self, template: str, groups: Groups) -> str:
         if "$" not in template:

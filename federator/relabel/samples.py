@@ -16,7 +16,8 @@ def merge(own: Labels, target: Labels, *, honor: bool) -> dict[str, str]:
         merged = {**target, **own}
     else:
         merged = {**own, **target}
-        for name in sorted(own.keys() & target.keys(), key=lambda name: (len(name), name)):
+        both = own.keys() & target.keys() if len(merged) < len(own) + len(target) else ()
+        for name in both and sorted(both, key=lambda name: (len(name), name)):
             if own[name]:
                 free = "exported_" + name
                 while merged.get(free):

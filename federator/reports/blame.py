@@ -1,5 +1,6 @@
 """Whether hardware is to blame for what became of a job, and what could not be seen."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,7 @@ from federator.formats.units import format_duration
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import HOST_DOWN, HOST_HARDWARE, STALLED, Finding
 from federator.model.incidents import Incident, incidents
-from federator.model.jobs import FAILED_STATES, QUICK_SECONDS, JobRecord
+from federator.model.jobs import FAILED_STATES, LATE_SECONDS, QUICK_SECONDS, JobRecord
 from federator.reports.period import stamp
 from federator.reports.wording import TO_DO, told, what
 
@@ -24,8 +25,11 @@ class JobVerdict(NamedTuple):
     sentence: str
 
 
-def verdict(job: JobRecord) -> JobVerdict:
+def verdict(job: JobRecord, now: float = math.inf) -> JobVerdict:
     blame, sentence = _judge(job)
+    if blame == "none" and job.state in FAILED_STATES and job.end is not None and now < job.end + LATE_SECONDS:
+        why = "the job has only just failed, and a card's error can take a minute to show"
+        blame, sentence = "unknown", f"federator cannot tell yet: {why}."
     if job.streak:
         sentence += f" It is one of {job.streak.jobs} jobs in a row that failed at their start on {job.streak.host}."
     return JobVerdict(blame, sentence)

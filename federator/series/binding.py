@@ -1,7 +1,7 @@
 """Bind a parsed page to a layout: label, relabel, check and de-duplicate it once, for many scrapes."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -22,6 +22,7 @@ from federator.series.numbering import DROPPED, Numbered, Numbering
 from federator.series.report import TARGET_DOWN
 from federator.steps import Steps
 
+_LARGEST_PATTERN, _PATTERNS_KEPT = 2000, 32  # samples, and patterns
 _Bounds = tuple[tuple[int, int], ...]
 _Mask = NDArray[np.bool_]  # a flag for each sample of a page
 
@@ -90,11 +91,44 @@ def bind(page: Page, attach: Attach, settings: SeriesSettings, reserved: Layout)
     Raises PageError.
     """
     numbered = yield from Numbering(settings.rules, settings.limits, settings.external_labels).number(page, attach)
-    binding = yield from bind_numbered(numbered, page, reserved)
+    binding = yield from _bind_like_another(numbered, page, reserved)
     if 0 < settings.limits.sample_limit < binding.kept:
         culprits = name_culprits(page, binding.positions() or range(binding.scraped))
         raise SampleLimitError(binding.scraped, binding.kept, settings.limits.sample_limit, culprits)
     return binding, numbered
+
+
+class _Pattern(NamedTuple):
+    """A binding with numbers in place of its rows. It fits any page with the same names, numbers and metadata."""
+
+    binding: Binding
+    runs: tuple[tuple[int, ...], ...]  # each different list of rows
+    run_of: tuple[int, ...]  # for each family
+
+
+_patterns: dict[Hashable, _Pattern] = {}
+
+
+def _bind_like_another(page: Numbered, metadata: Page, reserved: Layout) -> Steps[Binding]:
+    """Give what `bind_numbered` does. Like targets, and one whose pods have changed, differ only in their rows."""
+    numbering, key = page.numbering, None
+    if len(page.names) <= _LARGEST_PATTERN and len(metadata.helps) + len(metadata.types) <= _LARGEST_PATTERN:
+        numbers = tuple(numbering.names), page.names.tobytes(), page.rows.tobytes(), bool(numbering.rules.per_sample)
+        own = numbering.row_numbers.get(reserved.fronts[0][0]), reserved.schema
+        key = numbers, own, tuple(metadata.types.items()), tuple(metadata.helps.items())
+    if pattern := _patterns.get(key):
+        runs = [tuple(map(numbering.rows.__getitem__, run)) for run in pattern.runs]
+        rows, summary = tuple(map(runs.__getitem__, pattern.run_of)), numbering.summary(reserved.summary.common)
+        return replace(pattern.binding, layout=Layout(pattern.binding.layout.schema, rows, summary))
+    binding = yield from bind_numbered(page, metadata, reserved)
+    # Whether a histogram is whole, and the message about a repeat, depend on what the rows say.
+    if key and not binding.duplicates.total and COMPOUND.keys().isdisjoint(metadata.types.values()):
+        places = {rows: place for place, rows in enumerate(dict.fromkeys(binding.layout.fronts))}
+        numbered = tuple([tuple(map(numbering.row_numbers.__getitem__, rows)) for rows in places])
+        if len(_patterns) >= _PATTERNS_KEPT:
+            del _patterns[next(iter(_patterns))]
+        _patterns[key] = _Pattern(binding, numbered, tuple(map(places.__getitem__, binding.layout.fronts)))
+    return binding
 
 
 class _Name(NamedTuple):

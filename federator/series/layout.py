@@ -61,6 +61,20 @@ class LabelSummary:
     external: frozenset[str]  # the names of external labels, which selectors do not see
     own_external: Mapping[bytes, frozenset[str]]  # rows that came with some of those names, if they vary
 
+    def has_label(self, name: str) -> bool:
+        return name in self.varying or name in self.common
+
+    def joined(self, other: "LabelSummary") -> "LabelSummary | None":
+        """Return a summary of the rows of both. None if some have an external label's name as their own."""
+        common = {name: value for name, value in self.common.items() if other.common.get(name) == value}
+        varying = self.varying.union(other.varying, self.common, other.common).difference(common)
+        if not varying.isdisjoint(self.external):
+            return None
+        identities = tuple(dict.fromkeys((*self.identities, *other.identities)))
+        return LabelSummary(
+            self.common if common == self.common else common, _shared(varying), identities, self.external, _NO_ROWS
+        )
+
     def labels(self, row: bytes) -> Labels:
         """The labels that a selector sees on a row."""
         text = row[row.index(b"{") :]
@@ -79,18 +93,23 @@ class RowMaker:
         self._names: set[str] = set()
         self._identities: set[Identity] = set()
         self._own_external: dict[bytes, frozenset[str]] = {}
+        self._external_among: dict[tuple[str, ...], frozenset[str]] = {}  # by the names of a set
 
     def row(self, labels: Labels) -> bytes:
         """`labels` have classic names and no empty value."""
         served = {**self._external, **labels}
         text = (format_labels(served) + " ").encode()
-        if text not in self._rows:
-            self._rows[text] = text
+        if known := self._rows.get(text):
+            return known
+        self._rows[text] = text
+        if self._common is None or not self._common <= labels.items():
             self._common = set(labels.items()) if self._common is None else self._common & labels.items()
-            self._names.update(labels)
-            self._identities.add((served.get("job", ""), served["instance"]))
-            self._own_external[text] = _shared(frozenset(self._external.keys() & labels.keys()))
-        return self._rows[text]
+        self._identities.add((served.get("job", ""), served["instance"]))
+        if (own := self._external_among.get(names := tuple(labels))) is None:
+            own = self._external_among[names] = _shared(frozenset(self._external.keys() & labels.keys()))
+            self._names.update(names)
+        self._own_external[text] = own
+        return text
 
     def forget(self, rows: Iterable[bytes]) -> None:
         """Free rows that have gone. Later summaries still cover them, which only makes a reader look more closely."""

@@ -22,9 +22,8 @@ from federator.series.limits import Limits
 from federator.steps import Steps
 
 DROPPED = -1  # in place of a row's number. Lower numbers count the label sets whose names collide.
-# Work between pauses, in samples. A label set costs about as much as twenty.
-_STEP = 4000
-_SET_COST = 20
+_STEP = 200  # names or label sets between pauses
+_LABELS_KEPT = 1000
 _BOUND = rb'[{,]%b="(?:[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?|[-+]?Inf)"[,}]'
 # The label that must hold a number on the first kind of sample in COMPOUND: a bucket or a quantile.
 _BOUND_LABELS = {"histogram": re.compile(_BOUND % b"le"), "summary": re.compile(_BOUND % b"quantile")}
@@ -72,6 +71,7 @@ class Numbering:
         self._limits = limits
         self._maker = RowMaker(external_labels)
         self._name_numbers: dict[tuple[str, str | None], int] = {}
+        self._new_labels: dict[bytes, Labels] = {}
         self._effort = 0
 
     @property
@@ -90,49 +90,57 @@ class Numbering:
         """Raises PageError."""
         self.label_sets += len(page.label_sets)
         self.labels += page.label_count
-        names: list[int] = []
-        rows: list[int] = []
-        for name, row in (self._per_sample if self.rules.per_sample else self._per_name_and_set)(page, attach):
-            names.append(name)
-            rows.append(row)
-            self._effort += 1
-            if self._effort > _STEP:
-                self._effort = 0
-                yield
+        self._new_labels = {}
+        names, rows = yield from (self._per_sample if self.rules.per_sample else self._per_name_and_set)(page, attach)
         self._first_size = self._first_size or self._size()
-        return Numbered(self, np.array(names, np.int32), np.array(rows, np.int32))
+        return Numbered(self, names, rows)
 
-    def _per_name_and_set(self, page: Page, attach: Attach) -> Iterable[tuple[int, int]]:
-        names: dict[str, tuple[int, bool]] = {}
-        rows: dict[int, int] = {}
-        for written, index in zip(page.names, page.sets, strict=True):
-            if written not in names:
-                kept = self.rules.keeps_name(written)
-                names[written] = self._name(written, written if kept else None), kept
-            name, kept = names[written]
-            if kept and index not in rows:
-                labels = attach(own := page.label_sets[index])
-                rows[index] = (
-                    self._row(written, labels, own) if relabel(labels, self.rules.per_set) is None else DROPPED
-                )
-            yield name, rows[index] if kept else DROPPED
+    def take_labels(self) -> dict[bytes, Labels]:
+        """Return the labels of the first rows that the last page added, which saves reading them back from the rows."""
+        labels, self._new_labels = self._new_labels, {}
+        return labels
 
-    def _per_sample(self, page: Page, attach: Attach) -> Iterable[tuple[int, int]]:
+    def _per_name_and_set(self, page: Page, attach: Attach) -> Steps[tuple[Numbers, Numbers]]:
+        numbers: dict[str, int] = {}
+        for written in dict.fromkeys(page.names):
+            numbers[written] = self._name(written, written if self.rules.keeps_name(written) else None)
+            yield from self._pause()
+        names = np.fromiter(map(numbers.__getitem__, page.names), np.int32, len(page.names))
+        kept = np.array([name.renamed is not None for name in self.names], bool).take(names)
+        sets, positions = np.array(page.sets, np.intp), kept.nonzero()[0]
+        yield
+        rows = [DROPPED] * len(page.label_sets)
+        for at in np.sort(positions[np.unique(sets[positions], return_index=True)[1]]).tolist():
+            labels = attach(own := page.label_sets[page.sets[at]])
+            if relabel(labels, self.rules.per_set) is None:
+                rows[page.sets[at]] = self._row(page.names[at], labels, own)
+            yield from self._pause()
+        return names, np.where(kept, np.array(rows, np.int32).take(sets), np.int32(DROPPED))
+
+    def _per_sample(self, page: Page, attach: Attach) -> Steps[tuple[Numbers, Numbers]]:
         attached: dict[int, Labels] = {}
-        for written, index in zip(page.names, page.sets, strict=True):
+        names, rows = np.zeros(len(page.names), np.int32), np.full(len(page.names), DROPPED, np.int32)
+        for at, (written, index) in enumerate(zip(page.names, page.sets, strict=True)):
             if index not in attached:
                 attached[index] = attach(page.label_sets[index])
             labels = {**attached[index], "__name__": written}
             if relabel(labels, self.rules.per_sample) is not None or not labels:
-                yield self._name(written, None), DROPPED
+                names[at] = self._name(written, None)
             elif "__name__" in labels:
-                renamed = labels.pop("__name__")
-                yield self._name(written, renamed), self._row(renamed, labels, page.label_sets[index])
+                names[at] = self._name(written, renamed := labels.pop("__name__"))
+                rows[at] = self._row(renamed, labels, page.label_sets[index])
             else:
                 raise PageError(
                     f"metric_relabel_configs removed the metric name of {written}; keep __name__ in labelkeep, "
                     "and leave it out of labeldrop"
                 )
+            yield from self._pause()
+        return names, rows
+
+    def _pause(self) -> tuple[None, ...]:
+        """Count one piece of work, and return a pause to yield after every so many."""
+        self._effort += 1
+        return () if self._effort % _STEP else (None,)
 
     def _name(self, written: str, renamed: str | None) -> int:
         if (written, renamed) not in self._name_numbers:
@@ -143,16 +151,17 @@ class Numbering:
         return self._name_numbers[written, renamed]
 
     def _row(self, name: str, labels: Labels, own: Labels) -> int:
-        self._effort += _SET_COST
         self._limits.check_labels(name, labels)
         try:
-            row = self._maker.row(classic_labels(labels))
+            row = self._maker.row(labels := classic_labels(labels))
         except CollisionError as error:
             self.collisions.append(f"{format_labels(own)}: {error}")
             return DROPPED - len(self.collisions)
         if row not in self.row_numbers:
             self.row_numbers[row] = len(self.rows)
             self.rows.append(row)
+            if len(self._new_labels) < _LABELS_KEPT:
+                self._new_labels[row] = labels
         return self.row_numbers[row]
 
 

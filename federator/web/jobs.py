@@ -75,7 +75,9 @@ async def jobs(request: web.Request) -> web.StreamResponse:
 
     def pieces() -> Iterator[bytes]:
         yield orjson.dumps(head)[:-1] + b',"jobs":'
-        yield from json_list(describe_job(job, old=tracker.is_old(job), judged=bool(called)) for job in page)
+        yield from json_list(
+            describe_job(job, state.clock.now(), old=tracker.is_old(job), judged=bool(called)) for job in page
+        )
         yield b"}"
 
     return await stream(request, pieces(), "application/json")

@@ -113,6 +113,11 @@ class _Collector:
         yield _gauge("blind_devices", "Devices that a check lacks the readings for.", ["check", "vendor"], self.blind)
         yield _gauge("inventory_up", "0 while the inventory cannot be stored.", [], {(): not state.persister.error})
         yield _total("inventory_writes", "Transactions that stored changes to the inventory.", state.persister.writes)
+        lag = state.fleet.lag
+        yield _gauge("verdict_lag_seconds", "The longest that a page has waited to be judged.", [], {(): lag.seconds})
+        yield _total(
+            "pages_skipped", "Pages not judged, because a newer one came while they waited.", lag.skipped_pages
+        )
         yield _total("events_evicted", "Old events that gave way to new ones.", state.fleet.evicted_events)
         yield _total(
             "records_dropped", "Records of history left out while they could not be stored.", state.persister.dropped

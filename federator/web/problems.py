@@ -14,6 +14,7 @@ NO_TARGET_SECONDS = 300.0
 _WARNINGS_LISTED = 10
 _HOSTS_LISTED = 5
 _CLOCK_LEAD_SHOWN = 60.0
+_LAG_SHOWN = 5.0
 
 
 def problems(state: State) -> list[str]:
@@ -22,6 +23,7 @@ def problems(state: State) -> list[str]:
     own = (
         starting,
         NOTICE * state.overload.active,
+        _lag(state),
         state.persister.error,
         reload,
         _clock(state),
@@ -48,6 +50,15 @@ def problems(state: State) -> list[str]:
         *listed,
         *more,
     ]
+
+
+def _lag(state: State) -> str:
+    if (lag := state.fleet.lag).seconds < _LAG_SHOWN:
+        return ""
+    return (
+        f"federator cannot judge every page in time, so findings and accel_* are up to {lag.seconds:.0f} s behind for "
+        f"{lag.targets} targets; raw series and new critical faults are not delayed"
+    )
 
 
 def _clock(state: State) -> str:

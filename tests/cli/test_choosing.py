@@ -54,7 +54,11 @@ async def test_maintenance_takes_a_hostlist_and_can_be_scheduled_or_only_silence
 
 
 async def test_a_report_is_headed_by_the_time_that_it_covers(ask):
-    report = json.loads((await ask("report", "availability", "--since", "7d", "--json"))[1])
+    async def once_counted():
+        report = json.loads((await ask("report", "availability", "--since", "7d", "--json"))[1])
+        return report["covers_since"] and report
+
+    report = await eventually(once_counted)
     assert report["covers_since"][:10] > report["since"][:10]
     assert report["covers_since"] in (await ask("report", "availability", "--since", "7d"))[1]
     before = json.loads((await ask("report", "availability", "--since", "7d", "--until", "1d", "--json"))[1])

@@ -100,3 +100,10 @@ def test_a_host_is_down_only_while_no_job_could_start_there(lab):
     assert hour_of("faulty", "host_down", "lost_to_faults", "unallocated") == [1, 1, 4, 0]
     (first,) = Books(lab).availability(until_ago=2 * HOUR)["host"]
     assert (first["host_down_hours"], first["out_of_use_hours"]) == (0, 0)
+
+
+def test_no_device_of_a_machine_is_free_while_another_vendors_is_faulty(site):
+    other = 'mlu_utilization{mlu="0",uuid="MLU-1"} 0\nmlu_temperature{mlu="0",uuid="MLU-1"} 40\n'
+    fleet = site().scrape(page()).scrape(other, "n1:30108", "k")
+    assert (len(fleet.hosts()), fleet.totals()["free"]) == (2, 5)
+    assert fleet.scrape(page(XID=119)).totals()["free"] == 0

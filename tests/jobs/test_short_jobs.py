@@ -57,7 +57,12 @@ def test_the_minor_numbers_settle_which_cards_a_job_holds(site):
 def test_another_cards_fault_is_a_maybe_while_the_mapping_is_a_guess(site, minors, blame):
     labels = minors and {card: f'DCGM_FI_DEV_MINOR_NUMBER="{n}"' for card, n in zip("abcd", minors, strict=True)}
     lab = site("slurm:").submit(7, n1=[0]).refresh().keep(100, page(labels=labels))
-    assert lab.scrape(page(labels=labels, XID={"c": 79})).finish(7).refresh().job()["blame"] == blame
+    assert lab.scrape(page(labels=labels, XID={"c": 79})).finish(7).refresh().wait(60).job()["blame"] == blame
+
+
+def test_a_job_that_has_only_just_failed_is_not_cleared_before_its_cards_error_could_show(lab):
+    lab.submit(7, n1=range(4)).refresh().keep(100, page()).finish(7).refresh()
+    assert (lab.job()["blame"], lab.keep(60, page()).job()["blame"]) == ("unknown", "none")
 
 
 def test_a_code_that_only_follows_others_blames_nobody(lab):

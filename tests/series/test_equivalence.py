@@ -148,6 +148,22 @@ def test_the_shortcut_for_a_tidy_head_changes_nothing(head, blank, labels, diale
     assert attempt(lambda: rules.head(line)) == attempt(lambda: rules.any_head(line))
 
 
+def test_a_page_binds_alike_whether_or_not_a_like_one_came_before(monkeypatch):
+    @settings(max_examples=300)
+    @given(two_pages(), st.sampled_from(["", "honor_labels: true"]))
+    def check(pages, config):
+        def second():
+            outcome(lambda: Source(config, "n0:1").read(pages[0]))
+            return outcome(lambda: everything(Source(config), pages[1]))
+
+        shared = second()
+        with monkeypatch.context() as patch:
+            patch.setattr("federator.series.binding._LARGEST_PATTERN", -1)
+            assert shared == second()
+
+    check()
+
+
 RULES = [
     "{source_labels: [__name__], regex: 'h.*', action: drop}",
     "{source_labels: [__name__], regex: 'a|h_sum', action: keep}",

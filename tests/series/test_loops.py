@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from array import array
 from importlib import import_module
 from itertools import chain
 
@@ -55,6 +56,15 @@ def test_interleave(loops, runs, values, count):
     ]
     pieces = [b"".join(expected[at : at + count]) for at in range(0, len(expected), count)]
     assert list(loops.interleave(b"m", fronts, backs, values, count)) == pieces
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.binary(min_size=3, max_size=3))), texts)
+def test_gather(loops, series, text):
+    table, numbers = [b"", b"a", b"\0b", text], array("i", [n for *own, _ in series for n in own])
+    gathered = loops.gather(table, memoryview(numbers), 2, b"".join(each[2] for each in series), 3)
+    assert gathered == b"".join(table[one] + table[other] + ending for one, other, ending in series)
+    with pytest.raises(IndexError):
+        loops.gather(table, memoryview(array("i", [4])), 1, b"", 0)
 
 
 @pytest.mark.parametrize("backs", [[(None, None)], [("text", "text")], [(b"too few",)]])

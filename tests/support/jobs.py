@@ -68,7 +68,7 @@ class JobSite(Site):
         """The oldest first."""
         found = finish(self.wait(0).tracker.find(lambda job: not called or job.is_called(called)))
         found.sort(key=lambda job: (job.start, job.key))
-        return [describe_job(each, old=self.tracker.is_old(each), judged=True) for each in found]
+        return [describe_job(each, self.clock.time, old=self.tracker.is_old(each), judged=True) for each in found]
 
     def job(self, called=""):
         (only,) = self.jobs(called)

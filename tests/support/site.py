@@ -76,7 +76,7 @@ class Site:
         self.intake, self.accel = Intake(self.view, self.fleet, self.clock, self._deliver), AccelSeries()
         self.receiver = Receiver(self.intake)
         self.receiver.set_job(self.config.pushes)
-        self.targets = {}
+        self.targets, self._fingerprints = {}, {}
 
     def _deliver(self, changes):
         self.unsaved |= {(each.table, each.key): each for each in changes.writes}
@@ -130,7 +130,9 @@ class Site:
         else:
             reader = PageReader(tracked.job, tracked.cache, openmetrics=False)
             finish(reader.feed(page if isinstance(page, bytes) else page.encode()))
-            result = finish(reader.close(tracked.target, tracked.report, self.clock.time))
+            before = self._fingerprints.get(tracked)
+            result = finish(reader.close(tracked.target, tracked.report, self.clock.time, before))
+            self._fingerprints[tracked] = result.fingerprint
             tracked.succeed(result.cache, result.snapshot, _REPORT._replace(scraped=result.cache.binding.scraped))
         self.intake.take_in([tracked.target.key])
         return self

@@ -100,11 +100,9 @@ class ErrorCodeCheck:
         block = self._table.block("code")
         for place, row in host.rows.by_place("code").items():
             for name in PER_CODE if place.number == card.record.number else ():
-                if value := block.get(name, row):
-                    if place.part.isascii() and place.part.isdigit() and len(place.part) < 16:
-                        yield BaselineKey("", place.part, name), 1 if name == ACTIVE else value
-                    elif name == ACTIVE:  # the value is the code
-                        yield BaselineKey("", str(int(value)), name), 1
+                if (value := block.get(name, row)) and (code := code_shown(name, place.part, value)) is not None:
+                    part = place.part if _is_code(place.part) else str(code)
+                    yield BaselineKey("", part, name), 1 if name == ACTIVE else value
 
     def _occurrence(
         self, host: Host, card: Card, codes: ErrorCodes, number: int, now: float, *, old: bool
@@ -144,6 +142,19 @@ class ErrorCodeCheck:
 
     def _sees_every_code(self, host: Host, card: Card) -> bool:
         return any(place.number == card.record.number for place in host.rows.places.get("code", ()))
+
+
+def code_shown(reading: str, part: str, value: float) -> int | None:
+    """Return the code that one value of a reading shows. It is in the row's label, or is the value itself."""
+    if not value:
+        return None
+    if reading != GAUGE and _is_code(part):
+        return int(part)
+    return int(value) if reading in (GAUGE, ACTIVE) else None
+
+
+def _is_code(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 16
 
 
 def _hidden(code: ErrorCode) -> str:

@@ -56,6 +56,17 @@ class Targets:
             if not attached and any(each.job == info.job for each in known):
                 self._attach(target, _Name(name, host.record.key.vendor), host, confirmed=info.source_id(name) in known)
 
+    def hosts_of(self, key: int) -> list[Host]:
+        return [host for host, _ in self._targets[key].sources.values()]
+
+    def source_of(self, key: int, bound: BoundProfile) -> tuple[Host, HostSource] | None:
+        """Return the host that this part of the target's page is about, if such a page has been taken in."""
+        sources = self._targets[key].sources if key in self._targets else {}
+        if bound.profile.accompanies:
+            return next((each for name, each in sources.items() if name.accompanied and name.host == bound.host), None)
+        found = sources.get(_Name(bound.host, bound.profile.vendor or ""))
+        return found if found and found[1].status == "good" else None
+
     def names_sought(self, key: int, observation: Observation) -> Iterator[str]:
         """The names of hosts and cards that observing this would look up."""
         target = self._targets[key]
@@ -181,10 +192,15 @@ class Targets:
     ) -> None:
         host, source = target.sources[name]
         silence, before, need = observation.silence, source.silence, Need.CHECK
-        same = bound is source.bound and source.status == "good" and source.target is target.info
+        same = source.status == "good" and source.target is target.info
         same &= not source.outdated and source.anonymous == observation.anonymous
         if silence or before:
             same &= (silence and silence.absent, silence is UNPROVEN) == (before and before.absent, before is UNPROVEN)
+        if same and bound is not source.bound:
+            same = bool(bound and source.bound and bound.shows_same_devices(source.bound))
+            if same := same and source.filtered == observation.filtered:  # only its workloads have changed
+                source.bound = bound
+                self._draft.edit(host, Need.ASSIGN)
         if not same:
             # Its last page was read under the settings before, so those have stood until now.
             source.target = target.info

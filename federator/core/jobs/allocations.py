@@ -7,14 +7,14 @@ from functools import lru_cache
 
 from federator.config.schedulers import SchedulerTraits
 from federator.core.jobs.contradictions import Contradictions
-from federator.core.jobs.job import LATE_SECONDS, TrackedJob
+from federator.core.jobs.job import TrackedJob
 from federator.core.jobs.numbering import Holdings, Numbering, Order, possible_orders
 from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
 from federator.core.jobs.streaks import streaks
 from federator.core.placement import Run
 from federator.formats.text import first_few
 from federator.formats.units import format_duration
-from federator.model.jobs import FAILED_STATES, JobRecord, Streak
+from federator.model.jobs import FAILED_STATES, LATE_SECONDS, JobRecord, Streak
 from federator.model.matching import NodeMatcher
 from federator.model.schedulers import Allocation, ScheduledJob, SchedulerNode, SchedulerSnapshot
 from federator.model.views import FleetView, HostView

@@ -6,13 +6,12 @@ from sys import intern
 
 from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding
-from federator.model.jobs import FAILED_STATES, JobDevice, JobRecord, Usage
+from federator.model.jobs import FAILED_STATES, LATE_SECONDS, JobDevice, JobRecord, Usage
 from federator.model.views import DeviceView, HostView
 from federator.profiles.devices import Workload
 
 FINDINGS_KEPT = 64
 _ALIASES_KEPT = 1024
-LATE_SECONDS = 60.0  # an exporter may show a fault this long after it has ended a job
 _LATEST_SECONDS = 300.0
 _TRUSTED_SECONDS = 600.0  # a crash loses up to half of this, since `counted_until` is stored every five minutes
 

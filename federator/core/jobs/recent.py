@@ -7,17 +7,18 @@ may show late, and then lives on only in `fleet.db`.
 from collections.abc import Collection, Container, Iterable, Iterator
 from dataclasses import replace
 
-from federator.core.jobs.job import LATE_SECONDS, TrackedJob, first_record, name_of
+from federator.core.jobs.job import TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
 from federator.model.changes import JOBS, Write
 from federator.model.identity import PRESENT
-from federator.model.jobs import ENDED, RUNNING, JobRecord
+from federator.model.jobs import ENDED, LATE_SECONDS, RUNNING, JobRecord
 from federator.model.views import FleetView, HostView
 from federator.profiles.devices import Workload
 from federator.steps import Steps
 
 KEPT_SECONDS = 900.0  # longer than a scheduler's snapshot lists a job that has ended
 SAVE_SECONDS = 300.0  # how often the usage of running jobs is stored
+_FINDINGS_AT_ONCE = 4
 _UNSEEN_SECONDS = 3600.0  # a job that only labels show is taken to have ended, once its devices are unseen this long
 _STARTING_SECONDS = 120.0
 
@@ -101,8 +102,8 @@ class RecentJobs:
             views[host.id] = host
             if self._views.get(host.id) is not host or (stale and host.key.name in stale):
                 self._note_seats(host, view.time)
-                self._note_findings(host, view)
                 yield
+                yield from self._note_findings(host, view)
         for number in self._views.keys() - views.keys():
             self._reseat(self._views[number], {}, now)
             self._meter.seat(number, ())
@@ -175,15 +176,17 @@ class RecentJobs:
         self._reseat(host, seats, now)
         self._meter.seat(host.id, measured)
 
-    def _note_findings(self, host: HostView, view: FleetView) -> None:
+    def _note_findings(self, host: HostView, view: FleetView) -> Steps[None]:
         checks = view.config.checks
         if blind := tuple({each.check: 0 for each in host.blind if checks[each.check].severity == "critical"}):
             for job in {job for job, _ in self._seats.get(host.id, ())}:
                 job.note("blind", blind)
-        for finding in host.findings:
+        for number, finding in enumerate(host.findings, 1):
             for job in self._on_host.get(host.name, ()):
                 if job.consider(finding, host):
                     self.changed(job)
+            if number % _FINDINGS_AT_ONCE == 0:
+                yield
 
     def _reseat(self, host: HostView, seats: _Seats, now: float) -> None:
         old = self._seats.pop(host.id, {})

@@ -7,6 +7,7 @@ the first one's value stands, except that a fault which any of them reports is n
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import is_
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -45,6 +46,8 @@ class HostRows:
     feeds: Sequence[Feed] = ()  # the best first
     time: float = 0.0  # of its latest page, as series are stamped
     heard: float = 0.0  # when a good page of its devices last came
+    # The feeds and their pages' values, as of the last fill. None if the rows have been written to since.
+    filled_from: tuple[object, ...] | None = None
 
     def by_place(self, scope: str) -> dict[Place, int]:
         return dict(zip(self.places[scope], self.rows[scope].tolist(), strict=True)) if scope in self.rows else {}
@@ -72,7 +75,7 @@ def allocate(table: Table, owner: object, held: HostRows, wanted: Mapping[str, S
         if scope in places:
             rows[scope] = as_rows([old.pop(place, 0) or block.take_row(owner, place) for place in places[scope]])
         block.release(list(old.values()))
-    held.places, held.rows = places, rows
+    held.places, held.rows, held.filled_from = places, rows, None
 
 
 def connect(held: HostRows, source: HasValues, plan: Plan, places: Sequence[Place | None]) -> Feed:
@@ -84,7 +87,31 @@ def connect(held: HostRows, source: HasValues, plan: Plan, places: Sequence[Plac
 
 def infer_allocation(table: Table, held: HostRows, allocated: Sequence[float]) -> None:
     """For each device, what its workloads say of `allocated`, or NaN. A vendor's own reading beats it."""
+    held.filled_from = None
     table.blocks["device"].state(_INFERRED)[held.rows["device"]] = allocated
+
+
+def _repeats(host: HostRows) -> bool:
+    """Whether the rows hold already what its pages say. If not, they are taken to be filled from those now."""
+    before, host.filled_from = host.filled_from, (host.feeds, *[feed.source.values for feed in host.feeds])
+    return before is not None and len(before) == len(host.filled_from) and all(map(is_, before, host.filled_from))
+
+
+def _batch(hosts: Sequence[HostRows]) -> Batch:
+    listed: dict[str, list[Rows]] = {}
+    for host in hosts:
+        for scope, rows in host.rows.items():
+            listed.setdefault(scope, []).append(rows)
+    return {scope: np.concatenate(each) for scope, each in listed.items()}
+
+
+def _layers(hosts: Sequence[HostRows]) -> list[tuple[tuple[int, Extractor], list[Feed]]]:
+    """Group the feeds by their rank and their extractor, the best rank first."""
+    layers: dict[tuple[int, Extractor], list[Feed]] = {}
+    for host in hosts:
+        for rank, feed in enumerate(host.feeds):
+            layers.setdefault((rank, feed.plan.extractor), []).append(feed)
+    return sorted(layers.items(), key=lambda item: item[0][0])
 
 
 class _Destination(NamedTuple):
@@ -106,17 +133,21 @@ class Filler:
 
     def fill(self, hosts: Sequence[HostRows]) -> tuple[Batch, set[object]]:
         """Gives the rows that were filled, and the owners of those in which a reading has appeared or gone."""
-        blocks = self._table.blocks
-        layers: dict[tuple[int, Extractor], list[Feed]] = {}
-        listed: dict[str, list[Rows]] = {}
-        for host in hosts:
-            for scope, rows in host.rows.items():
-                listed.setdefault(scope, []).append(rows)
-            for rank, feed in enumerate(host.feeds):
-                layers.setdefault((rank, feed.plan.extractor), []).append(feed)
-        for _, extractor in layers:
+        repeated = {host for host in hosts if _repeats(host)}
+        for (rank, extractor), feeds in _layers([host for host in hosts if host in repeated]):
+            self._note_times(extractor, feeds, merge=rank > 0)
+        changed = [host for host in hosts if host not in repeated] if repeated else hosts
+        batch = _batch(hosts)
+        reshaped = self._fill(changed, _batch(changed) if repeated else batch) if changed else set()
+        block = self._table.blocks["host"]
+        time = block.column(TIME)
+        block.values[batch["host"], time] = [host.time for host in hosts]
+        return batch, reshaped
+
+    def _fill(self, hosts: Sequence[HostRows], batch: Batch) -> set[object]:
+        blocks, layers = self._table.blocks, _layers(hosts)
+        for (_, extractor), _ in layers:
             self._destinations(extractor)  # it may add columns
-        batch = {scope: np.concatenate(each) for scope, each in listed.items()}
         time, allocated = blocks["host"].column(TIME), blocks["device"].column("allocated")
         events = blocks["device"].column(ERROR_EVENTS)
         missing = {scope: np.isnan(blocks[scope].values[rows]) for scope, rows in batch.items()}
@@ -124,7 +155,7 @@ class Filler:
         counted = devices.values[device_rows, events]
         for scope, rows in batch.items():
             blocks[scope].values[rows], blocks[scope].origins[rows] = np.nan, 0
-        for (rank, extractor), feeds in sorted(layers.items(), key=lambda item: item[0][0]):
+        for (rank, extractor), feeds in layers:
             self._write(extractor, feeds, merge=rank > 0)
         blocks["host"].values[batch["host"], time] = [host.time for host in hosts]
         devices.values[device_rows, events] = counted
@@ -135,16 +166,22 @@ class Filler:
             differs = np.isnan(blocks[scope].values[rows]) != missing[scope]
             if differs.any():
                 reshaped.update(map(blocks[scope].owners.__getitem__, rows[differs.any(axis=1)].tolist()))
-        return batch, reshaped
+        return reshaped
 
-    def _write(self, extractor: Extractor, feeds: Sequence[Feed], *, merge: bool) -> None:
-        outputs = extract([(feed.plan, feed.source.values) for feed in feeds])
+    def _note_times(self, extractor: Extractor, feeds: Sequence[Feed], *, merge: bool) -> Rows:
+        """Note when each row was read, and return the rows, with a line for each feed."""
         rows = np.concatenate([feed.rows for feed in feeds]).reshape(len(feeds), -1)
         times = np.array([feed.source.time for feed in feeds])[:, None]
         for each in self._destinations(extractor):
-            block = self._table.blocks[each.scope]
-            read_at, own = block.state(READ_AT), rows[:, each.each_subject]
+            read_at, own = self._table.blocks[each.scope].state(READ_AT), rows[:, each.each_subject]
             read_at[own] = np.fmax(read_at[own], times) if merge else times
+        return rows
+
+    def _write(self, extractor: Extractor, feeds: Sequence[Feed], *, merge: bool) -> None:
+        outputs = extract([(feed.plan, feed.source.values) for feed in feeds])
+        rows = self._note_times(extractor, feeds, merge=merge)
+        for each in self._destinations(extractor):
+            block = self._table.blocks[each.scope]
             cells = rows[:, each.subjects].astype(np.intp) * len(block.columns) + each.columns
             values: Floats = outputs[:, each.outputs]
             origins = each.origins

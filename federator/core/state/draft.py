@@ -15,7 +15,8 @@ class Need(IntEnum):
 
     CHECK = 0  # fill its rows from its pages, and run the checks
     JUDGE = 1  # settle its findings, and make its view
-    BIND = 2  # connect its sources and cards to its rows again
+    ASSIGN = 2  # give its cards their workloads again
+    BIND = 3  # connect its sources and cards to its rows again
 
 
 class Draft:

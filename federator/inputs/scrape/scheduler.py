@@ -26,8 +26,8 @@ SLOT_SECONDS = 0.25
 _MAX_SLOTS = 1200
 # New targets are scraped at once, but a few at a time: thousands of first pages together would take
 # memory for all of them, and time out waiting for the parser.
-_FIRST_SCRAPES_AT_ONCE = 16
-_FIRST_SCRAPES_PAUSE = 0.01
+_FIRST_SCRAPES_AT_ONCE = 8
+_FIRST_SCRAPES_PAUSE = 0.004
 
 
 class _Wheel:

@@ -10,7 +10,7 @@ from federator.config.jobs import Job
 from federator.formats.exposition import PageError
 from federator.inputs.body import TooLargeError
 from federator.inputs.intake import Intake
-from federator.inputs.pages import PageReader
+from federator.inputs.pages import Fingerprint, PageReader
 from federator.inputs.scrape.fetch import Fetcher, ItselfError
 from federator.inputs.target_state import TargetState
 from federator.relabel.targets import Target
@@ -46,13 +46,14 @@ class Pool:
 
 
 class Scraper(TargetState):
-    __slots__ = ("_route", "not_before", "pool")
+    __slots__ = ("_fingerprint", "_route", "not_before", "pool")
 
     def __init__(self, pool: Pool, target: Target, intake: Intake) -> None:
         super().__init__(pool.job, target, intake)
         self.pool = pool
         self.not_before = 0.0
         self._route = Route(target.url)
+        self._fingerprint: Fingerprint | None = None
 
     def set_pool(self, pool: Pool) -> None:
         """The job has changed, so its next page is parsed afresh. No scrape may be in flight."""
@@ -68,7 +69,8 @@ class Scraper(TargetState):
             if self.pool.refusal:
                 raise RequestError(self.pool.refusal)
             reader, size = await self.pool.fetcher.fetch(self._route, self.target.timeout, self._open_reader)
-            result = await paced(reader.close(self.target, self.report, started))
+            result = await paced(reader.close(self.target, self.report, started, self._fingerprint))
+            self._fingerprint = result.fingerprint
             page, binding = result.cache, result.cache.binding
             totals.parsed_pages += page is not self.cache
             report = Report(True, time.monotonic() - clock, binding.scraped, binding.kept, result.added, *limits, size)

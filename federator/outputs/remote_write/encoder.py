@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from federator.formats.families import Family
 from federator.formats.floats import parse_floats
+from federator.loops import lines
 from federator.outputs.remote_write import protocol
 from federator.outputs.remote_write.labels import EncodedLabels, encode_labels
 from federator.outputs.remote_write.protocol import Request
@@ -93,14 +94,14 @@ def _requests(group: Sequence[_Part], bounds: Bounds) -> Iterable[Request]:
     sizes = lengths[:, 0] + lengths[:, 1] + lengths[:, 2] + protocol.SAMPLE_BYTES
     samples = protocol.samples(_bits(group, counts), [part.time for part in group], counts)
     # Like series have like sizes, so only a few starts are made.
-    known_sizes, size_numbers = np.unique(sizes, return_inverse=True)
-    texts = np.array([*table, *map(protocol.field_start, known_sizes.tolist())], object)
-    # Five pieces for each series. The last stands in for its sample.
-    order = np.column_stack((size_numbers + len(table), pieces, size_numbers))
+    known_sizes = np.bincount(sizes).nonzero()[0]
+    # Four pieces for each series, which its sample follows.
+    order = np.empty((len(sizes), 4), np.int32)
+    order[:, 0], order[:, 1:] = known_sizes.searchsorted(sizes) + len(table), pieces
+    table += map(protocol.field_start, known_sizes.tolist())
     for cut in _cuts(sizes + _FRAMING, bounds):
-        parts = texts.take(order[cut].ravel()).tolist()
-        parts[4::5] = samples[cut].tolist()
-        yield Request(protocol.compress(b"".join(parts)), cut.stop - cut.start)
+        body = lines.gather(table, order[cut].ravel().data, 4, samples[cut].tobytes(), protocol.SAMPLE_BYTES)
+        yield Request(protocol.compress(body), cut.stop - cut.start)
 
 
 def _cuts(sizes: NDArray[np.int64], bounds: Bounds) -> Iterable[slice]:
