@@ -24,6 +24,7 @@ from federator.schedulers.protocol import ActionError, Scheduler
 from federator.system.backoff import Backoff
 from federator.system.clock import Clock
 from federator.system.errors import Guard
+from federator.system.turns import paced
 
 FIRST_RETRY_SECONDS = 2.0
 LONGEST_RETRY_SECONDS = 300.0
@@ -86,6 +87,7 @@ class Reconciler:
     async def reconcile(self) -> bool:
         """Run one round. Returns whether it made a call, after which there may be more to do."""
         nodes = await self._read(None)
+        await paced(self._surveyor.prepare(self._door.fleet.served(), nodes))
         self._take_checks()
         plan, lacking = self._decide(nodes)
         if plan.step:  # a person may have changed the node since it was read

@@ -16,7 +16,7 @@ from federator.model.matching import Machine, NodeMatcher, by_machine
 from federator.model.names import short_name
 from federator.model.schedulers import SchedulerNode
 from federator.model.views import HostView
-from federator.steps import finish
+from federator.steps import Steps, finish
 
 Discovered = Callable[[str], Mapping[int, str]]  # for a scheduler, the node that each target was found as
 Nodes = Mapping[str, Mapping[str, SchedulerNode]]
@@ -34,8 +34,15 @@ class Surveyor:
     def __init__(self, config: ActionsConfig, external: Callable[[], Labels], discovered: Discovered) -> None:
         self._config, self._external, self._discovered = config, external, discovered
         self._fit_since: dict[Machine, float] = {}
+        self._is_needed = True
         self._matchers: defaultdict[str, NodeMatcher] = defaultdict(NodeMatcher)  # these two by scheduler
         self._hosts_with_nodes: dict[str, set[Machine]] = {}  # as when it was last read
+
+    def prepare(self, views: Iterable[HostView], nodes: Nodes) -> Steps[None]:
+        """Match the nodes to the hosts with pauses, if the last survey had to, so that the next finds that done."""
+        own_hosts = [each for each in views if not each.via] if self._is_needed else []
+        for scheduler, own in nodes.items() if own_hosts else ():
+            yield from self._matchers[scheduler].match(own, own_hosts, self._discovered(scheduler))
 
     def survey(
         self,
@@ -52,7 +59,8 @@ class Surveyor:
         machines = by_machine(own_hosts)
         faulty = {at for at, own in machines.items() if any(each.findings and hardware_faults(each) for each in own)}
         notable = faulty.union(refused, (each.key.machine for each in own_hosts if each.maintenance))
-        if not (notable or intents or any(node.ours for own in nodes.values() for node in own.values())):
+        self._is_needed = bool(notable or intents or any(node.ours for own in nodes.values() for node in own.values()))
+        if not self._is_needed:
             self._fit_since = {}
             return Survey({}, 1, [])
         places, by_id = self._match(own_hosts, nodes), {each.id: each.key.machine for each in own_hosts}

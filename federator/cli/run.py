@@ -1,7 +1,6 @@
 """`federator run`"""
 
 import asyncio
-import gc
 import os
 import signal
 import socket
@@ -22,11 +21,10 @@ from federator.config.web import WebConfig, load_web_config
 from federator.formats.regex import Regex
 from federator.relabel.shards import Shard
 from federator.service import Service
+from federator.system.garbage import collect_garbage
 from federator.system.listening import Endpoint, raise_open_file_limit
 from federator.system.listening import listen as open_listener
 from federator.web.waiting import wait_until_unlocked
-
-_COLLECT_SECONDS = 300
 
 
 @parsed
@@ -74,12 +72,6 @@ def run(
         until_stopped(serve(config, data_dir, listener, load, shard, web))
 
 
-def _collect() -> None:
-    """Failures leave a few cycles that hold many bytes, and Python's own trigger counts only objects."""
-    gc.collect()
-    asyncio.get_running_loop().call_later(_COLLECT_SECONDS, _collect)
-
-
 async def serve(
     config: Config,
     data_dir: Path,
@@ -89,10 +81,6 @@ async def serve(
     web: WebConfig | None = None,
 ) -> None:
     raise_open_file_limit()
-    # Scrapes make many short-lived containers and next to no cycles, so frequent collections only cost.
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
-    asyncio.get_running_loop().call_later(_COLLECT_SECONDS, _collect)
     # While a thread parses YAML, the loop waits this long after each system call. Python's 5 ms would stop scrapes.
     sys.setswitchinterval(0.0005)
     loop = asyncio.get_running_loop()
@@ -100,8 +88,10 @@ async def serve(
     await wait_until_unlocked([data_dir, data_dir / "remote-write" / "running"], listener, web or WebConfig())
     service = Service(config, data_dir, load, shard)
     loop.add_signal_handler(signal.SIGHUP, service.request_reload)
-    watching = loop.create_task(service.state.overload.run())  # only here is the loop federator's alone
+    # Only here are the loop and the process federator's alone.
+    own = [loop.create_task(each) for each in (service.state.overload.run(), collect_garbage())]
     try:
         await service.run(listener, web)
     finally:
-        watching.cancel()
+        for task in own:
+            task.cancel()

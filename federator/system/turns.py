@@ -7,7 +7,7 @@ from time import perf_counter
 from federator.steps import Steps, T
 
 TURN_SECONDS = 0.004
-_LONGEST_TURN = 0.04
+_LONGEST_TURN = 0.02
 
 
 class Turn:
