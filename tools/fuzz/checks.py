@@ -4,7 +4,7 @@ import gzip
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tools.fuzz import kubernetes, remote_write, series, settings, slurm, wire
+from tools.fuzz import kubernetes, remote_write, series, settings, slurm, stores, wire
 
 
 class Check(NamedTuple):
@@ -57,7 +57,8 @@ checks:
     {when: {reading: link_errors, rises: true, times: x, within: 1m}, until: repaired},
     {when: {reading: power, per: 1s, above: x}}, {when: {reading: power, mask: 2}, link: l}]}
 """
-_SLURM = b"""{"nodes": [{"name": "n1", "state": ["IDLE"], "gres": "gpu:4", "boot_time": {"set": true, "number": 1}}]}\f\
+_SLURM = b"""{"nodes": [{"name": "n1", "state": ["IDLE"], "gres": "gpu:4",
+"state_flags": ["DRAIN"], "reason": "Prolog error : x", "boot_time": {"set": true, "number": 1}}]}\f\
 {"jobs": [{"job_id": 1, "job_state": "RUNNING", "nodes": "n[1-1]", "start_time": 1,
 "gres_detail": ["gpu:2(IDX:0-1)"]}]}"""
 _LARGE = b"# TYPE a gauge\n" + b"".join(b'a{x="%d"} %d\n' % (n, n) for n in range(12))
@@ -72,7 +73,7 @@ error_codes: {format: hex, codes: {'29, 30-3F': {meaning: m, severity: critical,
 _SECTIONS = (
     b"url: http://r/w\nqueue_config: {max_samples_per_send: 9, max_disk_size: 1GB}\nheaders: {A: b}\n",
     b"command_prefix: [ssh, n]\npartitions: [p]\n",
-    b"dry_run: true\nmax_hosts: 5%\nkubernetes: {condition: C}\n",
+    b"dry_run: true\nreturn_check: [a, '{node}']\nmax_hosts: 5%\nkubernetes: {condition: C}\n",
 )
 _KUBECONFIG = b"""current-context: c
 contexts: [{name: c, context: {cluster: k, user: u}}]
@@ -80,6 +81,23 @@ clusters: [{name: k, cluster: {server: 'https://k:1', extensions: [{name: e, ext
 users: [{name: u, user: {exec: {command: p, args: [a], env: [{name: A, value: b}], provideClusterInfo: true,
   apiVersion: client.authentication.k8s.io/v1}}}]
 """
+_MANY_HOSTS = b"""up{job="d",instance="a:1",pod="e"} 1
+up{job="d",instance="b:1"} 0
+DCGM_FI_DEV_GPU_TEMP{job="d",instance="a:1",gpu="0",UUID="GPU-1",Hostname="a",pod="e",exported_pod="p"} 50
+DCGM_FI_DEV_GPU_TEMP{job="d",instance="b:1",gpu="0",UUID="GPU-2",hostname="b.x"} 50
+node_boot_time_seconds{job="n",instance="a:2"} 5
+ipmi_chassis_power_state{job="i",instance="a:3"} 1
+ipmi_fan_speed_state{job="i",instance="a:3",id="1",name="Fan"} 2
+\f"""
+_MATRIX = b"""\0{"status": "success", "warnings": ["PromQL info"], "data": {"result": [
+{"metric": {"a": "b"}, "values": [[1.5, "2"], [3, "NaN"]]}, {"metric": {}, "values": [[4, "+Inf"]]}]}}"""
+_ROLES = b"""bearer_tokens: [aaaaaaaaaaaaaaaaaaaaaaaa, {name: nodes, token: bbbbbbbbbbbbbbbbbbbbbbbb}]
+roles: {gate: [nodes]}
+"""
+_RECORDS = (
+    b'{"until": 1.5}',
+    b'{"host": {"id": "1", "key": ["h", "v", ""], "baselines": [[["", "p", "r", ""], 1]]}, "cards": []}',
+)
 CHECKS = {
     "exposition": Check(
         series.exposition, tuple(bytes([40 + n]) + page for n in range(4) for page in (_PAGE, _PLAIN_PAGE))
@@ -101,6 +119,10 @@ CHECKS = {
     "devices": Check(
         series.devices, (_DCGM + b"\f" + _DCGM.replace(b"GPU-1", b"GPU-2") + b"\f" + _DCGM[:80], _RELAYED)
     ),
+    "many-hosts": Check(series.devices, (_MANY_HOSTS,)),
+    "store-reply": Check(stores.reply, (_MATRIX, b'\2{"error": "too many samples"}', b"\1<title>Grafana")),
+    "stored-record": Check(stores.record, _RECORDS),
+    "roles": Check(settings.roles, (_ROLES,)),
     "job": Check(settings.job, (_JOB,)),
     "profile": Check(settings.profile, (_PROFILE, _CODES)),
     "check": Check(settings.check, (_CHECK,)),
@@ -109,7 +131,7 @@ CHECKS = {
     ),
     "slurm-replies": Check(slurm.replies, (_SLURM,)),
     "sections": Check(settings.sections, _SECTIONS),
-    "time": Check(settings.time, (b"1h30m", b"2026-03-01t14:00:01.5+01:00")),
+    "time": Check(settings.time, (b"1h30m", b"2026-03-01 14:00 UTC", b"2026-03-01t14:00:01.5+01:00")),
     "kubeconfig": Check(kubernetes.kubeconfig, (_KUBECONFIG,)),
     "owner-path": Check(kubernetes.owner_path, (b"batch/v1\fjobs\fn\fa.b",)),
     "remote-write": Check(remote_write.encoding, (_PAGE, _PLAIN_PAGE)),

@@ -2,6 +2,7 @@
 
 import math
 import re
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -16,11 +17,12 @@ from federator.config.fields import Section
 from federator.config.fleet import FleetConfig
 from federator.config.jobs import make_job
 from federator.config.model import GlobalConfig, ScrapeConfig
-from federator.config.problems import ConfigFile
+from federator.config.problems import ConfigError, ConfigFile
 from federator.config.profile import Profile
 from federator.config.profile_files import all_readings
 from federator.config.remote_write import RemoteWriteConfig
 from federator.config.slurm import SlurmConfig
+from federator.config.web import load_web_config
 from federator.discovery.tables import read_fields, read_table
 from federator.formats.document import DocumentError, load_yaml
 from federator.formats.readings import READINGS
@@ -130,6 +132,14 @@ def address(data: bytes) -> None:
 def sections(data: bytes) -> None:
     for model in (RemoteWriteConfig, SlurmConfig, actions_section()):
         _section(model, data)
+
+
+def roles(data: bytes) -> None:
+    if b"_file" in data:
+        return  # that would read a file of the fuzzer's choosing
+    with tempfile.TemporaryDirectory() as directory, suppress(ConfigError):
+        (path := Path(directory, "web.yml")).write_bytes(data)
+        load_web_config(path)
 
 
 def time(data: bytes) -> None:

@@ -7,6 +7,7 @@ from federator.schedulers.slurm.hostlists import expand_hostlist
 from federator.schedulers.slurm.jobs import JobReader, job_reply
 from federator.schedulers.slurm.model import SlurmJobs, SlurmNodes
 from federator.schedulers.slurm.nodes import node_reply, read_nodes
+from federator.schedulers.slurm.states import outage_of, why_stuck
 from federator.steps import finish
 
 
@@ -24,4 +25,6 @@ def replies(data: bytes) -> None:
             reply.feed(text)
             reply.finish()
         known = finish(read_nodes(nodes, SlurmNodes())).by_name
+        for node in known.values():
+            assert outage_of(node) or not why_stuck(node)
         finish(JobReader().read(jobs, known, SlurmJobs(), 0))
