@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import click
 
-from benchmarks import audit, changes, contenders, parser, plot
+from benchmarks import audit, contenders, plot
 from benchmarks.fleet import simulated
 from benchmarks.measure import Result, measure, progress
 from benchmarks.scenarios import SCENARIOS, Scenario
@@ -41,19 +41,27 @@ class _Goal(NamedTuple):
     aim: float
 
 
-_BASE, _VMAGENT, _RAW = ("base", "federator"), ("base", "vmagent"), ("base", "raw pull")
-_WRITE, _CPU = ("base", "remote write"), "cpu_ns_per_sample"
+_CALM, _CPU = ("calm", "federator"), "cpu_ns_per_sample"
+_DEFAULT = ("base", "calm", "churn", "repeats", "storm", "random", "start")
+
+
+def _against_vmagent(title: str, field: str, name: str, reach: float, aim: float, who: str = "federator") -> _Goal:
+    return _Goal(f"{title}, against vmagent", field, (name, who), (name, "vmagent"), reach, aim)
+
+
 _GOALS = (
-    _Goal("CPU on the base case, against vmagent", _CPU, _BASE, _VMAGENT, 0.6, 0.33),
-    _Goal("Peak memory on the base case, against vmagent", "peak_mb", _BASE, _VMAGENT, 0.7, 0.5),
-    _Goal("CPU with a raw-only pull, against vmagent", _CPU, _RAW, _VMAGENT, 0.4, 0.25),
-    _Goal("CPU of remote write, against vmagent on the same series", _CPU, _WRITE, _VMAGENT, 0.8, 0.5),
-    _Goal("Memory of remote write, against vmagent", "peak_mb", _WRITE, _VMAGENT, 0.8, 0.5),
-    _Goal("CPU in a storm of faults, against the base case", _CPU, ("storm", "federator"), _BASE, 2, 1.3),
-    _Goal("CPU over TLS, against plain HTTP", _CPU, ("tls", "federator"), _BASE, 1.25, 1.1),
-    _Goal("Time of a full pull, against a raw-only one", "pull_seconds", _BASE, _RAW, 2, 1.6),
-    _Goal("Time from start to ready, in intervals", "ready_intervals", _BASE, None, 1, 0.5),
-    _Goal("99th percentile of /-/healthy, in ms", "healthy_ms", _BASE, None, 50, 20),
+    _against_vmagent("CPU on the calm fleet", _CPU, "calm", 0.45, 0.33),
+    _against_vmagent("Peak memory on the calm fleet", "peak_mb", "calm", 0.7, 0.5),
+    _against_vmagent("CPU with churn", _CPU, "churn", 0.6, 0.4),
+    _against_vmagent("Peak memory with churn", "peak_mb", "churn", 0.75, 0.5),
+    _against_vmagent("CPU of remote write with accel_*", _CPU, "calm", 0.6, 0.4, "write all"),
+    _Goal("CPU in a storm of faults, against the calm fleet", _CPU, ("storm", "federator"), _CALM, 2, 1.3),
+    _Goal("Scrapes missed when every value is random", "missed", ("random", "federator"), None, 0, 0),
+    _Goal("A pull's time then, in intervals", "pull_intervals", ("random", "federator"), None, 1, 1),
+    _Goal("CPU then, against the calm fleet", _CPU, ("random", "federator"), _CALM, math.inf, 2),
+    _Goal("Seconds until 19,500 targets have been tried", "tried_seconds", ("start", "federator"), None, 45, 15),
+    _Goal("CPU over TLS, against plain HTTP", _CPU, ("tls", "federator"), _CALM, 1.25, 1.1),
+    _Goal("99th percentile of /-/healthy, in ms", "healthy_ms", ("base", "federator"), None, 50, 20),
 )
 
 
@@ -63,9 +71,9 @@ _GOALS = (
 @click.option("--only", multiple=True, type=click.Choice(list(contenders.ALL)), help="Run just these contenders.")
 @click.option("--plot", "plot_path", type=Path, help="Draw the base case as SVG in this file.")
 def main(names: tuple[str, ...], rounds: int, only: tuple[str, ...], plot_path: Path | None) -> None:
-    """Run the named scenarios; by default base, storm, tls and audit."""
+    """Run the named scenarios; by default those that the table of goals needs, except tls and audit."""
     raise_open_file_limit()
-    wanted = (*SCENARIOS, "audit") if "all" in names else names or ("base", "storm", "tls", "audit")
+    wanted = (*SCENARIOS, "audit") if "all" in names else names or _DEFAULT
     chosen = [each for each in wanted if each in SCENARIOS]
     scenarios = {name: replace(SCENARIOS[name], contenders=only or SCENARIOS[name].contenders) for name in chosen}
     results: dict[str, Rounds] = {name: [] for name in scenarios}
@@ -120,7 +128,11 @@ def _print_scenario(name: str, scenario: Scenario, rounds: Rounds) -> None:
         )
         print(f"{who:18}" + "".join(f"{cell:>14}" for cell in cells))
     if ours := medians.get("federator"):
-        print(f"Ready after {ours.ready_intervals:.1f} intervals, every target tried after {ours.warm_intervals:.1f}.")
+        print(
+            f"Ready after {ours.ready_seconds:.1f} s, every target tried after {ours.tried_seconds:.1f} s and judged"
+            f" after {ours.warm_seconds:.1f} s. At the end the verdict lagged by {ours.lag_seconds:.0f} s, and"
+            f" {ours.skipped_pages:.0f} pages had been skipped."
+        )
     peer = next((each for each in _OTHERS if each in scenario.contenders), scenario.contenders[0])
     pairs = [(who, peer) for who in scenario.contenders if who != peer]
     for who, peer in pairs:
@@ -137,13 +149,6 @@ def _print_goals(results: dict[str, Rounds], audited: audit.Costs | None) -> Non
         ours = figures(own, field)
         if ours and (theirs := figures(other, field) if other else [1.0] * len(ours)):
             rows.append((title, statistics.median(a / b for a, b in zip(ours, theirs, strict=True)), reach, aim))
-    progress("timing changed pages")
-    changed = max(changes.costs(changes.scrapes(lines))[1] for lines in changes.PAGES.values())
-    rows.append(("CPU of a large page with 1% changed, against unchanged", changed, 2, 1.3))
-    progress("timing the parsers")
-    first, repeated = parser.speed_ups()
-    rows.append(("Parser speed against prometheus-client's, repeated page", repeated, 50, 100))
-    rows.append(("The same, on a first page", first, 10, 25))
     if audited:
         print(f"\naudit: {audit.CARDS} cards over {audit.DAYS} days, every {audit.INTERVAL} s. {audited}")
         rows.append(("CPU of an audit, against the store's for answering it", audited.cpu_ratio, 3, 1))
@@ -154,8 +159,9 @@ def _print_goals(results: dict[str, Rounds], audited: audit.Costs | None) -> Non
         print(f"A pull of one host: {base.one_host_ms:.1f} ms; of one name: {base.one_name_ms:.1f} ms.")
     print(f"\n{'Measure':58}{'Measured':>9}{'Reach':>7}{'Aim':>7}")
     for title, value, reach, aim in rows:
-        met = [value <= goal if aim < reach else value >= goal for goal in (reach, aim)]
+        met = [value <= goal for goal in (reach, aim)]
         print(f"{title:58}{value:9.3g}{reach:7g}{aim:7g}  {('missed', 'reached', 'aim met')[sum(met)]}")
+    print("`make soak` gives the longest hold of the event loop, whose reach is 0.1 s and whose aim is 0.05 s.")
 
 
 def _holds(results: dict[str, Rounds]) -> bool:

@@ -1,4 +1,4 @@
-"""What a large page or push costs when 1% of its label sets changed, against the same page with new values only.
+"""What a large page or push costs when 1% of its label sets changed, against new values only and a whole parse.
 
 Run `python -m benchmarks.changes`. It measures CPU time from a page's bytes to its snapshot, with no network.
 """
@@ -21,7 +21,7 @@ from federator.steps import finish
 # Takes in one page, by its turn and its values. Gives the seconds of CPU for each sample.
 Read = Callable[[int, int], float]
 
-_ROUNDS = 9
+_ROUNDS = 5
 _CHUNK_BYTES = 256 * 1024
 
 
@@ -61,7 +61,7 @@ PAGES = {
 }
 
 
-def scrapes(lines: Callable[[int, int], Iterator[str]]) -> Read:
+def scrapes(lines: Callable[[int, int], Iterator[str]], *, afresh: bool = False) -> Read:
     job = make_job(ScrapeConfig(job_name="j"), GlobalConfig())
     target = make_target(discovered("127.0.0.1:9400", {}), job.targets)
     report, cache = report_layout(target.labels, {}, extra=False), None
@@ -71,7 +71,7 @@ def scrapes(lines: Callable[[int, int], Iterator[str]]) -> Read:
         page = "".join(lines(turn, value)).encode()
         chunks = [page[at : at + _CHUNK_BYTES] for at in range(0, len(page), _CHUNK_BYTES)]
         started = time.process_time()
-        reader = PageReader(job, cache, openmetrics=False)
+        reader = PageReader(job, None if afresh else cache, openmetrics=False)
         for chunk in chunks:
             finish(reader.feed(chunk))
         cache = finish(reader.close(target, report, 0)).cache
@@ -113,6 +113,8 @@ def main() -> None:
     cases = {name: scrapes(lines) for name, lines in PAGES.items()} | {"A push of 1,000 links with 50 fields": pushes()}
     for name, read in cases.items():
         print("{}: {:.0f} ns a sample unchanged, and {:.2f} times that with 1% changed".format(name, *costs(read)))
+        if name in PAGES:
+            print(f"  {costs(scrapes(PAGES[name], afresh=True))[0]:.0f} ns a sample when it is parsed whole")
 
 
 if __name__ == "__main__":

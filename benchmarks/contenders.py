@@ -33,7 +33,9 @@ class Contender:
     pushes: bool = False
     match: str = ""  # what a reader selects, unless the scenario says
     ready_seconds: float = math.nan  # from its start
-    warm_seconds: float = math.nan  # until it had tried every target
+    tried_seconds: float = math.nan  # until it had tried every target
+    warm_seconds: float = math.nan  # and judged each
+    readers: int = 1
     pull_seconds: list[float] = field(default_factory=list)
     _pulled: int = 0
 
@@ -44,6 +46,10 @@ class Contender:
         self.pull_seconds.append(time.perf_counter() - started)
         page = b"\n" + isal_zlib.decompress(body, 31)
         self._pulled += page.count(b"\n") - page.count(b"\n#") - 1
+
+    def metric(self, name: str) -> float:
+        found = re.findall(rf"(?m)^{name} (\S+)", peers.get(f"http://{self.address}/metrics").decode())
+        return float(found[0]) if found else math.nan
 
     def handed_on(self) -> int:
         """Samples so far."""
@@ -86,18 +92,28 @@ def _sink() -> Iterator[str]:
 
 @contextmanager
 def federator(
-    config: Path, *flags: str, module: str = "federator", match: str = "", prefix: tuple[str, ...] = ()
+    config: Path,
+    *flags: str,
+    module: str = "federator",
+    match: str = "",
+    prefix: tuple[str, ...] = (),
+    readers: int = 1,
 ) -> Iterator[Contender]:
     address = peers.free_address()
     command = [*prefix, sys.executable, "-m", module, "run", "--config", config, "--listen", address, *flags]
     log, began = config.parent / "federator.log", time.monotonic()
+    log.unlink(missing_ok=True)
     with peers.running(
         [*command, "--data-dir", tempfile.mkdtemp(dir=config.parent)], log, ready=f"http://{address}/-/ready"
     ) as process:
-        ready = time.monotonic() - began
+        contender = Contender(process.pid, address, match=match, readers=readers)
+        contender.ready_seconds = time.monotonic() - began
         if "influx:" not in config.read_text():  # hosts that push are waited for by the clock
+            peers.wait_until(lambda: "every target has been tried" in log.read_text(), 300)
+            contender.tried_seconds = time.monotonic() - began
             peers.wait_until(lambda: peers.get(f"http://{address}/-/ready?warm=true"), 300)
-        yield Contender(process.pid, address, match=match, ready_seconds=ready, warm_seconds=time.monotonic() - began)
+            contender.warm_seconds = time.monotonic() - began
+        yield contender
 
 
 @contextmanager
@@ -143,6 +159,7 @@ def without_profiles(config: Path) -> Iterator[Contender]:
 ALL = {
     "federator": federator,
     "raw pull": partial(federator, match='{job=~".+",__name__!~"accel_.+"}'),
+    "two readers": partial(federator, readers=2),
     "pure Python": partial(federator, prefix=("env", "FEDERATOR_NO_EXTENSIONS=1")),
     "vmagent": vmagent,
     "prometheus": prometheus,

@@ -31,8 +31,12 @@ class Result:
     pull_seconds: float
     missed: float
     handed_on: float  # for each sample scraped; above 1 since `up` and `scrape_*` go along
-    ready_intervals: float
-    warm_intervals: float
+    pull_intervals: float
+    ready_seconds: float
+    tried_seconds: float
+    warm_seconds: float
+    lag_seconds: float
+    skipped_pages: float
     # Probes, in the base case only.
     healthy_ms: float = math.nan  # the 99th percentile
     status_seconds: float = math.nan
@@ -63,8 +67,12 @@ def measure(name: str, contender: Contender, fleet: RunningFleet, scenario: Scen
         pull_seconds=statistics.median(pulls) if pulls else nothing,
         missed=served.missed,
         handed_on=handed_on / samples,
-        ready_intervals=contender.ready_seconds / scenario.interval,
-        warm_intervals=contender.warm_seconds / scenario.interval,
+        pull_intervals=statistics.median(pulls) / scenario.interval if pulls else nothing,
+        ready_seconds=contender.ready_seconds,
+        tried_seconds=contender.tried_seconds,
+        warm_seconds=contender.warm_seconds,
+        lag_seconds=contender.metric("federator_verdict_lag_seconds"),
+        skipped_pages=contender.metric("federator_pages_skipped_total"),
         **(_probe(name, contender, scenario) if ours else {}),  # after the CPU figure, which they would add to
     )
 
@@ -73,7 +81,7 @@ def _run(what: str, contender: Contender, scenario: Scenario, intervals: int) ->
     started = time.monotonic()
     for number in range(1, intervals + 1):
         progress(f"{what}, interval {number} of {intervals}")
-        if not contender.pushes:
+        for _ in range(0 if contender.pushes else contender.readers):
             contender.pull(scenario.match)
         time.sleep(max(0, started + number * scenario.interval - time.monotonic()))
 

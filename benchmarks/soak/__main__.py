@@ -56,7 +56,7 @@ def main(minutes: float, targets: int, interval: int) -> None:
     raise_open_file_limit()
     peers.find("promtool")  # so that its absence shows now
     timetable = Timetable(max(1, round(minutes * 60 / interval / CYCLE)), interval)
-    scenario = StormyScenario(targets=targets - targets // 10, interval=interval, churn=True, timetable=timetable)
+    scenario = StormyScenario(targets=targets - targets // 10, interval=interval, pods_last=10, timetable=timetable)
     log = Path(tempfile.mkdtemp(prefix="soak-"), "federator.log")
     progress(f"{timetable.cycles} cycles of {CYCLE * interval} s; the log is {log}")
     with tempfile.TemporaryDirectory() as scratch, simulated(scenario, Path(scratch)) as fleet:
@@ -192,8 +192,9 @@ class _Soak:
         bad_pulls = [f"pull {number}: {fault}" for number, fault in enumerate(self._pulls, 1) if fault]
         missed = [f"{served.missed} scrapes of healthy targets were missed"] if served.missed else []
         reloads = log.count("the config is reloaded")
+        _, pause, held = watching.vitals(self._directory)
         service = (
-            f"{cores:.2f} cores, with a longest pause of {watching.vitals(self._directory)[1]:.2f} s;"
+            f"{cores:.2f} cores; the longest pause was {pause:.2f} s, and the longest hold {held:.2f} s of CPU;"
             f" overloaded {log.count(NOTICE)} times; {reloads} reloads"
         )
         never_reloaded = [] if reloads else ["the config was never reloaded"]

@@ -1,4 +1,7 @@
-"""federator with a wall clock that jumps. The file `vitals` has its number of tasks and its longest pause."""
+"""federator with a wall clock that jumps. The file `vitals` has its number of tasks and its longest pauses.
+
+The first is by the clock. The second counts only the loop's own CPU, and so leaves out waiting for a core.
+"""
 
 import asyncio
 import time
@@ -22,13 +25,14 @@ def _stepped_time() -> float:
 
 async def _take_vitals(service: Service) -> None:
     await service.state.ready.wait()
-    longest = 0.0
+    longest = held = 0.0
     while True:
-        replace_file(Path("vitals"), b"%d %f" % (len(asyncio.all_tasks()), longest), 0o600)
+        replace_file(Path("vitals"), b"%d %f %f" % (len(asyncio.all_tasks()), longest, held), 0o600)
         for _ in range(round(1 / _PULSE_SECONDS)):
-            before = time.monotonic()
+            before, cpu = time.monotonic(), time.thread_time()
             await asyncio.sleep(_PULSE_SECONDS)
             longest = max(longest, time.monotonic() - before - _PULSE_SECONDS)
+            held = max(held, time.thread_time() - cpu)
 
 
 async def _run_counting(service: Service, *arguments: Any, **options: Any) -> None:

@@ -14,10 +14,10 @@ from tools import peers
 _UNFIT = 409
 
 
-def vitals(directory: Path) -> tuple[float, float]:
-    """Its number of tasks, and its event loop's longest pause."""
-    tasks, pause = map(float, (directory / "vitals").read_text().split())
-    return tasks, pause
+def vitals(directory: Path) -> tuple[float, float, float]:
+    """Its number of tasks, and its event loop's longest pause by the clock and in CPU time."""
+    tasks, pause, held = map(float, (directory / "vitals").read_text().split())
+    return tasks, pause, held
 
 
 def look(moment: Moment, process: psutil.Process, address: str, directory: Path, stormy: Sequence[str]) -> Look:
