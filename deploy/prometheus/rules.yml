@@ -450,7 +450,7 @@ groups:
           page_url: http://127.0.0.1:9470/
           runbook_url: http://127.0.0.1:9470/runbook#federatorscrapesmissed
       - alert: FederatorOverloaded
-        expr: federator_overloaded == 1
+        expr: (federator_overloaded == 1) or (federator_verdict_lag_seconds > 30)
         for: 5m
         labels:
           severity: warning

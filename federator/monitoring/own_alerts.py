@@ -98,7 +98,7 @@ _SERVICE = (
     ),
     _alert(
         "FederatorOverloaded",
-        "federator_overloaded == 1",
+        "(federator_overloaded == 1) or (federator_verdict_lag_seconds > 30)",
         "5m",
         f"{_IT} is short of CPU",
         "Its readings and findings may be late. Give it a whole core, lengthen the interval, or shard the targets.",
