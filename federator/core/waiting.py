@@ -1,12 +1,12 @@
 """The pages that wait to be judged while federator is short of time, and which of them may be skipped.
 
 A page that waits is skipped when its target's next one comes. So a page that may show a new critical fault never
-waits, and a target's first page is never skipped.
+waits, and neither the page before it nor a target's first page is ever skipped.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import compress, islice, takewhile
 
 from federator.core.checks.urgency import Succession
 from federator.model.inputs import (
@@ -53,7 +53,11 @@ class WaitingPages:
         self, inputs: Sequence[Input], find_urgent: Callable[[Sequence[Succession]], Iterable[bool]], now: float
     ) -> Iterator[Input]:
         """Yield what must be taken in now, in its order, and keep the other pages."""
-        urgent = iter(find_urgent(list(self._successions(inputs))))
+        successions = list(self._successions(inputs))
+        flags = list(find_urgent(successions))
+        # The checks must see the change that made a page urgent. The pages before are judged first, and together.
+        yield from self._release(each.target for each in compress(successions, flags))
+        urgent = iter(flags)
         for each in inputs:
             match each:
                 case Observed():
@@ -63,7 +67,9 @@ class WaitingPages:
                 case Resume(count):
                     yield from self._release(list(islice(self._entries, count)))
                     continue
-                case TargetInfo(key) | RemoveTarget(key):  # its pages were read under the settings before
+                case TargetInfo(key):  # its pages were read under the settings before
+                    yield from self._release([key])
+                case RemoveTarget(key):
                     yield from self._release([key])
                     self._last.pop(key, None)
                 case Started() | Stopping():
@@ -76,7 +82,7 @@ class WaitingPages:
             return None
         page, self._firsts = entry.first or entry.latest, self._firsts - bool(entry.first)
         if entry.first and entry.latest:
-            entry.first = None
+            entry.first, entry.is_overdue = None, False  # judging the first page shows its hosts again
         else:
             del self._entries[target]
         return page
@@ -102,22 +108,21 @@ class WaitingPages:
                     last = before.get(each.target, self._last.get(each.target))
                     yield Succession(each.target, last, each.observation)
                 before[each.target] = each.observation
-            elif isinstance(each, TargetInfo | RemoveTarget):
+            elif isinstance(each, RemoveTarget):
                 before[each.key] = None
 
     def _offer(self, given: Observed, now: float, *, is_urgent: bool) -> Iterator[Observed]:
         key, page = given.target, given.observation
         is_first, self._last[key] = key not in self._last, page
-        if (entry := self._entries.get(key)) and entry.latest:
-            entry.latest, self._skipped = None, self._skipped + 1
         if is_urgent:
-            if entry:
+            if key in self._entries:
                 yield from self._release([key])
             yield given
         elif is_first:
             self._entries[key], self._firsts = _Entry(now, first=page), self._firsts + 1
         else:
-            self._entries.setdefault(key, _Entry(now)).latest = page
+            entry = self._entries.setdefault(key, _Entry(now))
+            entry.latest, self._skipped = page, self._skipped + bool(entry.latest)
 
     def _release(self, targets: Iterable[int]) -> Iterator[Observed]:
         """Yield the first pages before the later ones, so that each lot is judged together."""

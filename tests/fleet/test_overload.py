@@ -157,3 +157,22 @@ async def test_the_service_says_that_it_lags_and_catches_up(exporter, federator,
         assert "findings and accel_* are up to" in str((await service.json("/api/v1/fleet"))["problems"])
     await becomes(temperatures, ["61", "61"])
     await becomes(lambda: service.metric("federator_verdict_lag_seconds"), 0)
+
+
+def test_a_cleared_code_that_comes_again_is_seen_although_the_page_between_waited(site, no_time):
+    fleet = overloaded(site().scrape(gpus("a", XID=0))).wait(10).scrape(gpus("a", XID=119)).clear()
+    fleet.wait(600).scrape(gpus("a", XID=13)).wait(10).scrape(gpus("a", XID=119))
+    assert fitness(fleet.tell(Resume(1))).answer == "unfit"
+
+
+def test_a_fault_does_not_wait_because_its_target_has_new_settings(site, no_time):
+    fleet = overloaded(site().scrape(gpus("a", XID=0)))
+    (target,) = fleet.targets.values()
+    target.set_job(target.job)
+    assert fitness(fleet.scrape(gpus("a", XID=119))).answer == "unfit"
+
+
+def test_a_host_is_not_fit_by_a_first_page_while_the_next_is_overdue(site, no_time):
+    fleet = site().scrape(gpus("a"), "n1:1", "k").restart().scrape(gpus("a"))
+    overloaded(fleet).scrape(gpus("a"), "n1:1", "k").scrape(gpus("a", TEMP=51), "n1:1", "k").wait(LONGEST_WAIT + 1)
+    assert fitness(fleet.scrape(with_job(gpus("a"), 1)).wait(1)).answer == "unknown"
