@@ -168,11 +168,16 @@ class Fleet:
 
     def _stop_waiting(self, now: float) -> None:
         """Give the hosts that are to be judged their waiting pages, or a passing state would seem to have lasted."""
-        for key in [each.target.key for host in self._draft.needs for each in host.sources]:
-            if key not in self.unchecked and (page := self.waiting.take(key)):
-                self.observe(key, page, now)
+        while keys := self._waiting_targets():  # a page of many hosts adds to those that are to be judged
+            for key in keys:
+                if page := self.waiting.take(key):
+                    self.observe(key, page, now)
         for host in [each for each in self._draft.needs if each in self._put_off]:
             self._draft.want(host, self._put_off.pop(host))
+
+    def _waiting_targets(self) -> Collection[int]:
+        keys = (each.target.key for host in self._draft.needs for each in host.sources)
+        return dict.fromkeys(key for key in keys if key in self.waiting and key not in self.unchecked)
 
     def _run(self, needs: Mapping[Host, Need], now: float) -> None:
         """A host on which federator itself fails is shown as unknown, and holds up no other."""

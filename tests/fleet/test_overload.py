@@ -176,3 +176,13 @@ def test_a_host_is_not_fit_by_a_first_page_while_the_next_is_overdue(site, no_ti
     fleet = site().scrape(gpus("a"), "n1:1", "k").restart().scrape(gpus("a"))
     overloaded(fleet).scrape(gpus("a"), "n1:1", "k").scrape(gpus("a", TEMP=51), "n1:1", "k").wait(LONGEST_WAIT + 1)
     assert fitness(fleet.scrape(with_job(gpus("a"), 1)).wait(1)).answer == "unknown"
+
+
+def test_a_page_of_many_hosts_does_not_make_old_readings_of_one_of_them_count_again(site, no_time):
+    def boots(time):
+        return "".join(f'node_boot_time_seconds{{host="{each}"}} {time}\n' for each in ("n1", "n2"))
+
+    fleet = site().scrape(gpus("a", XID=0)).scrape(gpus("b"), "n2:1").scrape(boots(17e8), "all:1", "k")
+    overloaded(fleet).scrape(gpus("b", TEMP=51), "n2:1").scrape(boots(17e8), "all:1", "k").wait(LONGEST_WAIT + 1)
+    fleet.scrape(gpus("a", XID=119))
+    assert list(fleet.series("accel_temperature_celsius{host='n2'}").values()) == ["51"]
