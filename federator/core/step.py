@@ -20,6 +20,7 @@ from federator.core.fleet import Fleet
 from federator.core.history.recorder import Recorder
 from federator.core.jobs.tracker import JobTracker
 from federator.core.nodes import NodeTracker
+from federator.core.state.draft import Need
 from federator.core.state.host import Condition
 from federator.core.views import outline, view_of
 from federator.model.accounts import Account
@@ -167,6 +168,9 @@ class Core:
         match command:
             case Clear():
                 if host := inventory.hosts.by_id(command.host_id):
+                    if self._fleet.waiting:  # errors on a page that waits came before the command
+                        inventory.draft.want(host, Need.CHECK)
+                        self._fleet.update(self.now)
                     self._fleet.stages.clear(host, command, self.now)
             case Forget():
                 inventory.forget(command, self.now)

@@ -186,3 +186,9 @@ def test_a_page_of_many_hosts_does_not_make_old_readings_of_one_of_them_count_ag
     overloaded(fleet).scrape(gpus("b", TEMP=51), "n2:1").scrape(boots(17e8), "all:1", "k").wait(LONGEST_WAIT + 1)
     fleet.scrape(gpus("a", XID=119))
     assert list(fleet.series("accel_temperature_celsius{host='n2'}").values()) == ["51"]
+
+
+def test_errors_from_before_a_clear_do_not_open_the_finding_again(site, no_time):
+    fleet = overloaded(site().scrape(gpus("a", ECC=0))).wait(10).scrape(gpus("a", ECC=1))
+    fleet.wait(10).scrape(gpus("a", ECC=2)).wait(10).clear()
+    assert fitness(fleet.tell(Resume(1))).answer == "fit"
