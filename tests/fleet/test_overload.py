@@ -8,7 +8,7 @@ from federator.core.waiting import LONGEST_WAIT
 from federator.inputs.allowance import Allowance, BatchSize
 from federator.model.inputs import Resume
 from tests.support.service import becomes, eventually, one_job
-from tests.support.site import gpus, with_job
+from tests.support.site import gpus, node, with_job
 
 
 @pytest.fixture
@@ -192,3 +192,11 @@ def test_errors_from_before_a_clear_do_not_open_the_finding_again(site, no_time)
     fleet = overloaded(site().scrape(gpus("a", ECC=0))).wait(10).scrape(gpus("a", ECC=1))
     fleet.wait(10).scrape(gpus("a", ECC=2)).wait(10).clear()
     assert fitness(fleet.tell(Resume(1))).answer == "fit"
+
+
+def test_a_reboot_is_no_repair_if_the_fault_came_back_on_a_page_that_would_be_skipped(site, no_time):
+    fleet = site().scrape(gpus("a", XID=0)).scrape(node(), "n1:9100", "k").wait(10).scrape(gpus("a", XID=119))
+    overloaded(fleet).wait(300).scrape(node(fleet.clock.time - 60), "n1:9100", "k")
+    for code in (0, 119, 43, 43, 43):
+        fleet.wait(10).scrape(gpus("a", XID=code))
+    assert fitness(fleet.tell(Resume(2)).wait(10).scrape(gpus("a", XID=43)).tell(Resume(2))).answer == "unfit"

@@ -1,7 +1,8 @@
 """Which pages cannot wait: those that may show a critical fault that the next page would not.
 
 This errs towards urgent. It runs no check, and asks only whether a reading has changed from which a critical finding
-opens at once, on a card that does not have that finding yet.
+opens at once, on a card that does not have that finding yet. A reboot may end a finding, so one that comes back
+after that counts as new.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -22,6 +23,7 @@ from federator.profiles.columns import Column
 from federator.profiles.extraction import Extractor, Output, Plan, extract, plan_for
 
 _CODES = error_codes.GAUGE, *error_codes.PER_CODE
+_BOOT_TIME = "boot_time"
 # Gives the host that a target's page shows under a name, with the target as its source, once it has been judged.
 FindSource = Callable[[int, BoundProfile], tuple[Host, HostSource] | None]
 
@@ -45,7 +47,7 @@ class Urgency:
         self._config = config
         self._find_source = find_source
         tunings = [config.tunings(), *(config.tunings([number]) for number in range(len(config.overrides)))]
-        self._kinds: dict[str, set[str]] = {name: set() for name in _CODES}
+        self._kinds: dict[str, set[str]] = {name: set() for name in (*_CODES, _BOOT_TIME)}
         for rule in (each for each in rules if _opens_critical_at_once(each, tunings)):
             for name in rule.readings:
                 self._kinds.setdefault(name, set()).add(rule.name)
@@ -74,7 +76,10 @@ class Urgency:
         return watched, frozenset().union(*(each.families for each in watched))
 
     def _is_new(self, target: int, bound: BoundProfile, output: Output, value: float) -> bool:
-        """Whether the value may open a critical finding that is not open yet."""
+        """Whether the value may open a critical finding that is not open yet, or shows the reboot of a faulty host."""
+        if output.name == _BOOT_TIME:
+            found = self._find_source(target, bound)
+            return bool(found and any(each.is_open and each.awaits_repair for each in found[0].findings.values()))
         position, part = output.slot.device, output.slot.part
         possible = {(kind, part) for kind in self._kinds[output.name]}
         number = error_codes.code_shown(output.name, part, value) if output.name in _CODES else None
@@ -84,7 +89,7 @@ class Urgency:
             return bool(possible)
         host, source = found
         card = host.card_at(source.numbers[position]) if position >= 0 else None
-        for each in host.findings.values():
+        for each in () if card and card.record.rebooted else host.findings.values():
             if each.card == (card.record.id if card else "") and each.ended is None and each.severity == "critical":
                 possible -= {(each.kind, name) for name in (each.code or each.link, *each.folded)}
         return bool(possible)
