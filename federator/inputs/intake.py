@@ -82,9 +82,8 @@ class Intake:
     def catch_up(self) -> Steps[None]:
         """Take in all that waits now, and do all the work that is due and that there is time for."""
         lag = self.fleet.lag
-        self._allowance.earn(
-            monotonic(), process_time(), hurried=bool(lag.unseen_targets or lag.seconds > _HURRY_SECONDS)
-        )
+        hurried = self._is_ticking and bool(lag.unseen_targets or lag.seconds > _HURRY_SECONDS)
+        self._allowance.earn(monotonic(), process_time(), hurried=hurried)
         keys, more, batch = iter(list(self._waiting)), True, self._new_batch
         while (some := list(islice(keys, batch.pages))) or more:
             # Pages that come meanwhile join the remaining steps, so that a long backlog does not hold them up.
@@ -93,7 +92,8 @@ class Intake:
             more = self._timed_step(batch, len(some))
             yield
         ends, batch = perf_counter() + TICK_SECONDS, self._resumed_batch
-        while (left := self.fleet.lag.targets) and not self._allowance.is_spent and perf_counter() < ends:
+        while (left := self.fleet.lag.targets) and (hurried or not self._allowance.is_spent) and perf_counter() < ends:
+            hurried = False  # one batch is sure, or urgent pages could take the whole allowance for ever
             self._inputs.append(Resume(batch.pages))
             self._timed_step(batch, min(left, batch.pages))
             yield

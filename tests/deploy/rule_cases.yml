@@ -203,6 +203,8 @@ FederatorJobHasNoTargets:
 
 FederatorOverloaded:
   - {given: {federator_overloaded: 1}, gives: *warning}
+  - {given: {federator_verdict_lag_seconds: 31}, gives: *warning}
+  - {given: {federator_verdict_lag_seconds: 30}, gives: {}}
   - {given: {federator_overloaded: 0x17 1x3}, gives: {}}
 
 FederatorRemoteWriteBehind:

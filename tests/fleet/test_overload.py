@@ -200,3 +200,10 @@ def test_a_reboot_is_no_repair_if_the_fault_came_back_on_a_page_that_would_be_sk
     for code in (0, 119, 43, 43, 43):
         fleet.wait(10).scrape(gpus("a", XID=code))
     assert fitness(fleet.tell(Resume(2)).wait(10).scrape(gpus("a", XID=43)).tell(Resume(2))).answer == "unfit"
+
+
+async def test_with_no_allowance_at_all_a_first_page_is_still_judged(exporter, federator, no_time):
+    node = await exporter(gpus("a"))
+    service = await federator(one_job(node.address, interval="100ms"))
+    await becomes(lambda: service.status("/-/ready?warm=true"), 200)
+    assert (await service.json("/api/v1/fleet"))["totals"]["devices"] == 1
