@@ -74,6 +74,13 @@ def test_a_silent_bmc_says_nothing_and_an_answering_node_exporter_proves_life(la
     assert paging(play(lab, 300, (None,), *others)) == [("exporter_down", [])]
 
 
+def test_a_bmc_that_is_heard_first_after_a_total_outage_does_not_make_its_host_down(site):
+    lab, pages = site(), [(ipmi(), *BMC), (page(), "n1:9400"), (node(), *BESIDE)]
+    for turn in (pages, [(None, *each[1:]) for each in pages], pages):
+        play(lab, 300, *turn)
+    assert "opened host_down" not in lab.events()
+
+
 TARGETS = [("n1:9400", "j"), BESIDE, ("n2:9400", "j"), ("n2:9100", "k")]
 UP = [(text, *at) for text, at in zip((page(), node(), page("efgh"), node()), TARGETS, strict=True)]
 DOWN = [(None, *at) for at in TARGETS]

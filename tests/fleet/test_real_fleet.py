@@ -28,15 +28,15 @@ class Replay(NamedTuple):
 
 def play(directory, samples, xid=True):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FakeClock, "time", samples[0].time - 5)
+        patch.setattr(FakeClock, "time", samples[0].time)
         site, views, findings = Site(directory), {}, {}
         with closing(site.database):
             for time, cards, node, bmc in samples:
-                site.clock.time = time - 5  # as in a live fleet, where the BMC has a turn of its own
-                site.scrape(bmc or None, "n1:9290", "k")
                 site.clock.time = time
                 site.scrape((cards if xid else re.sub(".*XID.*\n", "", cards)) or None)
-                (views[time],) = site.scrape(node or None, "n1:9100", "k").fleet.served()
+                (views[time],) = (
+                    site.scrape(node or None, "n1:9100", "k").scrape(bmc or None, "n1:9290", "k").fleet.served()
+                )
                 findings |= {each.id: each for each in views[time].findings}
     assert site.failures == []
     return Replay(views, list(findings.values()))

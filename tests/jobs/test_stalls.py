@@ -44,6 +44,10 @@ def test_a_job_whose_cards_all_wait_has_stalled_too(lab):
     assert lab.keep(300, WORKING).keep(500, cards(100, 115)).finding()["summary"] == "belongs to a job that has stalled"
 
 
+def test_readings_that_are_not_renewed_show_no_stall(lab):
+    assert lab.keep(300, WORKING).keep(20, HUNG).wait(600).wait(10).open() == []
+
+
 def test_a_hang_is_seen_with_no_past_by_its_odd_card(lab):
     assert lab.keep(500, HUNG).finding()["device"] == "3"
 

@@ -82,6 +82,8 @@ class Story:
         async def command():
             return re.search("return it with: (scontrol .*)", await self.federator("status", "--host", name))
 
+        # A node that registers only after it is resumed is set down again, for its reboot.
+        await eventually(lambda: asyncio.to_thread(lambda: not self.slurm.state(name).endswith("*")))
         self.slurm.run(*shlex.split((await eventually(command))[1]))
 
     async def opened(self):

@@ -146,7 +146,8 @@ class Site:
 
     def remove(self, address="n1:9400"):
         for place in [place for place in self.targets if place[0] == address]:
-            self.targets.pop(place).withdraw()
+            self._fingerprints.pop(tracked := self.targets.pop(place), None)
+            tracked.withdraw()
         return self.wait(0)
 
     def push(self, lines, host="sender", anonymous=False):

@@ -30,7 +30,7 @@ class Accounts:
 
     def look(self, hosts: Iterable[HostView], time: float) -> Iterator[Write | None]:
         """Yields what must be stored, and None wherever else it may be paused."""
-        views, now = list(hosts), round(time)
+        views, now = list(hosts), int(time)  # never ahead, or a report until now would miss a new card
         if views != self._views:  # views are compared by identity
             known = set(self._views or ())
             for host in (host for host in views if host not in known):

@@ -18,12 +18,14 @@ from federator.core.checks.figures import Figures, Flags
 from federator.core.checks.peers import Groups, group_key
 from federator.core.checks.results import NewBaselines
 from federator.core.checks.tuning import Tunings
+from federator.core.readings.filling import READ_AT
 from federator.core.readings.table import Block
 from federator.core.state.host import Condition, Host
 from federator.model.findings import STALLED, FindingKey
 from federator.profiles.extraction import Floats
 
 STALLED_SINCE = "stalled since"  # in the table's state
+_SEEN = "stall seen"  # likewise: when a row last had a new page. Readings that merely stay in the table prove nothing.
 _SETTLING_SECONDS = 45.0  # until then, a new job's readings may be those of the job before
 _AVERAGED_SECONDS = 120.0  # so that a spike at a light job's start is not taken for its work
 _STEADY = 0.15
@@ -88,10 +90,12 @@ class Stalls:
             since[own & quiet] = each.condition.since
         self._resumed = [each for each, own in resumed if quiet[own].all()]
         block.state(STALLED_SINCE)[:] = np.nan
+        read_at, read_before = block.state(READ_AT), block.state("stall read at")
+        block.state(_SEEN)[read_at != read_before], read_before[:] = now, read_at
         by_group: dict[int, list[int]] = {}
         for row in np.flatnonzero(quiet).tolist():
             by_group.setdefault(cards.groups[row], []).append(row)
-        found = [each for rows in by_group.values() for each in self._stall(np.array(rows), cards, peak, now)]
+        found = [each for rows in by_group.values() for each in self._stall(np.array(rows), cards, peak)]
         return found + [each for each, own in resumed if not own.any()]
 
     def _rows_of(self, stall: Stall, cards: _Cards) -> Flags:
@@ -125,14 +129,14 @@ class Stalls:
         np.fmax(peak, mean, out=peak)
         return peak
 
-    def _stall(self, rows: NDArray[np.intp], cards: _Cards, peak: Floats, now: float) -> Iterator[Stall]:
+    def _stall(self, rows: NDArray[np.intp], cards: _Cards, peak: Floats) -> Iterator[Stall]:
         block, waiting, idle = self._block, rows[cards.busy[rows]], rows[cards.idle[rows]]
         first = int(idle[0] if len(idle) == 1 else rows[0])
         host: Host = block.owners[first]
         card, since = host.known[block.places[first].number], float(block.state("quiet since")[rows].max())
         tuning = host.tuning(key := FindingKey(STALLED, card.record.id))
         wait = (self._check.for_ or 0) if tuning.wait is None else tuning.wait
-        if now < since + wait or not tuning.enabled:
+        if block.state(_SEEN)[rows].min() < since + wait or not tuning.enabled:
             return
         block.state(STALLED_SINCE)[waiting] = since
         power, before = cards.power[waiting].mean(), peak[waiting].mean()
