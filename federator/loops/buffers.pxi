@@ -7,7 +7,6 @@ from libc.string cimport memchr, memcpy
 cimport cython
 
 ctypedef Py_ssize_t Size
-ctypedef const int[::1] Numbers
 
 
 cdef struct Span:  # good only while its Reader lives
@@ -43,6 +42,20 @@ cdef class Reader:
 
     cdef inline Size tell(self) noexcept:
         return self.at
+
+
+@cython.final
+cdef class Numbers:  # a typed memoryview would do, but makes the build several times slower
+    cdef bytes data
+    cdef Size count
+
+    def __cinit__(self, bytes data not None):
+        self.data, self.count = data, PyBytes_GET_SIZE(data) // sizeof(int)
+
+    cdef inline int at(self, Size position) except? -1:
+        if not 0 <= position < self.count:
+            raise IndexError(position)
+        return (<const int *>PyBytes_AS_STRING(self.data))[position]
 
 
 @cython.final

@@ -5,4 +5,11 @@ from io import BytesIO
 Reader = BytesIO
 Writer = BytesIO
 Size = int
-Numbers = memoryview  # of 32-bit integers
+
+
+class Numbers:
+    """Reads bytes as C integers."""
+
+    def __init__(self, data: bytes) -> None:
+        view = memoryview(data).cast("i")
+        self.at, self.count = view.__getitem__, len(view)

@@ -75,15 +75,16 @@ def interleave(
         yield piece.getvalue()
 
 
-def gather(table: list[bytes], numbers: Numbers, width: Size, endings: bytes, ending_size: Size) -> bytes:
-    """Join the table's entries with these numbers. After every `width` of them comes the next of the endings."""
+def gather(table: list[bytes], integers: bytes, width: Size, endings: bytes, ending_size: Size) -> bytes:
+    """Join the table's entries at these integers. After every `width` of them comes the next of the endings."""
+    numbers: Numbers = Numbers(integers)
     source: Reader = Reader(endings)
     joined: Writer = Writer()
     entry: bytes
     at: Size
     left: Size = width
-    for at in range(len(numbers)):
-        entry = table[numbers[at]]
+    for at in range(numbers.count):
+        entry = table[numbers.at(at)]
         joined.write(entry)
         left -= 1
         if not left:

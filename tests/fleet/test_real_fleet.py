@@ -30,13 +30,13 @@ def play(directory, samples, xid=True):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(FakeClock, "time", samples[0].time)
         site, views, findings = Site(directory), {}, {}
+        patch.setattr(site.intake, "take_in", lambda _: None)  # one step takes the three pages
         with closing(site.database):
             for time, cards, node, bmc in samples:
                 site.clock.time = time
                 site.scrape((cards if xid else re.sub(".*XID.*\n", "", cards)) or None)
-                (views[time],) = (
-                    site.scrape(node or None, "n1:9100", "k").scrape(bmc or None, "n1:9290", "k").fleet.served()
-                )
+                site.scrape(node or None, "n1:9100", "k").scrape(bmc or None, "n1:9290", "k")
+                (views[time],) = site.wait(0).fleet.served()
                 findings |= {each.id: each for each in views[time].findings}
     assert site.failures == []
     return Replay(views, list(findings.values()))

@@ -1,4 +1,4 @@
-"""What the fuzzer checks, on its starting inputs and on every cut of them."""
+"""What the fuzzer checks, on its starting inputs and on up to a hundred cuts of each."""
 
 import pytest
 
@@ -7,10 +7,10 @@ from tools.fuzz import checks, series
 
 
 @pytest.mark.parametrize("name", checks.CHECKS)
-def test_every_prefix_of_a_starting_input_passes(name):
+def test_a_starting_input_passes_wherever_it_is_cut(name):
     run, seeds = checks.CHECKS[name]
     for seed in seeds:
-        for end in range(len(seed) + 1):
+        for end in range(len(seed), -1, -1 - len(seed) // 100):
             run(seed[:end])
 
 

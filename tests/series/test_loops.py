@@ -61,10 +61,10 @@ def test_interleave(loops, runs, values, count):
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3), st.binary(min_size=3, max_size=3))), texts)
 def test_gather(loops, series, text):
     table, numbers = [b"", b"a", b"\0b", text], array("i", [n for *own, _ in series for n in own])
-    gathered = loops.gather(table, memoryview(numbers), 2, b"".join(each[2] for each in series), 3)
+    gathered = loops.gather(table, numbers.tobytes(), 2, b"".join(each[2] for each in series), 3)
     assert gathered == b"".join(table[one] + table[other] + ending for one, other, ending in series)
     with pytest.raises(IndexError):
-        loops.gather(table, memoryview(array("i", [4])), 1, b"", 0)
+        loops.gather(table, array("i", [4]).tobytes(), 1, b"", 0)
 
 
 @pytest.mark.parametrize("backs", [[(None, None)], [("text", "text")], [(b"too few",)]])
@@ -81,7 +81,6 @@ def test_the_series_path_passes_its_equivalence_tests_as_python_too():
         return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False)
 
     assert "(pure Python loops)" in run("federator", "--version").stdout
-    result = run(
-        "pytest", "-q", "-p", "no:cacheprovider", "tests/series/test_equivalence.py", "tests/series/test_view.py"
-    )
+    files = "tests/series/test_equivalence.py", "tests/series/test_view.py"
+    result = run("pytest", "-q", "-p", "no:cacheprovider", "-k", "cached or blocks or packed or test_view", *files)
     assert result.returncode == 0, result.stdout

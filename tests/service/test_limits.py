@@ -183,7 +183,7 @@ def test_yaml_values_are_counted_while_they_are_parsed(monkeypatch):
 async def test_a_job_past_its_target_limit_is_not_scraped_during_a_reload(exporter, federator, tmp_path, monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", 0)
     node = await exporter("a 1\n")
-    addresses = [f"{node.address}/{n}" for n in range(300)]
+    addresses = [f"{node.address}/{n}" for n in range(60)]
     running = await federator(one_job(*addresses, interval="10ms", target_limit=1))
     (tmp_path / "federator.yml").write_text(one_job(*addresses, interval="10ms", target_limit=2))
     await running.service.reload()

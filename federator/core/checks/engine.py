@@ -88,7 +88,8 @@ class Engine:
                 with np.errstate(all="ignore"):
                     for other in (each for each in rule.case.when if not (each.compares or each.per or each.own)):
                         values = np.where(own.holds(rule.name, rule.check, other), values, np.nan)
-                block.state(usual_key(test))[:] = peers.compared_with(test, values, own)
+                is_empty = np.isnan(values).all()
+                block.state(usual_key(test))[:] = np.nan if is_empty else peers.compared_with(test, values, own)
 
     def can_check(self, host: Host, key: FindingKey) -> bool | None:
         """Whether the figures are there that would show this finding's condition. None if even its readings are not."""

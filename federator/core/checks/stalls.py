@@ -25,7 +25,7 @@ from federator.model.findings import STALLED, FindingKey
 from federator.profiles.extraction import Floats
 
 STALLED_SINCE = "stalled since"  # in the table's state
-_SEEN = "stall seen"  # likewise: when a row last had a new page. Readings that merely stay in the table prove nothing.
+_SEEN = "stall seen"  # likewise: a time since which a row has had a new page. Old readings prove no stall.
 _SETTLING_SECONDS = 45.0  # until then, a new job's readings may be those of the job before
 _AVERAGED_SECONDS = 120.0  # so that a spike at a light job's start is not taken for its work
 _STEADY = 0.15
@@ -77,6 +77,8 @@ class Stalls:
             return list(self._resumed)
         figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
         cards = self._cards(figures)
+        read_at, read_before = block.state(READ_AT), block.state("stall read at")
+        block.state(_SEEN)[read_at != read_before], read_before[:] = max(self._looked_at, self._began), read_at
         peak = self._working_power(cards, now)
         resumed = [(each, self._rows_of(each, cards)) for each in self._resumed]
         for each, own in resumed:
@@ -90,8 +92,6 @@ class Stalls:
             since[own & quiet] = each.condition.since
         self._resumed = [each for each, own in resumed if quiet[own].all()]
         block.state(STALLED_SINCE)[:] = np.nan
-        read_at, read_before = block.state(READ_AT), block.state("stall read at")
-        block.state(_SEEN)[read_at != read_before], read_before[:] = now, read_at
         by_group: dict[int, list[int]] = {}
         for row in np.flatnonzero(quiet).tolist():
             by_group.setdefault(cards.groups[row], []).append(row)

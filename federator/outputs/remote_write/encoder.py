@@ -100,7 +100,7 @@ def _requests(group: Sequence[_Part], bounds: Bounds) -> Iterable[Request]:
     order[:, 0], order[:, 1:] = known_sizes.searchsorted(sizes) + len(table), pieces
     table += map(protocol.field_start, known_sizes.tolist())
     for cut in _cuts(sizes + _FRAMING, bounds):
-        body = lines.gather(table, order[cut].ravel().data, 4, samples[cut].tobytes(), protocol.SAMPLE_BYTES)
+        body = lines.gather(table, order[cut].tobytes(), 4, samples[cut].tobytes(), protocol.SAMPLE_BYTES)
         yield Request(protocol.compress(body), cut.stop - cut.start)
 
 
