@@ -16,11 +16,11 @@ from federator.formats.units import format_duration
 
 
 @parsed
-def _checked_time(text: str | None) -> str | None:
+def _checked_time(text: str) -> str:
     """Return the time as typed, so that a duration counts back from the server's clock. Raises ValueError."""
-    if text is not None and not text.strip():
+    if not text.strip():
         raise ValueError("it is empty; give a value, or leave the option out")
-    parse_time("0" if text is None else text, time.time())
+    parse_time(text, time.time())
     return text
 
 

@@ -51,7 +51,7 @@ _DURATION: dict[str, Any] = {"metavar": "D", "callback": parsed(parse_duration)}
 @click.option(
     "--control",
     metavar="ADDR",
-    callback=parsed(lambda text: None if text is None else Endpoint.parse(text)),
+    callback=parsed(Endpoint.parse),
     help="Where faults are set off and alerts are received. By default, the port after the last exporter's.",
 )
 @click.option("--push-speed", type=click.IntRange(1, 100), default=1, metavar="N", help="Push N times as often.")

@@ -28,7 +28,7 @@ listen_option = click.option(
 only_jobs_option = click.option(
     "--only-jobs",
     metavar="REGEX",
-    callback=parsed(lambda pattern: None if pattern is None else Regex(pattern)),
+    callback=parsed(Regex),
     help="Load only the jobs whose whole name matches, and do not check the others.",
 )
 

@@ -9,11 +9,10 @@ import click
 
 from federator.formats.text import align, count, printable
 from federator.formats.units import format_duration
-from federator.formats.verdicts import gravity
+from federator.formats.verdicts import SEVERITIES, gravity
 
 Json = dict[str, Any]
 
-_SEVERITIES = ("critical", "warning", "info")
 _COLOURS = {
     **dict.fromkeys(("critical", "lost", "disabled"), "red"),
     **dict.fromkeys(("warning", "degraded", "unknown"), "yellow"),
@@ -113,7 +112,7 @@ def name_finding(finding: Json) -> str:
 
 def _badness(host: Json) -> tuple[object, ...]:
     severities = [finding["severity"] for finding in host["findings"] if not finding["ended"]]
-    return *(-severities.count(each) for each in _SEVERITIES), host["present"] - host["expected"], host["host"]
+    return *(-severities.count(each) for each in SEVERITIES), host["present"] - host["expected"], host["host"]
 
 
 def _entry(label: str, meaning: str, text: str) -> _Line:

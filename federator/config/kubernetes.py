@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from federator.config.client import ClientConfig
 from federator.config.fields import File, KeyProblemError, Section
-from federator.config.urls import check_url
+from federator.config.urls import server_url
 
 
 def _not_ingress(role: Any) -> Any:
@@ -20,11 +20,6 @@ def _namespace(name: str) -> str:
     if name and not re.fullmatch(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?", name):
         raise ValueError(f"{name!r} is not a namespace's name; use lower-case letters, digits and hyphens")
     return name
-
-
-def server_url(text: str) -> str:
-    """Raises ValueError. With no scheme it is http, as in Prometheus."""
-    return text and check_url(text if "://" in text else "http://" + text)
 
 
 Role = Annotated[Literal["pod", "endpointslice", "endpoints", "service", "node"], BeforeValidator(_not_ingress)]

@@ -294,7 +294,7 @@ class Profile(HashableSection):
     def has_error_codes(self) -> bool:
         return not self.readings.keys().isdisjoint(("error_code", "error_count", "error_recent", "error_active"))
 
-    def recognises(self, names: Collection[str], label_sets: Iterable[Labels] = ()) -> bool:
+    def recognises(self, names: Collection[str], label_sets: Iterable[Labels]) -> bool:
         named = any(all(any(map(pattern.match, names)) for pattern in needed) for needed in self.recognise)
         return named and (not self.needs_label or any(self.needs_label in labels for labels in label_sets))
 

@@ -1,4 +1,4 @@
-"""The address of a server that discovery asks."""
+"""The address of a server that federator asks or writes to."""
 
 from typing import Annotated
 
@@ -18,6 +18,11 @@ def check_url(text: str) -> str:
     if url.user or url.password:
         raise ValueError("the URL holds a user name or password; move them to basic_auth")
     return text.strip()
+
+
+def server_url(text: str) -> str:
+    """Raises ValueError. With no scheme it is http, as in Prometheus."""
+    return text and check_url(text if "://" in text else "http://" + text)
 
 
 HttpUrl = Annotated[str, AfterValidator(check_url)]

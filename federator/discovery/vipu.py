@@ -11,7 +11,7 @@ from time import monotonic
 from yarl import URL
 
 from federator.config.sources import PLAIN_WORD, VipuSdConfig
-from federator.config.urls import check_url
+from federator.config.urls import server_url
 from federator.discovery.commands import CommandError, MissingProgramError, run_command
 from federator.discovery.source import Publish, Update, poll
 from federator.discovery.tables import read_fields, read_table
@@ -108,7 +108,7 @@ def _target(fields: Fields) -> Listing | str | None:
     if not (text := _exporter(fields)):
         return None
     try:
-        url = URL(check_url(text if "://" in text else "http://" + text))
+        url = URL(server_url(text))
     except ValueError:
         return "its Exporter is not of the form http://host:port/path; check the agent's settings"
     labels = {f"__meta_vipu_{name}": value for name, value in fields.items() if value and name != "agent_id"}

@@ -86,7 +86,7 @@ class Node(Exporter):
         elif KINDS[kind].strikes == "card":
             self.cards[device].latch(kind)
 
-    def reboot(self, now: float, seconds: float = REBOOT_SECONDS) -> None:
+    def reboot(self, now: float, seconds: float) -> None:
         self.up_since = now + seconds
         self.faults -= mended_by("reboot")
         for card in self.cards:

@@ -52,7 +52,7 @@ _SERVICE = (
         "5m",
         f"{_IT} refused its new config or web config",
         "The old config runs on, but a restart would fail.",
-        "This gives the line and the remedy:\n\n```sh\nfederator status\n```",
+        f"This gives the line and the remedy:{_STATUS}",
     ),
     _alert(
         "FederatorInventoryNotStored",

@@ -12,7 +12,8 @@ from yarl import URL
 from federator.client.credentials import read_text
 from federator.client.errors import RequestError
 from federator.config.client import ClientConfig
-from federator.config.kubernetes import KubernetesConfig, server_url
+from federator.config.kubernetes import KubernetesConfig
+from federator.config.urls import server_url
 from federator.discovery.kubernetes.plugins import Plugin, read_plugin
 from federator.formats.document import DocumentError, load_yaml
 from federator.system.listening import Endpoint

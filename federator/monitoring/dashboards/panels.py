@@ -73,12 +73,12 @@ def graph(title: str, queries: Mapping[str, str], unit: str = "none", about: str
     return Panel(width, 8, body)
 
 
-def timeline(title: str, legend: str, expression: str, states: Mapping[int, tuple[str, str]], about: str = "") -> Panel:
+def timeline(title: str, legend: str, expression: str, states: Mapping[int, tuple[str, str]]) -> Panel:
     """`states` has the word and the colour for each value."""
     names = {str(value): {"text": word, "color": colour} for value, (word, colour) in states.items()}
     # With colour by thresholds, Grafana would show their ranges in place of the words.
     defaults = {"color": {"mode": "fixed", "fixedColor": "gray"}, "mappings": [{"type": "value", "options": names}]}
-    body = _body("state-timeline", title, about, {legend: expression}, defaults)
+    body = _body("state-timeline", title, "", {legend: expression}, defaults)
     body["options"] = {"mergeValues": True, "showValue": "auto", "legend": {"showLegend": False}}
     return Panel(24, 9, body)
 

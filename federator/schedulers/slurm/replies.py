@@ -1,6 +1,6 @@
 """The JSON of Slurm's commands, from 22.05 on, read piece by piece as it arrives.
 
-A job takes several KB, of which twenty fields matter. So the list is cut between entries, each piece is decoded
+A job takes several KB, of which some twenty fields matter. So the list is cut between entries, each piece is decoded
 into small records, and the reply is never held whole. A cut is made where an object of a list starts with the same
 key as the first entry. That cannot be inside a string, where the key's quotes would be escaped.
 """
@@ -113,7 +113,7 @@ R = TypeVar("R", NodeEntry, JobEntry)
 class SlurmReply(Generic[R]):
     """Its methods raise ValueError."""
 
-    def __init__(self, key: str, record: type[R], wanted: Callable[[R], bool] = lambda _: True) -> None:
+    def __init__(self, key: str, record: type[R], wanted: Callable[[R], bool]) -> None:
         self.records: list[R] = []
         self.unreadable: list[Unreadable] = []
         self._key = key

@@ -15,7 +15,7 @@ from federator.model.schedulers import SchedulerNode, SchedulerSnapshot
 from federator.schedulers.protocol import PREFIX, ActionError, Heard, ServedHosts
 from federator.schedulers.slurm.model import SlurmNode
 from federator.schedulers.slurm.poller import poller_for
-from federator.schedulers.slurm.states import outage_of, why_stuck
+from federator.schedulers.slurm.states import outage_of, state_of, why_stuck
 
 _DRAIN: frozenset[Mark] = frozenset({"drain"})
 _OTHERS_FLAGS = frozenset({"DRAIN", "FAIL", "REBOOT_REQUESTED"})
@@ -58,7 +58,7 @@ def read_node(node: SlurmNode) -> SchedulerNode:
         return replace(read, ours=_DRAIN)
     others_reason = node.reason and not node.reason.startswith(PREFIX)
     if others_reason or node.offline or node.state in ("DOWN", "ERROR") or node.flags & _OTHERS_FLAGS:
-        state = "+".join([node.state, *sorted(node.flags)]) if not node.reason else f"out for {node.reason!r}"
+        state = state_of(node) if not node.reason else f"out for {node.reason!r}"
         return replace(read, barred=_DRAIN, why_barred=f"Slurm already has it {state}")
     return read
 

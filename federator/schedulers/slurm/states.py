@@ -28,14 +28,14 @@ def outage_of(node: SlurmNode) -> Outage | None:
     resume = shlex.join(("scontrol", "update", f"NodeName={node.name}", "State=RESUME"))
     if node.state in ("DOWN", "ERROR") or node.flags & _OUT_FLAGS:
         cause = _cause(node)
-        reason = node.reason.removeprefix(PREFIX).strip() or _words(node)
+        reason = node.reason.removeprefix(PREFIX).strip() or state_of(node)
         # Slurm refuses to resume a node until it has registered with all of its hardware.
         remedy = (
             f"systemctl restart slurmd  # on the node, and then: {resume}" if "INVALID_REG" in node.flags else resume
         )
         return Outage(cause, reason, node.reason_by if cause == "person" else "", node.reason_at, remedy)
     if node.offline:
-        return Outage("person", f"Slurm has it {_words(node)}")
+        return Outage("person", f"Slurm has it {state_of(node)}")
     if "MAINTENANCE" in node.flags:
         return Outage("person", "it is in a reservation for maintenance")
     if "NOT_RESPONDING" in node.flags:
@@ -46,7 +46,7 @@ def outage_of(node: SlurmNode) -> Outage | None:
 def why_stuck(node: SlurmNode) -> str:
     """Why undraining the node would not bring it back into use."""
     is_stuck = node.state in ("DOWN", "ERROR") or node.flags & {"INVALID_REG", "NOT_RESPONDING", "FAIL"}
-    return f"Slurm has it {_words(node)}" if is_stuck else ""
+    return f"Slurm has it {state_of(node)}" if is_stuck else ""
 
 
 def _cause(node: SlurmNode) -> Cause:
@@ -56,5 +56,5 @@ def _cause(node: SlurmNode) -> Cause:
     return "registration" if "INVALID_REG" in node.flags else "person" if first or node.offline else "failure"
 
 
-def _words(node: SlurmNode) -> str:
+def state_of(node: SlurmNode) -> str:
     return "+".join([node.state, *sorted(node.flags)])
