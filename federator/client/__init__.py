@@ -1,1 +1,1 @@
-"""Outgoing HTTP with Prometheus's client settings, for scrapes and for discovery."""
+"""Outgoing HTTP with Prometheus's client settings, for scrapes, discovery, schedulers, audits and remote write."""

@@ -1,4 +1,4 @@
-"""An HTTP client for one job or one source of discovery."""
+"""An HTTP client for one job, source of discovery, store or remote write receiver."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -23,7 +23,7 @@ from federator.system.tls import silence_cancelled_handshakes
 T = TypeVar("T")
 Headers = Sequence[tuple[str, str]]
 
-_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _MAX_REDIRECTS = 10
 # aiohttp pauses reading at twice this. uvloop's TLS layer, if paused, loses the end of a reply when the server closes.
 _TLS_BUFFER_BYTES = 32 * 1024 * 1024
@@ -97,7 +97,7 @@ class Client:
             trusted = True
             for _ in range(_MAX_REDIRECTS):
                 async with self._request(pool, method, url, headers, body, credentials, trusted=trusted) as response:
-                    if response.status not in _REDIRECTS or self._config.follow_redirects is False:
+                    if response.status not in REDIRECTS or self._config.follow_redirects is False:
                         return await read(response)
                     url, trusted = self._redirect(url, response.headers.get("Location", ""), trusted=trusted)
             raise RequestError(f"the server redirected {_MAX_REDIRECTS} times; give the final address as the target")
@@ -122,7 +122,7 @@ class Client:
             self._resolver.recheck(route.origin.host)
 
             def read_unless_redirected(reply: Reply) -> Awaitable[T]:
-                if reply.status in _REDIRECTS and self._config.follow_redirects is not False:
+                if reply.status in REDIRECTS and self._config.follow_redirects is not False:
                     raise _RedirectedError
                 return read(reply)
 

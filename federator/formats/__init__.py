@@ -1,1 +1,1 @@
-"""Text formats: exposition pages, selectors, target lists and YAML. No I/O."""
+"""Text formats, such as exposition pages, selectors and YAML, and the names of readings and verdicts. No I/O."""

@@ -1,1 +1,1 @@
-"""Getting pages in: the scheduler, the HTTP client, and the cache in front of the parser."""
+"""Getting readings in: from scrapes, pushes and a store's past, through the cache in front of the parser."""

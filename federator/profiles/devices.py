@@ -9,12 +9,12 @@ from typing import NamedTuple
 from federator.config.profile import DeviceLabels, Profile
 from federator.formats.labels import Labels
 from federator.profiles.rows import first
+from federator.relabel.targets import WORKLOAD_LABELS
 
 _INDEX = re.compile(r"[\w.:-]+")
 _MINOR = re.compile(r"[0-9]{1,6}")
 _PLACEHOLDER = re.compile(r"(?i)(?:gpu-|mlu-)?[-0xf_ :.*]*|\[?(?:n/?a|none|null|unknown|not[ _].*)\]?|<<<.*>>>")
-_POD_LABELS = ("pod", "namespace", "container")
-_PAGE_LABELS = (*_POD_LABELS, "hpc_job", "slice")
+_PAGE_LABELS = (*WORKLOAD_LABELS, "hpc_job", "slice")
 _ALL_LABELS = (*_PAGE_LABELS, "user", "account", "owner")
 
 Index = Callable[[Labels], str]  # gives the index of the device that a row is about
@@ -98,17 +98,17 @@ def _pod_of(labels: Labels, profile: Profile) -> list[str]:
         return pod == labels.get("exporter_pod") or bool(pattern and pattern.match(pod))
 
     if not is_own(labels.get("pod", "")):
-        return [labels.get(name, "") for name in _POD_LABELS]
-    for spelling in ({name: "exported_" + name for name in _POD_LABELS}, profile.labels):
+        return [labels.get(name, "") for name in WORKLOAD_LABELS]
+    for spelling in ({name: "exported_" + name for name in WORKLOAD_LABELS}, profile.labels):
         if (pod := labels.get(spelling.get("pod", ""))) and not is_own(pod):
-            return [labels.get(spelling.get(name, "exported_" + name), "") for name in _POD_LABELS]
+            return [labels.get(spelling.get(name, "exported_" + name), "") for name in WORKLOAD_LABELS]
     return ["", "", ""]
 
 
 @lru_cache(maxsize=256)
 def _naming_workloads(profile: Profile) -> frozenset[str]:
     """Return the labels of which a row with a workload has at least one."""
-    names = (*_POD_LABELS, *profile.workloads.hpc_job)
+    names = (*WORKLOAD_LABELS, *profile.workloads.hpc_job)
     return frozenset((*names, *("exported_" + name for name in names), *profile.labels.values()))
 
 

@@ -56,7 +56,7 @@ def _needs(profile: Profile) -> tuple[_Need, ...]:
 def _may_change(rule: Rule, label: str) -> bool:
     if rule.action in ("labeldrop", "labelkeep"):
         return (rule.regex.match(label) is not None) == (rule.action == "labeldrop")
-    if rule.action in ("keep", "drop", "keepequal", "dropequal"):
+    if rule.only_filters:
         return False
     written = rule.replacement if rule.action == "labelmap" else rule.target_label
     return written == label or "$" in written

@@ -86,6 +86,11 @@ class Rule:
         )
 
     @property
+    def only_filters(self) -> bool:
+        """Whether it only keeps or drops, and so changes no label."""
+        return self.action in ("keep", "drop", "keepequal", "dropequal")
+
+    @property
     def filters_names(self) -> bool:
         """Whether it only keeps or drops samples by their metric name."""
         return self.action in ("keep", "drop") and self.source_labels == ("__name__",)

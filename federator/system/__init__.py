@@ -1,1 +1,1 @@
-"""What the shell asks of the operating system: turns, threads and files."""
+"""What the shell asks of the operating system: turns, threads, files, sockets and the time."""

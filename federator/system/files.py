@@ -1,4 +1,4 @@
-"""Files that other programs read while they are written."""
+"""Find, read and lock files, and replace those that other programs may be reading."""
 
 import errno
 import fcntl

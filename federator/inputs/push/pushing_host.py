@@ -106,7 +106,7 @@ class PushingHost(TargetState):
         self._anonymous_at = -math.inf  # when a push with no credential last came
         self._newest = -(2**63)  # of its timestamps
         self._behind: tuple[float, float] | None = None  # since when they have been older, and by what offset
-        self._passed_over: dict[str, float] = {}  # and since when its siblings have proved it without it
+        self._passed_over: dict[str, float] = {}  # by index, since when only its siblings have proved to be present
         self._first_proof = self._began = math.inf
 
     def set_job(self, job: Job) -> None:

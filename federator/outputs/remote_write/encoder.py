@@ -37,7 +37,7 @@ class _Part(NamedTuple):
 class Encoder:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = SampleRules.arrange(rules)
-        self._rewrites = any(rule.action not in ("keep", "drop", "keepequal", "dropequal") for rule in rules)
+        self._rewrites = not all(rule.only_filters for rule in rules)
         self._labels: dict[Layout, EncodedLabels] = {}
 
     def keeps(self, name: str) -> bool:

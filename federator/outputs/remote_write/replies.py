@@ -9,6 +9,8 @@ from enum import Enum, auto
 from http import HTTPStatus
 from typing import NamedTuple
 
+from federator.client.session import REDIRECTS
+
 
 class Reply(NamedTuple):
     status: int
@@ -39,7 +41,7 @@ _REMEDIES = {
     403: "check the credentials and what they may write",
     404: "check the url; Prometheus also needs --web.enable-remote-write-receiver",
     407: "give the proxy's credentials in proxy_url",
-    **dict.fromkeys((301, 302, 303, 307, 308), "give the final address as url"),
+    **dict.fromkeys(REDIRECTS, "give the final address as url"),
 }
 _FEWER_SERIES = "raise the store's limit on series, or drop some with write_relabel_configs"
 # Each name stands for the words of Prometheus and Thanos, and those of Mimir and Cortex.
