@@ -249,4 +249,4 @@ class Reconciler:
 
 
 def _listed(places: set[NodeId]) -> str:
-    return first_few(sorted({place.node for place in places}), 5)
+    return first_few(sorted({place.node for place in places}), _LISTED)

@@ -11,7 +11,7 @@ _NEIGHBOURS = 3  # on each side
 
 
 class Directory:
-    """The hosts that are served, by name. A look-up does not go through the fleet."""
+    """A look-up does not go through the fleet."""
 
     def __init__(self) -> None:
         self._views: dict[str, dict[Hashable, HostView]] = {}  # by short name, then by what each is the view of

@@ -13,10 +13,10 @@ from federator.core.readings.table import Table
 from federator.core.registry import Inventory
 from federator.core.state.host import BOOTING_SECONDS, NEVER, NEXT_PAGE, Condition, Host, Review
 from federator.core.state.source import RECENT_SCRAPES, HostSource
-from federator.model.findings import REPEAT_OFFENDER, FindingKey
+from federator.model.findings import LINK_DOWN, REPEAT_OFFENDER, FindingKey
 from federator.model.records import shared
 
-_SLOW_TO_BOOT = ("link_down", "link_degraded", "fabric_unhealthy")
+_SLOW_TO_BOOT = (LINK_DOWN, "link_degraded", "fabric_unhealthy")
 
 
 class HostEvaluator:
@@ -113,7 +113,7 @@ class HostEvaluator:
         is_first = slow and any(
             each.good_pages == each.good_from_page + 1 and each.heard[1] == now for each in host.sources
         )
-        down = {key for key in slow if key.kind == "link_down"} if is_first and not self._has_long_run(host) else ()
+        down = {key for key in slow if key.kind == LINK_DOWN} if is_first and not self._has_long_run(host) else ()
         host.early = shared((slow & host.early).union(down))
         for key in slow:
             each = conditions[key]

@@ -26,6 +26,11 @@ class Run(NamedTuple):
     def is_running(self) -> bool:
         return self.end == math.inf
 
+    @property
+    def is_unplaced(self) -> bool:
+        """Whether it holds some of the devices now, and it is not known which."""
+        return self.is_running and self.devices == frozenset()
+
     def holds(self, index: str) -> bool:
         return self.devices is None or index in self.devices
 

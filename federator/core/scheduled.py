@@ -56,7 +56,7 @@ def place(host: Host, placement: Placement, lifecycle: Lifecycle, now: float) ->
     """Returns whether the host's view has to change."""
 
     def shown() -> object:
-        unplaced = any(run.is_running and run.devices == frozenset() for run in host.placement.runs)
+        unplaced = any(run.is_unplaced for run in host.placement.runs)
         return host.placement.complete, unplaced, [each.holders for each in host.cards.values()]
 
     before, known = shown(), {run.workload.run for run in host.placement.runs if run.trusted_until == math.inf}

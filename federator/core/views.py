@@ -86,7 +86,7 @@ def view_of(host: Host, known: int, blind: tuple[Blind, ...], parts: Parts | Non
         node_is_old=record.node is not None and not host.node_is_heard,
         out_of_service=host.out_of_service,
         tells_allocation=record.tells_allocation or host.placement.complete,
-        has_unplaced_job=any(each.is_running and each.devices == frozenset() for each in runs),
+        has_unplaced_job=any(each.is_unplaced for each in runs),
     )
 
 

@@ -182,7 +182,7 @@ class Intents:
 
 
 # A `TargetInfo` adds its target or gives it new settings, a `FleetConfig` replaces the config, and a `Window` starts
-# maintenance.
+# or schedules maintenance.
 Input = (
     Observed
     | Resume

@@ -78,7 +78,7 @@ class Streak(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class JobRecord:
     key: str  # of this run alone
-    workload: str  # what `Workload.job` gives on its devices, which a later run may share
+    workload: str  # `Workload.run`, or else `Workload.job` within its cluster or host; a later run may share it
     id: str  # as its users write it: 4711, 4711_3, ml/train
     name: str
     kind: str  # its scheduler; the kind of its pods' owner; or, from a label alone, hpc_job, pod or container

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from federator.core.readings.table import Table
 from federator.core.state.host import Condition, Host
-from federator.model.findings import FindingKey
+from federator.model.findings import LINK_DOWN, FindingKey
 
 _LINKS_SECONDS = 60.0  # all links drop for a moment when the driver is loaded
 
@@ -30,12 +30,12 @@ def _of_all_links(
     host: Host, conditions: dict[FindingKey, Condition], table: Table
 ) -> Iterator[tuple[list[FindingKey], Condition]]:
     groups: dict[str, list[FindingKey]] = {}
-    for key in (key for key in conditions if key.kind == "link_down" and key.card in host.cards):
+    for key in (key for key in conditions if key.kind == LINK_DOWN and key.card in host.cards):
         groups.setdefault(key.card, []).append(key)
     for card, parts in groups.items():
         block, number = table.block("link"), host.cards[card].record.number
         rows = [row for place, row in host.rows.by_place("link").items() if place.number == number]
         if len(parts) > 1 and not any(block.get(name, row) for row in rows for name in ("link_up", "link_optional")):
-            key, wait = FindingKey("link_down", card), max(conditions[parts[0]].wait, _LINKS_SECONDS)
+            key, wait = FindingKey(LINK_DOWN, card), max(conditions[parts[0]].wait, _LINKS_SECONDS)
             evidence = f"all {len(parts)} of its links are down"
             yield parts, Condition(key, 0, evidence, wait, "critical", "reset_device", "has no link left")

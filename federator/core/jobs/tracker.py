@@ -131,6 +131,6 @@ def _placement(host: HostView, listing: Sequence[Allocations], owners: Sequence[
         return NO_PLACEMENT
     own = [each for each in listing if host.id in each.runs]
     runs = tuple(run for each in own for run in each.runs[host.id])
-    mapped = all(run.devices != frozenset() for run in runs if run.is_running)
+    mapped = not any(run.is_unplaced for run in runs)
     known = {pod: each.owners[pod] for each in owners if not host.via for pod in host.pods if pod in each.owners}
     return Placement(runs, bool(own) and all(each.is_current for each in own) and mapped, known)
