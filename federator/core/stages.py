@@ -100,7 +100,7 @@ class Stages:
     def temperature_limits(self) -> Floats:
         """Return, for each row of the table of devices, the temperature above which it is overheating."""
         block = self._table.blocks["device"]
-        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
+        figures = Figures(block, None, self._tunings, NewBaselines())
         limit = figures.bound(OVERHEATING, self._heat, "above") if "above" in self._heat.settings else np.nan
         return np.broadcast_to(limit, len(block.values))
 

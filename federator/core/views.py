@@ -17,6 +17,7 @@ from federator.formats.verdicts import SEVERITIES
 from federator.model.findings import Finding, Fitness, Maintenance
 from federator.model.fitness import describe_faults, fit
 from federator.model.identity import PRESENT
+from federator.model.names import short_name
 from federator.model.records import shared
 from federator.model.views import Blind, DeviceView, HostView, Part, Rows
 
@@ -161,11 +162,11 @@ def _warnings(host: Host) -> tuple[str, ...]:
     """What is wrong with the set-up, and not with the hardware."""
     good = [each for each in host.exporters if each.status == "good" and each.bound]
     found = [f"job {each.target.job}: {text}" for each in good if each.bound for text in each.bound.warnings]
-    short = host.record.key.name.lower().partition(".")[0]
+    short = short_name(host.record.key.name)
     found += [
         f"{each} shows the cards of {host.record.key.name}, so they are counted once, under that name"
         for each in good
-        if each.bound and each.bound.host.lower().partition(".")[0] != short
+        if each.bound and short_name(each.bound.host) != short
     ]
     indexes: dict[str, HostSource] = {}
     for source in good if len(good) > 1 else ():

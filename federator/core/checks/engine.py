@@ -81,8 +81,7 @@ class Engine:
                 continue
             for test in (each for each in rule.case.when if each.compares):
                 if rule.scope not in figures:
-                    rows = np.arange(len(block.values), dtype=np.int32)
-                    figures[rule.scope] = Figures(block, rows, self._tunings, NewBaselines())
+                    figures[rule.scope] = Figures(block, None, self._tunings, NewBaselines())
                 own = figures[rule.scope]
                 values = np.where(own.reading("link_optional") > 0, np.nan, own.reading(test.reading))
                 with np.errstate(all="ignore"):

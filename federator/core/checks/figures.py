@@ -38,10 +38,11 @@ def rate_key(test: Test) -> Hashable:
 class Figures:
     """Some rows of one block, as they are now."""
 
-    def __init__(self, block: Block, rows: Rows, tunings: Tunings, baselines: NewBaselines) -> None:
+    def __init__(self, block: Block, rows: Rows | None, tunings: Tunings, baselines: NewBaselines) -> None:
+        """With no `rows` it has all of them. Those are not copied, so it must be used before the block changes."""
         self.block = block
-        self.rows = rows
-        self._values = block.values[rows].T.copy()
+        self.rows = np.arange(len(block.values), dtype=np.int32) if rows is None else rows
+        self._values = block.values.T if rows is None else block.values[rows].T.copy()
         self._tunings = tunings
         self._baselines = baselines
         self._worked_out: dict[Hashable, Floats] = {}

@@ -75,7 +75,7 @@ class Stalls:
         self._resumed = self._resumed if now < self._began + _RESUMING_SECONDS else []
         if not {"utilization", "power"} <= block.columns.keys():
             return list(self._resumed)
-        figures = Figures(block, np.arange(len(block.values), dtype=np.int32), self._tunings, NewBaselines())
+        figures = Figures(block, None, self._tunings, NewBaselines())
         cards = self._cards(figures)
         read_at, read_before = block.state(READ_AT), block.state("stall read at")
         block.state(_SEEN)[read_at != read_before], read_before[:] = max(self._looked_at, self._began), read_at
