@@ -42,3 +42,7 @@ def speed_ups() -> tuple[float, float]:
         cached = _seconds(lambda: list(map(_match, shapes, later)), 300)
         ratios.append((theirs / plain, theirs / cached))
     return statistics.median(first for first, _ in ratios), statistics.median(again for _, again in ratios)
+
+
+if __name__ == "__main__":
+    print("{:.1f} times prometheus-client's speed on a first page, and {:.0f} on a repeated one".format(*speed_ups()))
