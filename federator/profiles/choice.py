@@ -14,10 +14,12 @@ _MOST_NAMES_KNOWN = 500
 def choose_profiles(job: Job, names: Collection[str], label_sets: Collection[Labels]) -> Steps[tuple[Profile, ...]]:
     """The page's own profile comes first. A page can also hold node_exporter's metrics, for example."""
     chosen: list[Profile] = []
-    known = _recognising(job.profiles, frozenset(names)) if len(names) <= _MOST_NAMES_KNOWN else job.profiles
-    for profile in known if job.config.profile == "auto" else job.profiles:
+    is_auto, candidates = job.config.profile == "auto", job.profiles
+    if is_auto and len(names) <= _MOST_NAMES_KNOWN:
+        candidates = _recognising(job.profiles, frozenset(names))
+    for profile in candidates:
         wanted = not chosen or (profile.accompanies and not chosen[0].relayed)
-        if wanted and (job.config.profile != "auto" or profile.recognises(names, label_sets)):
+        if wanted and (not is_auto or profile.recognises(names, label_sets)):
             chosen.append(profile)
         yield
     return tuple(chosen)

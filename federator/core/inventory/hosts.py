@@ -125,9 +125,8 @@ class Hosts:
                 host.update(removed=tuple(each for each in host.record.removed if each is not was))
                 self._bring(was.unrepaired, host, host.known[new.number], now)
         if first_sight and host.known:
-            message = f"first seen, with {len(host.known)} {host.record.key.vendor} device" + "s" * (
-                len(host.known) > 1
-            )
+            devices = "devices" if len(host.known) > 1 else "device"
+            message = f"first seen, with {len(host.known)} {host.record.key.vendor} {devices}"
             self._draft.record(host, "added", message, now)
         if host.stored() != before:
             self._changed(host)

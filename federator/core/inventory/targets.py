@@ -198,7 +198,8 @@ class Targets:
             same &= (silence and silence.absent, silence is UNPROVEN) == (before and before.absent, before is UNPROVEN)
         if same and bound is not source.bound:
             same = bool(bound and source.bound and bound.shows_same_devices(source.bound))
-            if same := same and source.filtered == observation.filtered:  # only its workloads have changed
+            same &= source.filtered == observation.filtered
+            if same:  # only its workloads have changed
                 source.bound = bound
                 self._draft.edit(host, Need.ASSIGN)
         if not same:

@@ -133,16 +133,23 @@ class Filler:
 
     def fill(self, hosts: Sequence[HostRows]) -> tuple[Batch, set[object]]:
         """Gives the rows that were filled, and the owners of those in which a reading has appeared or gone."""
-        repeated = {host for host in hosts if _repeats(host)}
-        for (rank, extractor), feeds in _layers([host for host in hosts if host in repeated]):
-            self._note_times(extractor, feeds, merge=rank > 0)
-        changed = [host for host in hosts if host not in repeated] if repeated else hosts
+        repeated: list[HostRows] = []
+        changed: list[HostRows] = []
+        for host in hosts:
+            (repeated if _repeats(host) else changed).append(host)
         batch = _batch(hosts)
-        reshaped = self._fill(changed, _batch(changed) if repeated else batch) if changed else set()
+        if not repeated:
+            return batch, self._fill(hosts, batch) if hosts else set()
+        self._renew(repeated)
+        return batch, self._fill(changed, _batch(changed)) if changed else set()
+
+    def _renew(self, hosts: Sequence[HostRows]) -> None:
+        """Give rows whose values stay the times of their latest pages."""
+        for (rank, extractor), feeds in _layers(hosts):
+            self._note_times(extractor, feeds, merge=rank > 0)
         block = self._table.blocks["host"]
         time = block.column(TIME)
-        block.values[batch["host"], time] = [host.time for host in hosts]
-        return batch, reshaped
+        block.values[np.concatenate([host.rows["host"] for host in hosts]), time] = [host.time for host in hosts]
 
     def _fill(self, hosts: Sequence[HostRows], batch: Batch) -> set[object]:
         blocks, layers = self._table.blocks, _layers(hosts)
