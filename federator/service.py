@@ -6,6 +6,7 @@ import os
 import socket
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 from typing import cast
@@ -13,6 +14,7 @@ from typing import cast
 from aiohttp import web
 
 from federator.config.jobs import Config, Job
+from federator.config.load import refuse_emptied_files
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig
 from federator.core.step import Core
@@ -33,7 +35,7 @@ from federator.steps import Steps
 from federator.store import persister
 from federator.store.database import Database
 from federator.system.clock import Clock
-from federator.system.config_watch import follow_files
+from federator.system.config_watch import Digests, follow_files, load_settled
 from federator.system.listening import open_file_limit
 from federator.system.threads import in_thread
 from federator.system.turns import paced, pause
@@ -82,7 +84,7 @@ class Service:
             from federator.outputs.remote_write.writer import RemoteWriter
 
             self.state.remote_write = RemoteWriter(config, data_dir, view, self._accel_snapshots, self.state.ready)
-        self._load = load
+        self._load = load or (lambda: config)
         self._tasks = asyncio.TaskGroup()
         self._schedulers = SchedulerRunner(self._tasks, discovery, clock, intake.tell, fleet.served)
         self._writers: dict[FileSdWriter, asyncio.Task[None]] = {}
@@ -114,7 +116,7 @@ class Service:
                 self._schedulers.configure(state.config)
                 self._set_actions(state.config)
                 tasks.create_task(self._reload_on_request())
-                tasks.create_task(follow_files(lambda: self._watched, self.request_reload))
+                tasks.create_task(follow_files(lambda: self._watched, self.reload))
                 for door in (auth.local, connections):
                     tasks.create_task(door.accept(listener, cast("web.Server", runner.server)))
                 tasks.create_task(self._become_ready())
@@ -126,12 +128,13 @@ class Service:
     def request_reload(self) -> None:
         self._reload_wanted.set()
 
-    async def reload(self) -> str:
+    async def reload(self, settled: Digests | None = None) -> str:
         """Take the config on disk into use. Returns its errors; the old one then runs on."""
         state = self.state
         async with self._reloading:
             try:
-                config = await in_thread(self._load) if self._load else state.config
+                config = await in_thread(partial(load_settled, self._load, settled or {}))
+                refuse_emptied_files(state.config, config)
             except ConfigError as error:
                 for problem in error.problems:
                     log.error("the config is refused, and the old one runs on: %s", problem)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from federator.config.actions import ActionsConfig
@@ -60,6 +61,7 @@ class Config:
     schedulers: Mapping[str, Section] = field(default_factory=dict)  # the sections of those whose jobs are followed
     remote_write: tuple["RemoteWriteConfig", ...] = ()  # empty without --enable-remote-write
     actions: ActionsConfig | None = None
+    sizes: Mapping[Path, int] = field(default_factory=dict)  # of each file that it was read from
 
 
 def make_job(own: ScrapeConfig, shared: GlobalConfig, profiles: Sequence[Profile] | None = None) -> Job:

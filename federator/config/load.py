@@ -132,7 +132,15 @@ def load_config(path: Path, *, only_jobs: Regex | None = None, remote_write: boo
         schedulers,
         receivers,
         actions,
+        {each.path: each.size for each in files},
     )
+
+
+def refuse_emptied_files(old: Config, new: Config) -> None:
+    """Raise ConfigError if a file has become empty, as one is while it is saved in place or a template is rendered."""
+    message = "it is empty, perhaps half written; write a comment in it if it should hold nothing"
+    if emptied := [path for path, size in new.sizes.items() if not size and old.sizes.get(path)]:
+        raise ConfigError([Problem(str(path), 0, "", message) for path in emptied], new.files)
 
 
 def _notices(main: MainFile, files: Sequence[ConfigFile]) -> Iterator[str]:

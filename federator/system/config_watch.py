@@ -2,10 +2,11 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from xxhash import xxh3_128
 
@@ -19,6 +20,11 @@ SETTLE_SECONDS = 0.5  # half of a config can be a valid config
 
 # For each file name or pattern: the digest of what was read through it, from `digest_files`.
 Digests = Mapping[Path, int]
+T = TypeVar("T")
+
+
+class UnsettledError(Exception):
+    """The files changed again before they had been loaded."""
 
 
 def digest_files(pattern: Path) -> int:
@@ -31,8 +37,17 @@ def digest_files(pattern: Path) -> int:
     return digest.intdigest()
 
 
-async def follow_files(in_use: Callable[[], Digests], changed: Callable[[], None]) -> None:
-    """Call `changed` once for each state of the files that differs from the one in use and has settled."""
+def load_settled(load: Callable[[], T], settled: Digests) -> T:
+    """Call `load`, and raise UnsettledError if what it read may not be what had settled. It blocks."""
+    try:
+        return load()
+    finally:
+        if _digests(settled) != settled:
+            raise UnsettledError
+
+
+async def follow_files(in_use: Callable[[], Digests], reload: Callable[[Digests], Awaitable[object]]) -> None:
+    """Call `reload` once with each state of the files that differs from the one in use and has settled."""
     watcher, told = Watcher(), None
     while True:
         patterns = set(in_use())
@@ -49,8 +64,9 @@ async def follow_files(in_use: Callable[[], Digests], changed: Callable[[], None
                 elif found != told:
                     await asyncio.sleep(SETTLE_SECONDS)
                     if found == await scan() != in_use():
-                        told = found
-                        changed()
+                        with suppress(UnsettledError):  # the next state is on its way
+                            await reload(found)
+                            told = found
 
 
 def _digests(patterns: Iterable[Path]) -> Digests:

@@ -1,6 +1,5 @@
 """Who is asking: TLS, credentials, the local socket, and browsers on other sites."""
 
-import asyncio
 import base64
 import hmac
 import logging
@@ -11,7 +10,7 @@ from aiohttp import web
 
 from federator.config.problems import ConfigError
 from federator.config.web import WebConfig, load_web_config
-from federator.system.config_watch import follow_files
+from federator.system.config_watch import Digests, follow_files, load_settled
 from federator.system.threads import in_thread
 from federator.web.access import ANONYMOUS, CALLER, Caller, Need, require
 from federator.web.local import LocalAdmins
@@ -36,16 +35,13 @@ class Auth:
 
     async def run(self) -> None:
         """Follow changes to the file, its certificates and its token files, until cancelled."""
-        changed = asyncio.Event()
-        async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(follow_files(lambda: self._watched, changed.set))
-            while await changed.wait():
-                changed.clear()
-                await self._reload()
+        await follow_files(lambda: self._watched, self._reload)
 
-    async def _reload(self) -> None:
+    async def _reload(self, settled: Digests) -> None:
+        if not (path := self.config.path):
+            return
         try:
-            new = await in_thread(partial(load_web_config, self.config.path)) if self.config.path else self.config
+            new = await in_thread(partial(load_settled, partial(load_web_config, path), settled))
         except ConfigError as error:
             self._watched = {**self._watched, **error.files}
             self._refuse(str(error))
