@@ -13,7 +13,6 @@ import numpy as np
 
 from federator.config.fleet import FleetConfig
 from federator.core.accounting.availability import Accounts
-from federator.core.checks.stalls import STALLED_SINCE
 from federator.core.checks.urgency import Succession
 from federator.core.directory import Directory
 from federator.core.fleet import Fleet
@@ -344,10 +343,9 @@ class Core:
         measured = ~(np.isnan(use) & np.isnan(memory))
         served = frozenset(name for name, each in config.readings.items() if each.family)
         hosts = tuple(self.served())
-        stalled = self._fleet.table.blocks["device"].state(STALLED_SINCE).copy()
         limits = self._fleet.stages.temperature_limits()
         out = frozenset(host.key.machine for host in hosts if host.state.name != "in_service")
-        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, stalled, limits, out)
+        return FleetView(self.now, config, hosts, cells, readings, served, unused, measured, limits, out)
 
     def unmatched_overrides(self) -> Collection[int]:
         """The positions of the config's overrides that apply to no host or device."""

@@ -150,7 +150,6 @@ class FleetView:
     served: frozenset[str]  # the readings that have a series; the others only feed the checks
     idle: NDArray[np.bool_]  # by device row: no reading says that it is in use
     measured: NDArray[np.bool_]  # by device row: it has a reading of utilisation or memory
-    stalled_since: NDArray[np.float64]  # by device row, for one that only waits in a job that has stalled; else NaN
     temperature_limits: NDArray[np.float64]  # by device row: the config's, or else the card's own, or else the default
     machines_out: frozenset[tuple[str, str]]  # that are not in service, for any of their vendors' devices
 

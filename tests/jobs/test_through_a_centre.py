@@ -56,3 +56,14 @@ def test_a_job_that_spans_shards_is_one_job(federators):
     play(centre, 0, {one: {}, two: {"n2": ("b", 7, 79)}})
     job = centre.job()
     assert (job["hosts"], job["usage"]["busy_seconds"], job["blame"]) == (["n1", "n2"], 200, "hardware")
+
+
+def test_a_stalled_job_is_idle_at_the_centre_too(federators):
+    centre, site, _ = federators
+    site.reload("fleet: {findings: {exporter_frozen: {enabled: false}}}")
+    labels = dict.fromkeys("abcd", 'hpc_job="7"')
+    for power in [650] * 30 + [115] * 80:
+        site.wait(10).scrape(page("abcd", labels, UTIL=100, DEV_POWER_USAGE=power))
+        centre.wait(10).scrape(site.federate(), "site-0:9100")
+    idle = [each.job()["usage"]["idle_seconds"] for each in (site, centre)]
+    assert idle == pytest.approx([4 * 800, 4 * (800 - 480)], abs=150)

@@ -24,8 +24,7 @@ from federator.core.state.host import Condition, Host
 from federator.model.findings import STALLED, FindingKey
 from federator.profiles.extraction import Floats
 
-STALLED_SINCE = "stalled since"  # in the table's state
-_SEEN = "stall seen"  # likewise: a time since which a row has had a new page. Old readings prove no stall.
+_SEEN = "stall seen"  # in the table's state: a time since which a row has had a new page. Old readings prove no stall.
 _SETTLING_SECONDS = 45.0  # until then, a new job's readings may be those of the job before
 _AVERAGED_SECONDS = 120.0  # so that a spike at a light job's start is not taken for its work
 _STEADY = 0.15
@@ -91,7 +90,6 @@ class Stalls:
         for each, own in resumed:
             since[own & quiet] = each.condition.since
         self._resumed = [each for each, own in resumed if quiet[own].all()]
-        block.state(STALLED_SINCE)[:] = np.nan
         by_group: dict[int, list[int]] = {}
         for row in np.flatnonzero(quiet).tolist():
             by_group.setdefault(cards.groups[row], []).append(row)
@@ -138,7 +136,6 @@ class Stalls:
         wait = (self._check.for_ or 0) if tuning.wait is None else tuning.wait
         if block.state(_SEEN)[rows].min() < since + wait or not tuning.enabled:
             return
-        block.state(STALLED_SINCE)[waiting] = since
         power, before = cards.power[waiting].mean(), peak[waiting].mean()
         evidence = f"{len(waiting)} of {len(rows)} devices show full use at about {power:.0f} W"
         evidence += f", where they drew {before:.0f} W" if before > _NEAR_IDLE * power else ""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from federator.core.jobs.job import TrackedJob, first_record, name_of
 from federator.core.jobs.meter import Meter, Seat
 from federator.model.changes import JOBS, Write
+from federator.model.findings import STALLED
 from federator.model.identity import PRESENT
 from federator.model.jobs import ENDED, LATE_SECONDS, RUNNING, JobRecord
 from federator.model.views import FleetView, HostView
@@ -32,8 +33,9 @@ class RecentJobs:
         self._started = now
         self._meter = Meter()
         self._latest: dict[str, TrackedJob] = {}  # by workload
-        self._views: dict[str, HostView] = {}  # these two by the host's id
+        self._views: dict[str, HostView] = {}  # these three by the host's id
         self._seats: dict[str, _Seats] = {}
+        self._stalled: dict[str, HostView] = {}
         self._on_host: dict[str, dict[TrackedJob, None]] = {}  # by its name: all that are or were there
         self._stale: set[str] = set()  # names of hosts to look at again, though their views are the same
         self._unsaved: dict[TrackedJob, None] = {}
@@ -107,17 +109,24 @@ class RecentJobs:
         for number in self._views.keys() - views.keys():
             self._reseat(self._views[number], {}, now)
             self._meter.seat(number, ())
+            self._stalled.pop(number, None)
         self._views = views
         while self._superseded:
             early, job = self._superseded.popitem()
             if not early.seats:
                 self._absorb(early, job)
-        self._meter.read(view)
+        self._meter.read(view, dict(self._stalls()))
         if self._restored and now >= self._started + _UNSEEN_SECONDS:
             self._restored = {}
         for job in [each for each in self.jobs.values() if not each.shown and now >= each.kept_until]:
             self._let_go(job, now)
             yield
+
+    def _stalls(self) -> Iterator[tuple[int, float]]:
+        """Yield the slot of each job that has stalled, with the time when it did."""
+        for host in self._stalled.values():
+            for finding in (each for each in host.open_findings if each.kind == STALLED):
+                yield from ((job.slot, finding.since) for job in self.holding(host, [finding.card]))
 
     def lose_sight(self) -> None:
         self._meter.lose_sight()
@@ -178,6 +187,9 @@ class RecentJobs:
 
     def _note_findings(self, host: HostView, view: FleetView) -> Steps[None]:
         checks = view.config.checks
+        self._stalled.pop(host.id, None)
+        if any(each.kind == STALLED for each in host.findings):
+            self._stalled[host.id] = host
         if blind := tuple({each.check: 0 for each in host.blind if checks[each.check].severity == "critical"}):
             for job in {job for job, _ in self._seats.get(host.id, ())}:
                 job.note("blind", blind)
