@@ -73,6 +73,7 @@ class Streak(NamedTuple):
 
     host: str
     jobs: int
+    taken: tuple[str, ...] = ()  # the cards that other jobs held for all of this one's time
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ def describe_job(job: JobRecord, now: float, *, old: bool = False, judged: bool 
             {"host": each.host, "device": each.device, "card": each.card, "uuid": each.uuid, "assumed": each.assumed}
             for each in job.devices
         ],
-        "streak": job.streak and job.streak._asdict(),
+        "streak": job.streak and {"host": job.streak.host, "jobs": job.streak.jobs},
         "usage": describe_usage(job.usage),
         "findings": [describe_finding(each) for each in job.findings],
         "incidents": describe_incidents(job.findings),

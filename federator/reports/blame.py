@@ -104,6 +104,7 @@ def _doubt(job: JobRecord, fault: Finding) -> str:
     held = next((each for each in job.devices if each.card == fault.card), None)
     has_failed, scheduler = job.state in FAILED_STATES, title_of(job.scheduler)
     in_streak = job.streak is not None and job.streak.host == fault.host.name
+    is_taken = job.streak is not None and fault.card in job.streak.taken
     if fault.doubt == "age":
         return ", at a time that is not known"
     if fault.last < job.start and not (has_failed and (job.end or 0) <= job.start + QUICK_SECONDS):
@@ -114,6 +115,8 @@ def _doubt(job: JobRecord, fault: Finding) -> str:
         return f", though {scheduler} says that the job still runs"
     if fault.kind == HOST_DOWN and fault.ended and (job.end or job.counted_until) > fault.ended + _OUTLIVED_SECONDS:
         return ", though the job ran on afterwards"
+    if is_taken and not held:
+        return ", though another job held that card"
     if fault.card and job.scheduler and not held and not in_streak:
         return ", and the job may have held that card"
     if held and held.assumed and not in_streak and (not has_failed or fault.host.name in job.contradicted):

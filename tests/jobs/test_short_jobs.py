@@ -28,6 +28,14 @@ def test_each_job_that_dies_behind_a_fault_is_listed_and_blamed(lab):
     assert jobs[0]["verdict"].endswith("It is one of 4 jobs in a row that failed at their start on n1.")
 
 
+@pytest.mark.parametrize(("index", "blame"), [(0, "maybe"), (1, "hardware")])
+def test_a_card_that_another_job_holds_is_not_surely_what_kills_them(lab, index, blame):
+    lab.submit(7, n1=[index]).refresh().scrape(FALLEN).wait(5)
+    jobs = [each for each in run_short(lab, *["FAILED"] * 3).jobs() if each["streak"]]
+    assert [each["blame"] for each in jobs] == [blame] * 3
+    assert ("though another job held that card" in jobs[0]["verdict"]) == (blame == "maybe")
+
+
 def test_one_such_job_may_have_held_another_card(lab):
     jobs = run_short(lab.scrape(FALLEN).wait(5), "FAILED", "FAILED", "COMPLETED", "FAILED").jobs()
     assert {(each["blame"], each["streak"]) for each in jobs} == {("maybe", None)}

@@ -10,7 +10,7 @@ from federator.core.jobs.contradictions import Contradictions
 from federator.core.jobs.job import TrackedJob
 from federator.core.jobs.numbering import Holdings, Numbering, Order, possible_orders
 from federator.core.jobs.recent import KEPT_SECONDS, RecentJobs
-from federator.core.jobs.streaks import streaks
+from federator.core.jobs.streaks import cards_of_others, streaks
 from federator.core.placement import Run
 from federator.formats.text import first_few
 from federator.formats.units import format_duration
@@ -79,7 +79,7 @@ class Allocations:
                 by_node[node].append(run)
             yield
         self._taken, self.is_current = taken, True
-        self._note_streaks(ended)
+        self._note_streaks(ended, by_node)
         self._note_holdings({node: runs for node, runs in by_node.items() if len(possible_orders(found[node])) > 1})
         self.runs = {matched[node][0]: tuple(runs) for node, runs in by_node.items()}
         self._recent.end_unlisted(self._name, now, taken)
@@ -126,13 +126,14 @@ class Allocations:
                 f"{self.traits.kind.index_remedy}, or have the exporter label each device with its job"
             )
 
-    def _note_streaks(self, ended: Sequence[ScheduledJob]) -> None:
+    def _note_streaks(self, ended: Sequence[ScheduledJob], runs: Mapping[str, Sequence[Run]]) -> None:
         self._failing = []
         for node, run in streaks(ended):
-            streak = Streak(self._hosts[node].name if node in self._hosts else node, len(run))
+            host = self._hosts.get(node)
             for job in filter(None, (self._recent.jobs.get(str(each.key)) for each in run)):
-                if not job.facts.streak or job.facts.streak.jobs < streak.jobs:
-                    job.facts = replace(job.facts, streak=streak)
+                if not job.facts.streak or job.facts.streak.jobs < len(run):
+                    taken = cards_of_others(job.facts, host, runs[node]) if host else ()
+                    job.facts = replace(job.facts, streak=Streak(host.name if host else node, len(run), taken))
                     self._recent.changed(job)
             if len({each.user for each in run}) > 1 and node not in self._failing:
                 self._failing.append(node)
