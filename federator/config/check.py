@@ -94,7 +94,8 @@ class Test(HashableSection):
     siblings: Literal["lowest"] | None = None
     """Test how far it exceeds the lowest among the devices of its model in its host. Two devices are enough."""
     like: str = ""
-    """With `siblings`, count only those that have at least four fifths of the device's own value of this reading."""
+    """With `siblings`, count only those that have at least four fifths of the device's own value of this reading.
+    With `peers: job`, a job too small for a group is compared with its host only if that has as much."""
     own: bool = False
     """Only the device itself must meet this condition, and not the peers that another condition compares it with."""
     # Exactly one of these is the comparison.
@@ -127,8 +128,8 @@ class Test(HashableSection):
         changes = [key for key in ("over", "per", "peers", "siblings") if getattr(self, key)]
         if len(changes) > 1:
             raise KeyProblemError(changes[1], f"it cannot go with {changes[0]}; keep one")
-        if self.like and not self.siblings:
-            raise KeyProblemError("like", "it chooses among siblings; add siblings: lowest")
+        if self.like and not (self.siblings or self.peers == "job"):
+            raise KeyProblemError("like", "it chooses among other devices; add siblings: lowest, or peers: job")
         if self.differs and not self.peers:
             raise KeyProblemError("differs", "say from what; add peers: model, host or job")
         if changes and not (self.differs or any(comparisons[:2])):
@@ -150,7 +151,7 @@ class Test(HashableSection):
 
     def readings(self) -> Iterator[str]:
         yield self.reading
-        if self.like:
+        if self.like and self.siblings:  # peers do without it
             yield self.like
         if self.over not in ("", HIGHEST):
             yield self.over

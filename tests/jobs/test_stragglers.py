@@ -55,6 +55,13 @@ def test_less_use_more_heat_or_idle_cards_are_no_finding(site, fields):
     assert after_six_minutes(site(), page(**fields)) == []
 
 
+@pytest.mark.parametrize(("jobs", "power", "stragglers"), [("1234", 700, 0), ("1234", 400, 1), ("1111", 700, 1)])
+def test_a_heavy_job_is_no_straggler_beside_light_ones(site, jobs, power, stragglers):
+    labels = {card: f'hpc_job="{job}"' for card, job in zip("abcd", jobs, strict=True)}
+    shown = page(labels=labels, UTIL=99, DEV_SM_CLOCK=SLOW, DEV_POWER_USAGE=but_b(power, 400))
+    assert len(after_six_minutes(site(), shown)) == stragglers
+
+
 @pytest.mark.parametrize(("second_job", "stragglers"), [(7, 4), (8, 0)])
 def test_a_slow_host_is_found_against_the_rest_of_its_job(site, second_job, stragglers):
     lab = site("slurm:")

@@ -380,7 +380,7 @@ checks:
       - when: [*slow, *busy, {reading: temperature, above: hot_above, own: true}]
         summary: runs slower than its peers, probably because of heat
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; it is at {temperature} °C
-      - when: [*slow, *busy]
+      - when: [{reading: clock, peers: job, like: power, below: clock_below}, *busy]
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers
       - when: [{reading: clock, over: highest, below: collapsed_below}, *busy]
         summary: &collapsed runs at a small part of its clock

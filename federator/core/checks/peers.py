@@ -52,9 +52,13 @@ def compared_with(test: Test, values: Floats, figures: Figures) -> Floats:
     if not test.peers:
         return lowest(values, groups("host"), figures.reading(test.like) if test.like else np.zeros(len(values)))
     best = usual(values, groups(test.peers), nearly_all=test.differs)
-    if test.peers == "job":
-        return np.where(np.isnan(best), usual(values, groups("host"), nearly_all=test.differs), best)
-    return best
+    if test.peers != "job":
+        return best
+    of_host = usual(values, groups("host"), nearly_all=test.differs)
+    if test.like:  # other jobs' cards with a lighter load say nothing of this one
+        load = np.where(np.isnan(values), np.nan, figures.reading(test.like))
+        of_host[(groups("job") != 0) & (usual(load, groups("host"), nearly_all=False) < _ABOUT_AS_MUCH * load)] = np.nan
+    return np.where(np.isnan(best), of_host, best)
 
 
 def lowest(values: Floats, groups: Groups, load: Floats) -> Floats:
