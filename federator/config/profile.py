@@ -175,6 +175,17 @@ class ClaimedOnly(HashableSection):
     """The words that say why it is unknown."""
 
 
+class Virtual(HashableSection):
+    """For virtual parts that come and go with workloads. Their rows are read only where no real part is listed."""
+
+    listed_in: Selectors
+    """The rows that list every part."""
+    label: str
+    """The label that names the part, there and on its other rows."""
+    where: Selectors
+    """What a virtual part's row in `listed_in` matches."""
+
+
 class WhenDead(HashableSection):
     """What becomes of a card's readings when it dies, and its exporter goes on listing it."""
 
@@ -242,6 +253,8 @@ class Profile(HashableSection):
     are listed as needing no repair."""
     claimed_only: ClaimedOnly | None = None
     """For an exporter that may list only the devices in use."""
+    virtual: Virtual | None = None
+    """For an exporter that lists virtual network adapters beside real ones."""
     error_codes: ErrorCodes = Field(default_factory=ErrorCodes)
     """What the vendor's error codes mean."""
     when_dead: WhenDead = Field(default_factory=WhenDead)
@@ -256,6 +269,8 @@ class Profile(HashableSection):
             raise KeyProblemError("vendor", "a profile with devices needs it; name the vendor")
         if self.accompanies and (self.device or self.vendor):
             raise KeyProblemError("accompanies", "such a profile has no vendor and no device; remove them")
+        if self.virtual and not self.accompanies:
+            raise KeyProblemError("virtual", "it is only for a profile that accompanies; remove it")
         if self.unwrap and "(" not in self.unwrap.pattern.replace("(?:", ""):
             raise KeyProblemError("unwrap", "it has no group; put the exporter's own name in parentheses")
         if self.readings and not self.device and not self.accompanies:

@@ -9,7 +9,7 @@ from sys import intern
 
 from xxhash import xxh32_hexdigest
 
-from federator.config.profile import DeviceLabels, Profile, Source
+from federator.config.profile import DeviceLabels, Profile, Source, Virtual
 from federator.formats.labels import Labels
 from federator.formats.selectors import Selector
 from federator.profiles.bound import BoundProfile, JobCell
@@ -101,6 +101,8 @@ class _Binder:
         self._table = table
         self.left_out = frozenset(left_out)
         self._only = None if alone else set(map(id, sets))
+        if profile.virtual:
+            self._leave_out(profile.virtual, sets)
         others = self._sets(names.renumbered)
         found = self._sets(names.found_in) or others
         index, doubt = numbering(names, found, others, sets)
@@ -112,6 +114,13 @@ class _Binder:
                     self.left_out |= {name}
         self.roster = Roster(profile, names, found, index)
         self._owners: dict[int, tuple[int, str, str, bool]] = {}
+
+    def _leave_out(self, virtual: Virtual, sets: Sequence[Labels]) -> None:
+        """Pass over the rows of virtual parts. In a virtual machine they are all that there is, so there they stay."""
+        listed, label = self._sets(virtual.listed_in), (virtual.label,)
+        names = [first(each, label) for each in listed if all(one.matches_labels(each) for one in virtual.where)]
+        if 0 < len(names) < len(listed):
+            self._only = {id(each) for each in sets if first(each, label) not in names}
 
     def _rows(self, selector: Selector, *, once: bool = False) -> Iterator[Row]:
         rows = self._table.rows(selector, once=once)

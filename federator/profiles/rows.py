@@ -53,6 +53,7 @@ class Table:
         if profile.accompanies:  # it reads a few rows of a long page
             sources = [source for each in profile.readings.values() for source in each]
             selectors = [each for source in sources for each in (*source.terms, *source.when, *source.unless)]
+            selectors += profile.virtual.listed_in if profile.virtual else ()
             runs = tuple(runs[family] for selector in selectors for family in self.families(selector))
         distinct = dict.fromkeys(row for rows in dict.fromkeys(runs) for row in rows)
         self.labels = {row: known.get(row) or layout.summary.labels(row) for row in distinct}

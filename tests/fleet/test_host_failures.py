@@ -210,3 +210,14 @@ def test_a_port_that_leaves_the_page_is_a_warning_until_it_is_back_or_cleared(la
 @pytest.mark.parametrize("later", [ports("x", "y"), (node(), *BESIDE), (None, *BESIDE)], ids=["renamed", "off", "down"])
 def test_ports_that_all_go_at_once_are_not_lost(lab, later):
     assert play(play(lab, 10, (page(),), ports("a", "b")), 900, (page(),), later).open() == []
+
+
+def adapters(**types):
+    listed = "".join(f'node_infiniband_info{{device="{name}",hca_type="MT{kind}"}} 1\n' for name, kind in types.items())
+    return listed + ports(*types)[0], *BESIDE
+
+
+@pytest.mark.parametrize(("first", "lost"), [(4129, 0), (4126, 1)], ids=["bare metal", "virtual machine"])
+def test_a_virtual_function_that_a_pod_takes_is_not_lost(lab, first, lost):
+    play(lab, 10, (page(),), adapters(a=first, b=4126, c=4126))
+    assert len(play(lab, 900, (page(),), adapters(a=first, b=4126)).open()) == lost

@@ -4,6 +4,11 @@ version: 2
 name: node-exporter
 accompanies: true
 recognise: ['node_(boot_time_seconds|infiniband_.+)']
+# SR-IOV functions leave the page when a pod takes them. `hca_type` has the PCI device id, as in Linux's mlx5 driver.
+virtual:
+  listed_in: node_infiniband_info
+  label: device
+  where: '{hca_type=~"MT(4114|4116|4118|4120|4122|4124|4126|41683)"}'
 readings:
   boot_time: node_boot_time_seconds
   # 1 is down, 2 and 3 wait for the subnet manager, and 4 and 5 are active.
