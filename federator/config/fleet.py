@@ -9,6 +9,7 @@ from pydantic import Field, FiniteFloat, create_model
 
 from federator.config.check import Check, Line
 from federator.config.check_files import Checks, builtin_checks
+from federator.config.error_codes import ErrorCode
 from federator.config.fields import Duration, Section, Selectors, Size
 from federator.config.problems import ConfigFile
 from federator.config.profile import Profile
@@ -109,6 +110,11 @@ class FleetConfig:
         if code and not needs_repair(action):
             declared = self._code_subjects.get((vendor, code))
         return declared or ("application" if action == "restart_workload" else "hardware")
+
+    def overridden(self, vendor: str, code: ErrorCode) -> ErrorCode:
+        """The code with what the config says of it on top."""
+        override = self.error_codes.get((vendor, code.text))
+        return code._replace(**override.model_dump(exclude_none=True)) if override else code
 
     def matching(self, label_sets: Iterable[Labels]) -> tuple[int, ...]:
         """The positions of the overrides that take any of these label sets."""

@@ -128,9 +128,8 @@ class ErrorCodeCheck:
         """Kept, since in a storm thousands of cards report one code. An entry holds its table, so the id stays good."""
         if known := self._described.get(which := (id(codes), vendor, number)):
             return known[1]
-        own = codes.describe(number)
-        override = self._config.error_codes.get((vendor, own.text))
-        code = own._replace(**override.model_dump(exclude_none=True)) if override else own
+        code = self._config.overridden(vendor, codes.describe(number))
+        override = self._config.error_codes.get((vendor, code.text))
         evidence = f"{codes.name} {code.text}: {code.meaning or 'a code that federator does not know'}"
         # A code that nobody has described may be harmless, so it must not keep a card out of service for good.
         lasting = needs_repair(code.action) and (bool(code.meaning) or bool(override) or code.severity == "critical")

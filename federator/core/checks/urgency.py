@@ -96,10 +96,8 @@ class Urgency:
 
     def _find_critical_code(self, profile: Profile, number: int) -> str:
         """Return the code's text if it is critical, and otherwise the empty string."""
-        code = profile.error_codes.describe(number)
-        override = self._config.error_codes.get((profile.vendor or "", code.text))
-        is_critical = ((override and override.severity) or code.severity) == "critical"
-        return code.text if is_critical or self._all_codes_count else ""
+        code = self._config.overridden(profile.vendor or "", profile.error_codes.describe(number))
+        return code.text if code.severity == "critical" or self._all_codes_count else ""
 
 
 def _opens_critical_at_once(rule: Rule, tunings: Sequence[Mapping[str, Tuning]]) -> bool:
