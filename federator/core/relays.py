@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
 from federator.core.inventory.identity import identity_of
@@ -14,7 +13,7 @@ from federator.core.readings.table import HOST, Place, Table, shared_place
 from federator.core.states import state_of
 from federator.core.views import fitness_of, known_digest, shared_part, worst_first
 from federator.model.findings import Finding, Maintenance
-from federator.model.identity import HostKey, relayed_id, unique_names
+from federator.model.identity import HostKey, finding_id, relayed_id, unique_names
 from federator.model.inputs import Observation, RelayedHost, TargetInfo
 from federator.model.views import DeviceView, HostView
 from federator.profiles.columns import Values
@@ -120,7 +119,7 @@ class RemoteHost:
         findings = [each for each in findings if not down or (each.is_open and each.is_hardware_fault)]
         if down and relay.overdue and (tuning := config.tunings()["exporter_down"]).enabled:
             check, since = config.checks["exporter_down"], relay.failing_since
-            number = xxh3_64_hexdigest(ascii((page.key, since)).encode())[:12]
+            number = finding_id(page.key, since)
             words = (check.summary, note, check.advice)
             findings.append(
                 Finding(

@@ -7,7 +7,7 @@ Subject = Literal["hardware", "application", "monitoring"]
 # From the mildest to the most drastic.
 Action = Literal["none", "restart_workload", "reset_device", "reboot_host", "inspect", "replace"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "info")
-
+_ACTIONS = get_args(Action)
 
 ADVICE: dict[Action, str] = {
     "none": "Nothing needs to be done.",
@@ -21,7 +21,7 @@ ADVICE: dict[Action, str] = {
 
 def gravity(action: Action) -> int:
     """A number that is higher for a more drastic action."""
-    return get_args(Action).index(action)
+    return _ACTIONS.index(action)
 
 
 def needs_repair(action: Action) -> bool:

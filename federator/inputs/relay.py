@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import cast, get_args
 
 from msgspec import structs
-from xxhash import xxh3_64_hexdigest
 
 from federator.config.check_files import builtin_checks
 from federator.config.profile import Profile, Source
@@ -15,7 +14,7 @@ from federator.formats.labels import Labels
 from federator.formats.readings import Reading
 from federator.formats.verdicts import SEVERITIES, Action
 from federator.model.findings import Doubt, Finding
-from federator.model.identity import HostKey, Identity, State
+from federator.model.identity import HostKey, Identity, State, finding_id
 from federator.model.inputs import RelayedHost
 from federator.model.nodes import IN_SERVICE, HostState, StateName
 from federator.profiles.bound import BoundProfile
@@ -166,7 +165,7 @@ def _finding(key: HostKey, host: _Host, which: _FindingKey) -> Finding:
     identity = Identity(*device, *(details.get(name, "") for name in Identity._fields[2:]))
     hit = Workload.named(details.get("workload", ""), details.get("user", ""))
     finding = Finding(
-        id=xxh3_64_hexdigest(ascii((key, which)).encode())[:12],
+        id=finding_id(key, which),
         kind=which[0],
         severity=next(each for each in SEVERITIES if each == labels["severity"]),
         action=cast("Action", action if action in get_args(Action) else "inspect"),

@@ -64,9 +64,19 @@ def bus(address: str) -> str:
     return address.lower().lstrip("0").removeprefix(":") if address.count(":") > 1 else address.lower()
 
 
+def id_of(*facts: object) -> str:
+    """An id that the same facts always give."""
+    return xxh3_64_hexdigest(ascii(facts).encode())
+
+
+def finding_id(*facts: object) -> str:
+    """The same, and short enough to type."""
+    return id_of(*facts)[:12]
+
+
 def relayed_id(key: HostKey) -> str:
     """The id of a host that is read through another federator, whose series do not give its own."""
-    return xxh3_64_hexdigest(ascii(("relayed", *key)).encode())
+    return id_of("relayed", *key)
 
 
 def unique_names(cards: Sequence[Identity]) -> list[str]:

@@ -1,6 +1,7 @@
 """An incident is one thing that went wrong, however many findings show it."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -51,6 +52,6 @@ class Incident(NamedTuple):
 def incidents(findings: Iterable[Finding]) -> list[Incident]:
     """Group findings by their incident, the earliest first."""
     groups: dict[str, list[Finding]] = {}
-    for each in sorted(findings, key=lambda each: each.since):
+    for each in sorted(findings, key=attrgetter("since")):
         groups.setdefault(each.incident or each.id, []).append(each)
     return [Incident(tuple(each)) for each in groups.values()]

@@ -24,11 +24,12 @@ def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
+def totals(fleet: FleetView, hosts: Sequence[HostView], worked_on: Sequence[HostView] = ()) -> Steps[Json]:
+    """Add up the hosts. Of those that are `worked_on`, only their states and their free devices count."""
     states = Counter(dict.fromkeys(get_args(State), 0))
     findings = Counter(dict.fromkeys(SEVERITIES, 0))
     incidents_by_severity = findings.copy()
-    free = unknown_allocation = 0
+    free, unknown_allocation = sum(sum(fleet.free(host)) for host in worked_on), 0
     allocated = fleet.readings["device"].column("allocated")
     is_allocation_known = (allocated >= 0).tolist()
     for host in hosts:
@@ -44,7 +45,7 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
         {"check": check, "vendor": vendor, "link": link, "remedy": remedy, "devices": count}
         for (check, vendor, link, remedy), count in sorted(blind_counts(hosts).items())
     ]
-    by_state = host_states(hosts)
+    by_state = _host_states([*hosts, *worked_on])
     return {
         "hosts": sum(by_state.values()),
         "host_states": by_state,
@@ -61,7 +62,7 @@ def totals(fleet: FleetView, hosts: Sequence[HostView]) -> Steps[Json]:
     }
 
 
-def host_states(hosts: Iterable[HostView]) -> dict[StateName, int]:
+def _host_states(hosts: Iterable[HostView]) -> dict[StateName, int]:
     """Count the machines in each state."""
     machines = {host.key.machine: host.state.name for host in sorted(hosts, key=lambda each: _RANKS[each.state.name])}
     return dict.fromkeys(_RANKS, 0) | Counter(machines.values())

@@ -11,11 +11,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
-from xxhash import xxh3_64_hexdigest
 
 from federator.config.check_files import builtin_checks
 from federator.model.findings import Event, Finding, StoredFinding
-from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId, bus, unique_names
+from federator.model.identity import ConfigDigest, HostKey, Identity, SourceId, bus, finding_id, id_of, unique_names
 from federator.model.records import BaselineKey, CardRecord, HostRecord, Peer, ShownBy, StoredHost
 from federator.profiles.devices import Workload, real
 from federator.store.rows import Row, encode
@@ -62,7 +61,7 @@ def _shown_by(sources: Json) -> ShownBy:
 
 def _host(fields: Json) -> StoredHost:
     key = HostKey(fields["name"], fields["vendor"], fields["labels"].get("cluster", ""))
-    number = xxh3_64_hexdigest(ascii((*key, 0)).encode())
+    number = id_of(*key, 0)
     baselines, peers = _baselines(fields), defaultdict[int, list[tuple[tuple[str, str], Peer]]](list)
     for text, link in fields["links"].items():
         if any(peer := Peer(link["peer"], link["peer_port"])):
@@ -124,7 +123,7 @@ def _finding(stored: StoredHost, fields: Json) -> Finding:
     is_unrepaired = bool(check and check.until == "repaired" and fields["severity"] == "critical")
     last, ended = since if ended is None else ended, None if is_unrepaired else ended
     return Finding(
-        id=xxh3_64_hexdigest(ascii((host.id, fields)).encode())[:12],
+        id=finding_id(host.id, fields),
         kind=kind,
         severity=fields["severity"],
         action=check.action if check else "inspect",

@@ -92,10 +92,8 @@ async def heatmap(request: web.Request) -> web.StreamResponse:
         raise queries.bad_request(f"there is no reading {min(unknown)!r}; {suggestion(min(unknown), offered)}")
     view, health = state.fleet.view(), Counter(each.health for each in state.targets())
     group, in_use = request.query.get("group", ""), [host for host in view.hosts if not host.is_worked_on]
-    by_state, others = fleet_json.host_states(view.hosts), [host for host in view.hosts if host.is_worked_on]
-    totals = await paced(fleet_json.totals(view, in_use))
-    totals |= {"hosts": sum(by_state.values()), "host_states": by_state, "worked_on": sum(e.expected for e in others)}
-    totals["free"] += sum(sum(view.free(host)) for host in others)
+    others = [host for host in view.hosts if host.is_worked_on]
+    totals = await paced(fleet_json.totals(view, in_use, others)) | {"worked_on": sum(each.expected for each in others)}
     head = {
         "time": fleet_json.timestamp(view.time),
         "targets": {"total": health.total(), "down": health["down"]},

@@ -11,7 +11,6 @@ from itertools import chain
 from typing import Literal
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from federator.config.fleet import FleetConfig
 from federator.core.checks.results import CheckResults
@@ -21,7 +20,7 @@ from federator.core.state.draft import Draft
 from federator.core.state.host import NEVER, Condition, Host, Review
 from federator.formats.verdicts import ADVICE
 from federator.model.findings import HOST_DOWN, NOBODY, Author, Ending, Finding, FindingKey, StoredFinding
-from federator.model.identity import Identity
+from federator.model.identity import Identity, finding_id
 from federator.model.records import shared
 from federator.profiles.devices import Workload
 
@@ -248,7 +247,7 @@ class Lifecycle:
         peer = host.peer_at(Place(card.record.number if card else NO_DEVICE, key.device, key.link))
         hit = self._workloads_hit(host, condition)
         blank = Finding(
-            id=xxh3_64_hexdigest(ascii((host.record.id, key, since)).encode())[:12],
+            id=finding_id(host.record.id, key, since),
             kind=key.kind,
             severity=check.severity,
             action=check.action,

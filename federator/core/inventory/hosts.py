@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
-from xxhash import xxh3_64_hexdigest
 
 from federator.core.findings import incidents
 from federator.core.findings.lifecycle import Lifecycle
@@ -15,7 +14,7 @@ from federator.core.state.host import Card, Fall, Host
 from federator.core.state.source import HostSource
 from federator.formats.readings import READINGS
 from federator.model.findings import Finding, FindingKey
-from federator.model.identity import HostKey, unique_names
+from federator.model.identity import HostKey, finding_id, id_of, unique_names
 from federator.model.records import CardRecord, HostRecord, StoredHost
 from federator.profiles.bound import BoundProfile
 
@@ -23,7 +22,7 @@ _REMOVED_KEPT = 16
 
 
 def host_id(key: HostKey, now: float) -> str:
-    return xxh3_64_hexdigest(ascii((*key, now)).encode())
+    return id_of(*key, now)
 
 
 def _names(records: Sequence[CardRecord]) -> list[str]:
@@ -178,7 +177,7 @@ class Hosts:
             if twin := host.findings.get(FindingKey.of(moved)):
                 self._lifecycle.remove(host, [twin], now, "stopped")
             if finding.ended is not None:
-                number = xxh3_64_hexdigest(ascii((finding.id, now)).encode())[:12]
+                number = finding_id(finding.id, now)
                 moved = incidents.join(host, replace(moved, id=number, since=now, last=now, ended=None))
                 self._draft.record_finding(moved, "opened", now, f"{moved.evidence}; it was taken out unrepaired")
             self._lifecycle.put(host, moved)
