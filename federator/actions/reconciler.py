@@ -99,8 +99,7 @@ class Reconciler:
         # A check goes on while its scheduler cannot be read.
         self.checks.want(plan.to_check, {at for at in plan.intents if at in plan.mended or at.scheduler not in nodes})
         self._record_refusals(plan.refusals, lacking if len(nodes) == len(self.schedulers) else ())
-        for note in plan.notes:
-            self._record(note)
+        self._record(*plan.notes)
         for note in plan.notes:
             await self._announce(note, nodes[note.place.scheduler][note.place.node])
         # One that was due again and is not in this plan is no longer wanted.
@@ -233,9 +232,11 @@ class Reconciler:
         }
         self._door.tell_now(Intents(intents, out_of_service))
 
-    def _record(self, note: Note) -> None:
-        self._state.totals[note.place.scheduler, note.result] += 1
-        self._door.tell_now(Remark(note.host, f"action_{note.result}", note.message))
+    def _record(self, *notes: Note) -> None:
+        """Record the notes in one step of the core, since a storm may bring hundreds."""
+        if notes:
+            self._state.totals.update((each.place.scheduler, each.result) for each in notes)
+            self._door.tell_now(*(Remark(each.host, f"action_{each.result}", each.message) for each in notes))
 
     def _record_refusals(self, refusals: Sequence[Note], lacking: Iterable[HostKey]) -> None:
         """Record each refusal as an event when it begins, and not on every round."""
@@ -243,9 +244,7 @@ class Reconciler:
         nowhere = f"it is not taken out: no node in {' or '.join(self.schedulers)} is clearly this host"
         notes = [*refusals, *(Note(NodeId(first, ""), key, "refused", nowhere) for key in lacking)]
         known, self._state.standing = self._state.standing, {(each.host.machine, each.message) for each in notes}
-        for note in notes:
-            if (note.host.machine, note.message) not in known:
-                self._record(note)
+        self._record(*(each for each in notes if (each.host.machine, each.message) not in known))
 
 
 def _listed(places: set[NodeId]) -> str:
