@@ -77,14 +77,14 @@ class ConfigFile:
     problems: list[Problem] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)
     failed: set[Key] = field(default_factory=set)  # keys left out of a section because they were bad
-    size: int = 0
+    size: int = 0  # without the white space around it
 
     @classmethod
     def read(cls, path: Path, load: Callable[[bytes], Document] = load_yaml) -> "ConfigFile":
         file = cls(path)
         try:
             data = read_limited(path)
-            file.size, file.document = len(data), load(data)
+            file.size, file.document = len(data.strip()), load(data)
         except OSError as error:
             file.problems.append(Problem(str(path), 0, "", f"cannot read it: {describe(error)}; check the path"))
         except DocumentError as error:

@@ -28,12 +28,12 @@ class UnsettledError(Exception):
 
 
 def digest_files(pattern: Path) -> int:
-    """Of the names and contents of the matching files. It blocks."""
+    """Of the matching files' names, contents and times, since two saves may have the same text. It blocks."""
     digest = xxh3_128()
     for path in expand(pattern):
         with suppress(OSError):
             if path.is_file():  # a pipe can be read only once
-                digest.update(os.fsencode(path) + b"\0" + read_limited(path))
+                digest.update(b"%b\0%d\0%b" % (os.fsencode(path), path.stat().st_mtime_ns, read_limited(path)))
     return digest.intdigest()
 
 

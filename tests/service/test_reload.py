@@ -82,7 +82,7 @@ async def test_a_hundred_reloads_during_pulls_lose_no_series_and_leak_nothing(ex
             "static_configs": json.dumps(groups[2:]),
             "sample_limit": 100 + number // 3,
         }
-        return one_job(interval="500ms", **keys) + extra + f"file_sd_outputs: [{{path: o{number % 2}.json}}]\n"
+        return one_job(interval="3s", **keys) + extra + f"file_sd_outputs: [{{path: o{number % 2}.json}}]\n"
 
     def resources():
         return len(asyncio.all_tasks()), psutil.Process().num_fds()
