@@ -95,7 +95,7 @@ class Test(HashableSection):
     """Test how far it exceeds the lowest among the devices of its model in its host. Two devices are enough."""
     like: str = ""
     """With `siblings`, count only those that have at least four fifths of the device's own value of this reading.
-    With `peers: job`, a job too small for a group is compared with its host only if that has as much."""
+    With `peers: job`, it allows for the load of a small job, as [Peers](checks.md#peers) explains."""
     own: bool = False
     """Only the device itself must meet this condition, and not the peers that another condition compares it with."""
     # Exactly one of these is the comparison.

@@ -116,7 +116,7 @@ def _doubt(job: JobRecord, fault: Finding) -> str:
     if fault.kind == HOST_DOWN and fault.ended and (job.end or job.counted_until) > fault.ended + _OUTLIVED_SECONDS:
         return ", though the job ran on afterwards"
     if is_taken and not held:
-        return ", though another job held that card"
+        return ", though another job may have held that card"
     if fault.card and job.scheduler and not held and not in_streak:
         return ", and the job may have held that card"
     if held and held.assumed and not in_streak and (not has_failed or fault.host.name in job.contradicted):

@@ -33,7 +33,12 @@ def test_a_card_that_another_job_holds_is_not_surely_what_kills_them(lab, index,
     lab.submit(7, n1=[index]).refresh().scrape(FALLEN).wait(5)
     jobs = [each for each in run_short(lab, *["FAILED"] * 3).jobs() if each["streak"]]
     assert [each["blame"] for each in jobs] == [blame] * 3
-    assert ("though another job held that card" in jobs[0]["verdict"]) == (blame == "maybe")
+    assert ("though another job may have held that card" in jobs[0]["verdict"]) == (blame == "maybe")
+
+
+def test_a_job_that_shares_its_cards_keeps_nobody_from_them(lab):
+    lab.submit(7, held=(Allocation("n1", (0,), 0, shared=True),)).refresh().scrape(FALLEN).wait(5)
+    assert [each["blame"] for each in run_short(lab, *["FAILED"] * 3).jobs() if each["streak"]] == ["hardware"] * 3
 
 
 def test_one_such_job_may_have_held_another_card(lab):

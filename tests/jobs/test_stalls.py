@@ -68,6 +68,13 @@ def test_a_job_of_two_hosts_has_one_finding(lab):
     assert (lab.finding()["host"], lab.finding()["spread"]) == ("n2", 16)
 
 
+def test_cards_of_another_model_that_go_on_working_stay_busy(lab):
+    labels = {card: f'hpc_job="7",modelName="{"H100" if card < "e" else "A100"}"' for card in CARDS}
+    lab.keep(300, cards(98, 650, labels=labels))
+    lab.keep(900, cards(98, 650, labels=labels, **dict.fromkeys("abcd", (100, 115, 70_000))))
+    assert lab.job()["usage"]["idle_seconds"] == pytest.approx(4 * 900, abs=100)
+
+
 NEXT_JOB = dict.fromkeys(CARDS, 'hpc_job="8"')
 
 

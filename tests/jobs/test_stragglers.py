@@ -55,10 +55,22 @@ def test_less_use_more_heat_or_idle_cards_are_no_finding(site, fields):
     assert after_six_minutes(site(), page(**fields)) == []
 
 
-@pytest.mark.parametrize(("jobs", "power", "stragglers"), [("1234", 700, 0), ("1234", 400, 1), ("1111", 700, 1)])
-def test_a_heavy_job_is_no_straggler_beside_light_ones(site, jobs, power, stragglers):
+@pytest.mark.parametrize(
+    ("jobs", "clocks", "powers", "stragglers"),
+    [
+        pytest.param("1234", (1980, 1600), (400, 700), 0, id="heavy"),
+        pytest.param("1234", (1980, 1600), (580, 700), 0, id="a little heavier"),
+        pytest.param("1234", (1600, 1600), (700, 700), 0, id="two heavy"),
+        pytest.param("1234", (1980, 1600), (400, 400), 1, id="light"),
+        pytest.param("1234", (1980, 700), (400, 700), 1, id="too slow for any load"),
+        pytest.param("1134", (1980, 1600), (700, 700), 1, id="beside its mate"),
+        pytest.param("1111", (1980, 1600), (400, 700), 1, id="its job waits for it"),
+    ],
+)
+def test_a_small_jobs_load_is_allowed_for(site, jobs, clocks, powers, stragglers):
     labels = {card: f'hpc_job="{job}"' for card, job in zip("abcd", jobs, strict=True)}
-    shown = page(labels=labels, UTIL=99, DEV_SM_CLOCK=SLOW, DEV_POWER_USAGE=but_b(power, 400))
+    clock, power = (dict(zip("abcd", each, strict=True)) for each in ((*clocks, 1980, 1980), (*powers, 400, 400)))
+    shown = page(labels=labels, UTIL=99, TEMP=but_b(84, 60), DEV_SM_CLOCK=clock, DEV_POWER_USAGE=power)
     assert len(after_six_minutes(site(), shown)) == stragglers
 
 

@@ -377,10 +377,13 @@ checks:
       - when: [*slow, *busy, {reading: clock_events, mask: 0x2, own: true}]
         summary: runs slower than its peers because of a clock setting
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; a clock setting holds it there
-      - when: [*slow, *busy, {reading: temperature, above: hot_above, own: true}]
+      - when:
+          - &slow_for_its_load {reading: clock, peers: job, like: power, below: clock_below}
+          - *busy
+          - {reading: temperature, above: hot_above, own: true}
         summary: runs slower than its peers, probably because of heat
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers; it is at {temperature} °C
-      - when: [{reading: clock, peers: job, like: power, below: clock_below}, *busy]
+      - when: [*slow_for_its_load, *busy]
         evidence: its clock is {value:MHz}, against {usual:MHz} on its peers
       - when: [{reading: clock, over: highest, below: collapsed_below}, *busy]
         summary: &collapsed runs at a small part of its clock
@@ -397,8 +400,8 @@ checks:
       nvidia-smi -q -i DEVICE -d CLOCK,PERFORMANCE,POWER,TEMPERATURE
       ```
 
-      For heat, check the fans and the heat sink. Undo a lower power cap or a locked clock. If the peers run other jobs,
-      this one may simply be heavier, and hold its card at the power cap. Otherwise replace a card that stays slow.
+      For heat, check the fans and the heat sink. Undo a lower power cap or a locked clock. If the card's job is not
+      known, it may simply be heavier, and hold the card at its power cap. Otherwise replace a card that stays slow.
 
   link_down:
     alert: AcceleratorLinkDown

@@ -12,7 +12,8 @@ from federator.profiles.extraction import Floats
 
 MIN_PEERS = 4  # with the device itself
 NEARLY_ALL = 0.8
-_ABOUT_AS_MUCH = 0.8
+_ABOUT_AS_MUCH, _AS_MUCH = 0.8, 0.95
+_LEAST_UNDER_LOAD = 0.5  # of the usual value. No load explains a lower one.
 Groups = NDArray[np.int64]
 
 
@@ -56,13 +57,15 @@ def compared_with(test: Test, values: Floats, figures: Figures) -> Floats:
         return best
     of_host = usual(values, groups("host"), nearly_all=test.differs)
     if test.like:  # other jobs' cards with a lighter load say nothing of this one
-        load = np.where(np.isnan(values), np.nan, figures.reading(test.like))
-        of_host[(groups("job") != 0) & (usual(load, groups("host"), nearly_all=False) < _ABOUT_AS_MUCH * load)] = np.nan
+        load = figures.reading(test.like)
+        highest = -lowest(-values, groups("host"), load, _AS_MUCH)
+        may_be_load = (groups("job") != 0) & (load >= 0) & (values >= _LEAST_UNDER_LOAD * of_host)
+        of_host = np.where(may_be_load, np.minimum(of_host, highest), of_host)
     return np.where(np.isnan(best), of_host, best)
 
 
-def lowest(values: Floats, groups: Groups, load: Floats) -> Floats:
-    """For each row, the lowest value among those of its group with about as much load or more. NaN if it is alone."""
+def lowest(values: Floats, groups: Groups, load: Floats, share: float = _ABOUT_AS_MUCH) -> Floats:
+    """For each row, the lowest value among those of its group with this share of its load or more. NaN if none."""
     result = np.full(len(values), np.nan)
     rows = np.flatnonzero(~np.isnan(values) & (load >= 0) & (groups != 0))
     rows = rows[np.lexsort((-load[rows], groups[rows]))]
@@ -74,7 +77,7 @@ def lowest(values: Floats, groups: Groups, load: Floats) -> Floats:
         np.sort(-load[rows]),
     )
     lowest_so_far = np.minimum.accumulate(rank - offset) + offset
-    enough = np.searchsorted(loads, -_ABOUT_AS_MUCH * load[rows], "right")
+    enough = np.searchsorted(loads, -share * load[rows], "right")
     last = np.searchsorted(offset + np.searchsorted(loads, -load[rows]), offset + enough) - 1
     result[rows] = np.where(last > starts[group], levels[lowest_so_far[last]], np.nan)
     return result

@@ -130,13 +130,17 @@ class Allocations:
         self._failing = []
         for node, run in streaks(ended):
             host = self._hosts.get(node)
+            sole = [each for each in runs.get(node, ()) if not self._shares_cards(each)]
             for job in filter(None, (self._recent.jobs.get(str(each.key)) for each in run)):
                 if not job.facts.streak or job.facts.streak.jobs < len(run):
-                    taken = cards_of_others(job.facts, host, runs[node]) if host else ()
+                    taken = cards_of_others(job.facts, host, sole) if host else ()
                     job.facts = replace(job.facts, streak=Streak(host.name if host else node, len(run), taken))
                     self._recent.changed(job)
             if len({each.user for each in run}) > 1 and node not in self._failing:
                 self._failing.append(node)
+
+    def _shares_cards(self, run: Run) -> bool:
+        return any(each.shared for each in self._taken[run.workload.run][0].allocations)
 
     def _note_holdings(self, runs: Mapping[str, Sequence[Run]]) -> None:
         """Only for the nodes on which every running job's indexes are known."""

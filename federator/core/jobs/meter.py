@@ -1,10 +1,9 @@
 """Every job's use of its devices, in arrays. Each reading stands for the time until the next."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from federator.model.jobs import Usage
 from federator.model.views import FleetView, Rows
@@ -30,7 +29,7 @@ class Meter:
         self._seats = np.zeros((3, 0), np.int32)
         self._reseated = False
         self._read_at = self._first_look = 0.0
-        self._stalled_until = np.zeros(0)  # by row: its stalled time up to then has been counted as idle
+        self._stalled_until: dict[int, float] = {}  # by row: its stalled time up to then has been counted as idle
 
     def open(self, usage: Usage) -> int:
         """Return a slot for a new job, which has used this much already."""
@@ -77,31 +76,30 @@ class Meter:
         """Count nothing from the last reading until the next, since nobody has watched."""
         self._rates[:] = 0
 
-    def read(self, view: FleetView) -> None:
+    def read(self, view: FleetView, stalls: Mapping[int, float]) -> None:
+        """Take the view's readings as the rates from now on. `stalls` says since when some rows' jobs have hung."""
         if self._reseated:
             self._reseated = False
             self._seats = np.frombuffer(b"".join(self._by_host.values()), np.int32).reshape(-1, 3).T
         slots, rows, sharers = self._seats
         use, memory, power = (view.readings["device"].column(n)[rows] for n in ("utilization", "memory_used", "power"))
         threshold = view.config.idle.utilization_below
-        use = np.where(self._count_stalls(view, slots, rows), 0, use)
+        self._first_look = self._first_look or view.time
+        if stalls:
+            waiting = np.isin(rows, list(stalls)) & (use >= threshold)
+            self._count_new_stalls(stalls, slots[waiting], rows[waiting], view.time)
+            use = np.where(waiting, 0, use)
         rates = use >= threshold, use < threshold, np.nan_to_num(use), np.nan_to_num(power) / sharers, ~np.isnan(power)
         for column, rate in zip(_COLUMNS, rates, strict=True):
             self._rates[:, column] = np.bincount(slots, rate, len(self._peaks))
         if (higher := ~(memory <= self._peaks[slots]) & ~np.isnan(memory)).any():
             np.fmax.at(self._peaks, slots[higher], memory[higher])
 
-    def _count_stalls(self, view: FleetView, slots: Rows, rows: Rows) -> NDArray[np.bool_]:
-        """Return which seats have stalled. A stall is known late, so its time so far is moved from busy to idle."""
-        since, self._first_look = view.stalled_since[rows], self._first_look or view.time
-        if not (stalled := ~np.isnan(since)).any():
-            return stalled
-        self._stalled_until = np.pad(self._stalled_until, (0, len(view.stalled_since) - len(self._stalled_until)))
-        # One that began before the first look was counted before a restart.
-        is_new = stalled & (self._stalled_until[rows] < since) & (since >= self._first_look)
-        seconds = np.where(is_new, view.time - since, 0)
-        moved = np.minimum(np.bincount(slots, seconds, len(self._peaks)), self._totals[:, 0])
-        self._totals[:, :3] += moved[:, None] * (-1, 1, -1)
-        np.maximum(self._totals, 0, out=self._totals)
-        self._stalled_until[rows[stalled]] = view.time
-        return stalled
+    def _count_new_stalls(self, stalls: Mapping[int, float], slots: Rows, rows: Rows, now: float) -> None:
+        """Move a new stall's time so far from busy to idle, since a stall is known late."""
+        for slot, row in zip(slots.tolist(), rows.tolist(), strict=True):
+            # One that began before the first look was counted before a restart.
+            if self._stalled_until.get(row, 0) < stalls[row] >= self._first_look:
+                moved = min(now - stalls[row], self._totals[slot, 0])
+                self._totals[slot, :3] = np.maximum(self._totals[slot, :3] + (-moved, moved, -moved), 0)
+        self._stalled_until.update(dict.fromkeys(stalls, now))

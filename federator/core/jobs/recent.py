@@ -123,10 +123,20 @@ class RecentJobs:
             yield
 
     def _stalls(self) -> Iterator[tuple[int, float]]:
-        """Yield the slot of each job that has stalled, with the time when it did."""
-        for host in self._stalled.values():
-            for finding in (each for each in host.open_findings if each.kind == STALLED):
-                yield from ((job.slot, finding.since) for job in self.holding(host, [finding.card]))
+        """Yield the row of each card in a stall, with its start. A stall is of one model, as one federator sees it."""
+        stalls = {
+            (job, host.via, finding.identity.model): finding.since
+            for host in self._stalled.values()
+            for finding in host.open_findings
+            if finding.kind == STALLED
+            for job in self.holding(host, [finding.card])
+        }
+        names = {name for job, _, _ in stalls for name, _ in job.devices}
+        for host in (each for each in self._views.values() if each.name in names) if stalls else ():
+            for device, row in zip(host.devices, host.rows["device"].tolist(), strict=True):
+                for job in self.holding(host, [device.card]):
+                    if since := stalls.get((job, host.via, device.identity.model)):
+                        yield row, since
 
     def lose_sight(self) -> None:
         self._meter.lose_sight()
