@@ -72,6 +72,10 @@ def test_verdicts_follow_the_hardware(seed):
         "fail n1 0 xid119 60; wipe 60; restart_exporter n1 120",
         "fail n1 0 xid119 60; wipe 60; check_off error_code 30; reload 120",
         "toggle_field n2 XID_ERRORS 30; fail_all n2 xid79 60; kill 420",
+        "fail n4 0 burnt 120; fail_all n4 missing 240; toggle_field n4 XID_ERRORS 30; wipe 240;"
+        " toggle_field n4 XID_ERRORS 240; toggle_field n4 XID_ERRORS 60",
+        "toggle_field n3 TOTAL_ENERGY_CONSUMPTION 0; toggle_field n3 XID_ERRORS 0;"
+        " toggle_field n3 ROW_REMAP_FAILURE 120; fail n3 2 burnt 120; wipe 30",
     ],
 )
 def test_a_story_that_chance_seldom_tells(text):

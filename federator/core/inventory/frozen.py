@@ -73,9 +73,10 @@ def _wait(card: Card, profile: Profile, sensors: Set[str], siblings: frozenset[s
     assert source is not None
     had = record.vitals or frozenset()
     if entry and entry.severity == "critical" and needs_repair(entry.action):
-        # With no past to go by, a full page that lacks all vitals beside a code that says "gone" is enough.
-        is_full = record.vitals is None and len(sensors) >= _SENSORS_OF_A_FULL_PAGE
-        if siblings or (had and code != record.error_code) or (entry.gone and (had or is_full)):
+        # With no vitals ever seen, a full page that lacks them all beside a new code that says "gone" is enough.
+        is_new = code != record.error_code
+        is_full = (record.vitals is None or is_new) and len(sensors) >= _SENSORS_OF_A_FULL_PAGE
+        if siblings or (had and is_new) or (entry.gone and (had or is_full)):
             return 0
     if source.filtered and not had:  # sample rules may be what hides this card's vitals
         siblings = frozenset()
@@ -84,7 +85,7 @@ def _wait(card: Card, profile: Profile, sensors: Set[str], siblings: frozenset[s
     if not record.sensors & PHYSICAL <= sensors:  # a page with holes in it, and not the way in which cards die
         return None
     if siblings:
-        is_typical = had and profile.when_dead.observed and record.sensors & profile.when_dead.stale <= sensors
+        is_typical = profile.when_dead.observed and record.sensors & profile.when_dead.stale <= sensors
         return _BESIDE_LIVE_SIBLINGS if is_typical or len(had | siblings) >= _VITALS_MISSING else None
     # All cards at once is also what a new list of fields looks like. That does not stop the readings from moving.
     has_stopped = (source.was_moving or not source.heard[0]) and not source.silence and "power" in sensors
