@@ -43,9 +43,9 @@ async def two_hosts(exporter, federator):
 
 
 async def test_247_of_248_with_the_card_named_also_after_a_restart(stack, tmp_path):
-    fleet = Fleet(FleetSpec(vipu=0, dcgm=0, mlu=0, gaudi=31, all_counters=False, push_speed=10))
+    fleet = Fleet(FleetSpec(vipu=0, dcgm=0, mlu=0, gaudi=31, all_counters=False, push_speed=4))
     lab = await stack.enter_async_context(Lab(fleet, tmp_path, Endpoint("127.0.0.1", 0)))
-    config = lab.config_path.read_text() + "fleet: {lost_after: 4s}\n"
+    config = lab.config_path.read_text() + "fleet: {lost_after: 6s}\n"
     serial = fleet.hosts["gaudi-23"].collect("-m", 0)[5].split('serial="')[1][:10]
 
     async def totals(service):

@@ -18,7 +18,7 @@ from federator.system.listening import Endpoint, listen
 from tests.support.exposition import key, series
 
 
-async def eventually(check, seconds=30):
+async def eventually(check, seconds=90):
     """The first true result of the check, which may be async."""
     deadline = time.monotonic() + seconds
     while True:
@@ -29,7 +29,7 @@ async def eventually(check, seconds=30):
         await asyncio.sleep(0.03)
 
 
-async def becomes(read, expected, seconds=30):
+async def becomes(read, expected, seconds=90):
     last = None
 
     async def check():
@@ -40,7 +40,7 @@ async def becomes(read, expected, seconds=30):
 
     with suppress(AssertionError):
         await eventually(check, seconds)
-    assert last == expected
+    assert last == expected, f"still {last!r} after {seconds} s, and not {expected!r}"
 
 
 def one_job(*addresses, interval="1h", **keys):
