@@ -93,7 +93,7 @@ class InfluxRoutes:
         try:
             host = request.query.get("host", "").encode(errors="replace").decode() or request.remote or "unknown"
             batch = Batch(await self._read(request, body, limit), precision, host, anonymous=request[CALLER].anonymous)
-            await request.app[STATE].receiver.write(batch)
+            await request.app[STATE].receiver.write(batch, has_left=lambda: request.transport is None)
         finally:
             self._bodies.remove(body)
         if batch.bad or batch.refusals:

@@ -10,7 +10,7 @@ from federator.lab.server import Lab
 from federator.system.listening import Endpoint
 from federator.web import influx
 from tests.support.exposition import labels_of
-from tests.support.service import becomes
+from tests.support.service import becomes, eventually
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -127,3 +127,16 @@ async def test_many_fields_that_arrive_one_by_one_stay_with_their_own_tags(feder
     await post(running, "".join(f"m,id={id_} f{n}={n + id_}\n" for id_ in (1, 2) for n in range(300 * id_)))
     expected = {f"m_f{n}{{id={id_}}}": str(n + id_) for id_ in (1, 2) for n in range(300 * id_)}
     assert await running.series('{__name__=~"m_.+"}') == expected
+
+
+async def test_a_write_whose_sender_gives_up_while_it_waits_leaves_the_time_to_others(federator):
+    running = await federator("influx:")
+    turn = running.service.state.receiver._turn
+    async with turn:
+        gone = asyncio.create_task(running.status("/write?db=t", method="POST", data="gone f=1"))
+        await eventually(lambda: turn._waiters and len(turn._waiters) == 2)  # with the check for expired values
+        gone.cancel()
+        await asyncio.wait([gone])
+        assert await running.status("/ping") == 204  # by now it has seen the other connection close
+    assert await running.status("/write?db=t", method="POST", data="kept f=1") == 204
+    assert await running.series("gone_f", "kept_f") == {"kept_f{}": "1"}

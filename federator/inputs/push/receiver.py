@@ -1,7 +1,7 @@
 """Takes line protocol, and keeps a target for each host that sends it."""
 
 import asyncio
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from federator.config.jobs import Job
 from federator.inputs.intake import Intake
@@ -45,10 +45,14 @@ class Receiver:
             elif job and job is not before:
                 self.senders[host].set_job(job)
 
-    async def write(self, batch: Batch) -> None:
-        """Other writers get a turn between its parts."""
+    async def write(self, batch: Batch, has_left: Callable[[], bool]) -> None:
+        """Store the batch, unless its writer leaves while it waits. Other writers get a turn between its parts."""
         while not batch.ended:
+            is_patient = self._turn.locked() and not has_left()
             async with self._turn:
+                # It has timed out, and sends the batch again. Working on both copies would starve every writer.
+                if is_patient and has_left():
+                    return
                 await paced(self.store_part(batch))
         self.batches += 1
         self.points += batch.points
