@@ -7,6 +7,7 @@ from aiohttp import web
 from federator import PageError, parse
 from tests.support.exposition import series
 from tests.support.prometheus import assert_promtool_parses
+from tests.support.service import becomes
 from tests.support.shared import SHARED, shared
 from tools import peers
 
@@ -94,17 +95,24 @@ async def test_series_and_values_are_equal(exporter, federator, real_prometheus,
     )
     prometheus = real_prometheus(config)
     running = await federator(config.replace("    honor_timestamps", "    profile: none\n    honor_timestamps"))
-    ours = await running.targets()
-    theirs = await prometheus.scraped(len(ours))
 
     def summary(targets):
         return sorted((sorted(each["labels"].items()), each["scrapeUrl"], each["health"]) for each in targets)
 
-    assert summary(ours) == summary(theirs)
-    assert theirs[0].keys() <= ours[0].keys()
-    assert sum(each["health"] == "down" for each in ours) <= len(JOBS)
+    async def differences():
+        """On a busy machine a scrape of either may time out, and the next one mends that."""
+        ours = await running.targets()
+        theirs = await prometheus.scraped(len(ours))
+        served, stored = series(await running.federate(COMPARED), without=()), await prometheus.query(COMPARED)
+        return {
+            "targets": [pair for pair in zip(summary(ours), summary(theirs), strict=True) if pair[0] != pair[1]],
+            "missing keys": theirs[0].keys() - ours[0].keys(),
+            "too many down": sum(each["health"] == "down" for each in ours) > len(JOBS),
+            "series": sorted(numbers(served).items() ^ numbers(stored).items())[:20],
+        }
+
+    await becomes(differences, {"targets": [], "missing keys": set(), "too many down": False, "series": []})
     page = await running.federate(COMPARED)
-    assert numbers(series(page, without=())) == numbers(await prometheus.query(COMPARED))
     assert_promtool_parses(peer("promtool"), page)
 
 
