@@ -142,19 +142,25 @@ def test_batches_grow_while_steps_are_quick_and_shrink_at_once_when_one_is_slow(
 
 async def test_the_service_says_that_it_lags_and_catches_up(exporter, federator, monkeypatch):
     node = await exporter(gpus("a"))
-    service = await federator(one_job(node.address, interval="100ms"))
+    service = await federator(one_job(node.address))
     with monkeypatch.context() as patch:
         patch.setattr(Allowance, "is_spent", True)
         patch.setattr("federator.web.problems._LAG_SHOWN", 0.1)
-        await eventually(lambda: service.metric("federator_pages_skipped_total"))
         node.page = gpus("a", TEMP=61)
+        await service.scrape_again()
+        await service.scrape_again()
+        assert await service.metric("federator_pages_skipped_total") == 1
 
         async def temperatures():
             page = await service.text("/federate?match[]={__name__=~'.*TEMP|accel_temperature_celsius'}")
             return [line.split()[-1] for line in page.splitlines() if line[0] != "#"]
 
         await becomes(temperatures, ["61", "50"])
-        assert "findings and accel_* are up to" in str((await service.json("/api/v1/fleet"))["problems"])
+
+        async def says_so():
+            return "findings and accel_* are up to" in str((await service.json("/api/v1/fleet"))["problems"])
+
+        await eventually(says_so)
     await becomes(temperatures, ["61", "61"])
     await becomes(lambda: service.metric("federator_verdict_lag_seconds"), 0)
 
