@@ -210,6 +210,6 @@ def test_a_reboot_is_no_repair_if_the_fault_came_back_on_a_page_that_would_be_sk
 
 async def test_with_no_allowance_at_all_a_first_page_is_still_judged(exporter, federator, no_time):
     node = await exporter(gpus("a"))
-    service = await federator(one_job(node.address, interval="100ms"))
+    service = await federator(one_job(node.address))
     await becomes(lambda: service.status("/-/ready?warm=true"), 200)
     assert (await service.json("/api/v1/fleet"))["totals"]["devices"] == 1
