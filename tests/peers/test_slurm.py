@@ -83,6 +83,8 @@ async def test_a_requeued_job_is_another_run_and_its_end_is_seen(slurm):
         assert runs() == [("RUNNING", devices)]
         slurm.run("scontrol", "requeue", number)
         await becomes(runs, [("REQUEUED", devices)])
+        await eventually(lambda: "JobState=PENDING" in slurm.run("scontrol", "show", "job", number))
+        await asyncio.sleep(2)  # slurmd refuses a credential from the second in which it revoked the job's last one
         slurm.run("scontrol", "update", f"JobId={number}", "StartTime=now")
         await becomes(runs, [("REQUEUED", devices), ("RUNNING", devices)])
         (slurm.directory / "fail").touch()
