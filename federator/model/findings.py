@@ -78,10 +78,8 @@ class Finding(Record, frozen=True):
 
         A host that is down is not unfit, since it may only be cut off from federator.
         """
-        if self.severity == "critical":
-            return self.subject == "hardware" and needs_repair(self.action) and self.kind != HOST_DOWN
         is_condemned = self.kind == REPEAT_OFFENDER and self.identity != NO_IDENTITY and self.action == "replace"
-        return is_condemned and self.needs_repair
+        return (self.severity == "critical" or is_condemned) and self.needs_repair and self.kind != HOST_DOWN
 
     @property
     def joins_incidents(self) -> bool:
